@@ -1,0 +1,70 @@
+package device
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Files is a set of files mapped for reading. The zero Files is empty.
+//
+// Reading a file that has since been cut short faults, so whoever reads must have called
+// debug.SetPanicOnFault.
+type Files struct {
+	mappings [][]byte
+}
+
+// Map returns the content of an open file, which lasts until Close. The file may be closed before.
+func (f *Files) Map(file *os.File) ([]byte, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, &fs.PathError{Op: "read", Path: file.Name(), Err: unix.EISDIR}
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: file.Name(), Err: errors.New("not a regular file")}
+	}
+	if info.Size() == 0 {
+		return nil, nil
+	}
+	mapping, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
+	if errors.Is(err, unix.ENOMEM) {
+		return nil, fmt.Errorf("%w: cannot map %s", ErrNoMemory, file.Name())
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
+	}
+	f.mappings = append(f.mappings, mapping)
+	return mapping, nil
+}
+
+// Evict drops the pages of data from the process, if it lies in one of the files.
+// They are read again if they are needed again.
+func (f *Files) Evict(data []byte) {
+	for _, mapping := range f.mappings {
+		if start := address(data) - address(mapping); start < uintptr(len(mapping)) {
+			pages := mapping[int(start)&^(os.Getpagesize()-1) : int(start)+len(data)]
+			_ = unix.Madvise(pages, unix.MADV_DONTNEED) // Advice only.
+		}
+	}
+}
+
+// EvictAll drops the pages of all the files from the process.
+func (f *Files) EvictAll() {
+	for _, mapping := range f.mappings {
+		f.Evict(mapping)
+	}
+}
+
+// Close unmaps the files, and leaves the set empty.
+func (f *Files) Close() {
+	for _, mapping := range f.mappings {
+		_ = unix.Munmap(mapping) // Fails only for what is not a mapping.
+	}
+	*f = Files{}
+}

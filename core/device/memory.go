@@ -1,0 +1,105 @@
+// Package device holds memory: blocks for tensors and weights, and mapped files.
+//
+// Go ends the process when its heap cannot grow, so whatever a model or an input makes large lives
+// in mapped memory, where a shortage is an error.
+//
+// It is implementation, not public API.
+package device
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Alignment is that of every block: one cache line.
+const Alignment = 64
+
+const (
+	mappedFrom = 64 << 10 // smaller blocks come from the Go heap
+	hugePage   = 2 << 20
+)
+
+// ErrNoMemory marks an allocation that the machine cannot satisfy.
+var ErrNoMemory = errors.New("out of memory")
+
+// Block is zeroed, aligned memory that holds no Go pointers. The zero Block is empty.
+type Block struct {
+	Bytes   []byte
+	mapping []byte
+}
+
+// Alloc returns a block, which the caller must Free.
+func Alloc(size int) (Block, error) {
+	if size < mappedFrom {
+		return Block{Bytes: aligned(make([]byte, size+Alignment), Alignment)[:size:size]}, nil
+	}
+	if size < hugePage {
+		mapping, err := mapAnonymous(size)
+		return Block{mapping, mapping}, err
+	}
+	mapping, err := mapAnonymous(size + hugePage)
+	if err != nil {
+		return Block{}, err
+	}
+	bytes := aligned(mapping, hugePage)[:size:size]
+	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // Advice only: a kernel may lack huge pages.
+	return Block{bytes, mapping}, nil
+}
+
+// Free gives the block back, and leaves it empty.
+func (b *Block) Free() {
+	if b.mapping != nil {
+		_ = unix.Munmap(b.mapping) // Fails only for what is not a mapping.
+	}
+	*b = Block{}
+}
+
+// Make returns bytes on the Go heap, for memory whose last user is not known.
+// It first asks the system for as much, and so turns a size that Go would die of into an error.
+func Make(size int) ([]byte, error) {
+	if size >= 32*hugePage {
+		probe, err := Alloc(size)
+		if err != nil {
+			return nil, err
+		}
+		probe.Free()
+	}
+	return make([]byte, size), nil
+}
+
+// Align rounds a size up to a multiple of Alignment.
+func Align(size int) int { return (size + Alignment - 1) &^ (Alignment - 1) }
+
+// CheckSize refuses more than the machine has. A system that overcommits would grant it, and kill
+// the process when it is used.
+func CheckSize(size int) error {
+	if limit := machineMemory(); size > limit {
+		return fmt.Errorf("%w: %d bytes are needed, and the machine has %d", ErrNoMemory, size, limit)
+	}
+	return nil
+}
+
+var machineMemory = sync.OnceValue(func() int {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // Fails only for a bad pointer.
+	return int((info.Totalram + info.Totalswap) * uint64(info.Unit))
+})
+
+func mapAnonymous(size int) ([]byte, error) {
+	if err := CheckSize(size); err != nil {
+		return nil, err
+	}
+	mapping, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %d bytes are needed: %w", ErrNoMemory, size, err)
+	}
+	return mapping, nil
+}
+
+func aligned(bytes []byte, alignment uintptr) []byte { return bytes[-address(bytes)%alignment:] }
+
+func address(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(bytes))) }

@@ -1,0 +1,111 @@
+// Package graph holds the one intermediate representation, which has ONNX semantics.
+//
+// A reader produces a Model, whose Def refers to values by name and never changes. Link makes a
+// fresh Graph of it, whose values are pointers and which Rewrite changes in place.
+//
+// It is implementation, not public API.
+package graph
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Model is what a file holds.
+type Model struct {
+	Format   string // "onnx" or "ort"
+	Producer string
+	Main     *Def
+}
+
+// Def is a graph as a file defines it. Its nodes may stand in any order.
+type Def struct {
+	Inputs  []Port
+	Outputs []Port
+	// Constants holds the initializers. One that has the name of an input is that input's default.
+	// A tensor of a type without a Size has no data.
+	Constants map[string]*tensor.Tensor
+	Nodes     []NodeDef
+}
+
+// NodeDef is a node as a file defines it. An empty name stands for an absent input or output.
+type NodeDef struct {
+	Name    string
+	Op      Op
+	Version int // the version of the operator's domain that gives it its meaning
+	Inputs  []string
+	Outputs []string
+	Attrs   Attrs
+}
+
+// Op names an operator: "Conv" in the standard domain, and "com.microsoft.Gelu" in another.
+type Op string
+
+// OpIn returns the name of an operator of the given domain.
+func OpIn(domain, name string) Op {
+	if domain == "" || domain == "ai.onnx" {
+		return Op(name)
+	}
+	return Op(domain + "." + name)
+}
+
+// Port is an input or an output as a file declares it.
+type Port struct {
+	Name   string
+	Kind   Kind
+	Type   tensor.Type // 0 if undeclared
+	Ranked bool        // whether Axes is declared
+	Axes   []Axis
+}
+
+// Kind tells tensors from other values.
+type Kind string
+
+// The kinds of value that a file can declare.
+const (
+	KindTensor   Kind = ""
+	KindSequence Kind = "sequence"
+	KindMap      Kind = "map"
+	KindOptional Kind = "optional"
+	KindSparse   Kind = "sparse tensor"
+)
+
+// Axis is a declared size: fixed, or Free and perhaps named.
+type Axis struct {
+	Size int
+	Name string
+}
+
+// Free is the Size of an axis that may change from run to run.
+const Free = -1
+
+func (a Axis) String() string {
+	switch {
+	case a.Size != Free:
+		return fmt.Sprint(a.Size)
+	case a.Name != "":
+		return a.Name
+	}
+	return "?"
+}
+
+// AllNodes yields the nodes of the graph and of the graphs in their attributes, at any depth.
+func (d *Def) AllNodes() iter.Seq[*NodeDef] {
+	return func(yield func(*NodeDef) bool) {
+		for queue := []*Def{d}; len(queue) > 0; queue = queue[1:] {
+			for i := range queue[0].Nodes {
+				node := &queue[0].Nodes[i]
+				if !yield(node) {
+					return
+				}
+				for _, attr := range node.Attrs {
+					if body, ok := attr.(*Def); ok {
+						queue = append(queue, body)
+					}
+				}
+			}
+		}
+	}
+}

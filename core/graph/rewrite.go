@@ -1,0 +1,165 @@
+package graph
+
+import "slices"
+
+// Rule offers other values for the outputs of a node, or returns nil to leave the node be.
+//
+// A rule looks back from the node, adds nodes through the patch, and changes nothing that exists.
+// What it made needless goes only if nothing else reads it, so no rule can cut off a second
+// consumer or an output.
+type Rule func(p *Patch, n *Node) []*Value
+
+// Inference checks a node, and sets the facts of its outputs from those of its inputs.
+type Inference func(n *Node) error
+
+// Patch collects the nodes that replace one node. They count only if the rule returns values.
+type Patch struct {
+	// Origin is given to the nodes that are added. It starts as that of the node being replaced.
+	Origin Origin
+
+	infer Inference
+	nodes []*Node
+	err   error
+}
+
+// Add adds a node of one output, in the operator's newest version, and returns that output.
+func (p *Patch) Add(op Op, attrs Attrs, inputs ...*Value) *Value {
+	return p.add(&Node{Op: op, Version: Newest, Attrs: attrs, Inputs: inputs, Origin: p.Origin}, 1)[0]
+}
+
+// Copy adds a node like n with other attributes and inputs, and returns its outputs.
+func (p *Patch) Copy(n *Node, attrs Attrs, inputs ...*Value) []*Value {
+	return p.add(&Node{Op: n.Op, Version: n.Version, Attrs: attrs, Inputs: inputs, Origin: n.Origin}, len(n.Outputs))
+}
+
+func (p *Patch) add(n *Node, outputs int) []*Value {
+	n.Inputs = slices.Clone(n.Inputs)
+	for len(n.Inputs) > 0 && n.Inputs[len(n.Inputs)-1] == nil {
+		n.Inputs = n.Inputs[:len(n.Inputs)-1]
+	}
+	for range outputs {
+		n.Outputs = append(n.Outputs, &Value{Producer: n})
+	}
+	if p.err == nil {
+		p.Fail(p.infer(n))
+	}
+	p.nodes = append(p.nodes, n)
+	return slices.Clone(n.Outputs)
+}
+
+// Fail ends the rewrite with an error, if err is one, once the rule returns.
+func (p *Patch) Fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// maxSweeps bounds the work of a rewrite. A sweep settles whole chains, so a few are the norm.
+const maxSweeps = 16
+
+// Rewrite applies the rules until none applies, and drops the nodes that no output needs.
+// It infers each node before the rules see it, so all facts are current afterwards.
+func (g *Graph) Rewrite(infer Inference, rules ...Rule) error {
+	for range maxSweeps {
+		if changed, err := g.sweep(infer, rules); err != nil || !changed {
+			return err
+		}
+	}
+	_, err := g.sweep(infer, nil)
+	return err
+}
+
+// sweep offers each node once to the rules, in order.
+func (g *Graph) sweep(infer Inference, rules []Rule) (changed bool, err error) {
+	g.prune()
+	replaced := map[*Value]*Value{}
+	redirect := func(values []*Value) {
+		for i, v := range values {
+			if replacement := replaced[v]; replacement != nil {
+				values[i] = replacement
+			}
+		}
+	}
+	nodes := make([]*Node, 0, len(g.Nodes))
+	for _, n := range g.Nodes {
+		redirect(n.Inputs)
+		if err := infer(n); err != nil {
+			return false, n.Origin.Blame(err)
+		}
+		patch, values := firstOffer(n, infer, rules)
+		if patch.err != nil {
+			return false, patch.Origin.Blame(patch.err)
+		}
+		if values == nil {
+			nodes = append(nodes, n)
+			continue
+		}
+		for _, added := range patch.nodes {
+			countUses(added.Inputs)
+		}
+		for i, old := range n.Outputs {
+			replaced[old] = values[i]
+			values[i].uses += old.uses
+		}
+		forget(n)
+		nodes, changed = append(nodes, patch.nodes...), true
+	}
+	redirect(g.Outputs)
+	g.Nodes = nodes
+	return changed, nil
+}
+
+func firstOffer(n *Node, infer Inference, rules []Rule) (*Patch, []*Value) {
+	patch := &Patch{}
+	for _, rule := range rules {
+		*patch = Patch{Origin: n.Origin, infer: infer}
+		if values := rule(patch, n); values != nil || patch.err != nil {
+			return patch, values
+		}
+	}
+	return patch, nil
+}
+
+// prune drops the nodes that no output needs, and counts the uses by those that are left.
+func (g *Graph) prune() {
+	for _, n := range g.Nodes {
+		for _, v := range slices.Concat(n.Inputs, n.Outputs) {
+			if v != nil {
+				v.uses = 0
+			}
+		}
+	}
+	countUses(g.Outputs)
+	for _, n := range slices.Backward(g.Nodes) {
+		if n.needed() {
+			countUses(n.Inputs)
+		}
+	}
+	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *Node) bool { return !n.needed() })
+}
+
+func (n *Node) needed() bool {
+	return slices.ContainsFunc(n.Outputs, func(v *Value) bool { return v.uses > 0 })
+}
+
+func countUses(values []*Value) {
+	for _, v := range values {
+		if v != nil {
+			v.uses++
+		}
+	}
+}
+
+// forget takes back the uses by a node that is gone, and by those that only it needed.
+func forget(n *Node) {
+	for gone := []*Node{n}; len(gone) > 0; gone = gone[1:] {
+		for _, v := range gone[0].Inputs {
+			if v == nil {
+				continue
+			}
+			if v.uses--; v.Producer != nil && !v.Producer.needed() {
+				gone = append(gone, v.Producer)
+			}
+		}
+	}
+}

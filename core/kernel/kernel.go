@@ -1,0 +1,39 @@
+// Package kernel says what a kernel is, and what it sees while it runs.
+//
+// A kernel has three moments. It is built once, from a node's attributes and constants. It is
+// prepared when its input shapes change. It is launched in every run. Neither a Kernel nor its
+// Work changes once made, so any number of runs share them.
+//
+// It is implementation, not public API.
+package kernel
+
+import "github.com/plait-runtime/plait/core/tensor"
+
+// Kernel computes one node.
+type Kernel struct {
+	Traits
+	// Prepare checks the input shapes and returns the work for them. An absent input is nil, and
+	// only those in ShapeInputs are sure to have data.
+	Prepare func(inputs []*tensor.Tensor) (Work, error)
+}
+
+// Traits is what the planner must know of a kernel. The lists hold positions of inputs.
+type Traits struct {
+	// ShapeInputs are the inputs whose elements, and not only shapes, decide the output shapes.
+	ShapeInputs []int
+	// Unread are the inputs whose elements a launch does not read, such as weights it has packed.
+	Unread []int
+	// InPlace are the inputs that the first output may overwrite, if it has their size.
+	InPlace []int
+	// View says that the only output is the data of the first input. There is nothing to launch.
+	View bool
+}
+
+// Work is a kernel prepared for one set of input shapes.
+type Work struct {
+	Outputs []tensor.Shape
+	// Scratch is the bytes that a launch needs for itself, and WorkerScratch those for each worker.
+	Scratch, WorkerScratch int
+	// Launch fills the outputs. It is not called if they are all empty.
+	Launch func(c *Context) error
+}

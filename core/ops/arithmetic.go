@@ -1,0 +1,146 @@
+package ops
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() {
+	register(
+		arithmetic("Add", plus[float64], plus[int64], plus[uint64], graph.Dim.Add),
+		arithmetic("Sub", minus[float64], minus[int64], minus[uint64], graph.Dim.Sub),
+		arithmetic("Mul", times[float64], times[int64], times[uint64], graph.Dim.Mul),
+		variadic("Max", greatest[float64], greatest[int64], greatest[uint64], greatestDim),
+		variadic("Min", least[float64], least[int64], least[uint64], leastDim),
+		variadic("Sum", plus[float64], plus[int64], plus[uint64], graph.Dim.Add),
+		div, pow,
+	)
+}
+
+func plus[W tensor.Wide](a, b W) W     { return a + b }
+func minus[W tensor.Wide](a, b W) W    { return a - b }
+func times[W tensor.Wide](a, b W) W    { return a * b }
+func over[W tensor.Wide](a, b W) W     { return a / b }
+func greatest[W tensor.Wide](a, b W) W { return max(a, b) }
+func least[W tensor.Wide](a, b W) W    { return min(a, b) }
+
+func greatestDim(a, b graph.Dim) graph.Dim {
+	switch {
+	case a.Sub(b).NonNegative():
+		return a
+	case b.Sub(a).NonNegative():
+		return b
+	case a.NonNegative() || b.NonNegative():
+		return graph.UnknownSize()
+	}
+	return graph.UnknownInt()
+}
+
+func leastDim(a, b graph.Dim) graph.Dim {
+	if n, known := a.Value(); known {
+		return b.Min(n)
+	}
+	if n, known := b.Value(); known {
+		return a.Min(n)
+	}
+	return a.Add(b).Sub(greatestDim(a, b))
+}
+
+// pair is the inputs of an operator that takes two of the same type.
+var pair = []Input{{Name: "A"}, {Name: "B"}}
+
+// arithmetic defines an operator of two numbers by what it does to each wide type, and to sizes.
+// Before opset 7 these broadcast by other rules, but only on an attribute, which is refused.
+func arithmetic(
+	name graph.Op,
+	float func(a, b float64) float64, signed func(a, b int64) int64, unsigned func(a, b uint64) uint64,
+	dims func(a, b graph.Dim) graph.Dim,
+) Op {
+	return Op{
+		Name: name, Since: 6, T: Numbers, Inputs: pair, Form: Elementwise,
+		Build: func(n *Node) Operator {
+			return Operator{
+				Shape: broadcastAll,
+				Run:   byWide(n.T, foldEach(float), foldEach(signed), foldEach(unsigned)),
+				Elems: mapElems(func(x []graph.Dim) graph.Dim {
+					result := x[0]
+					for _, operand := range x[1:] {
+						result = dims(result, operand)
+					}
+					return result
+				}),
+			}
+		},
+	}
+}
+
+func variadic(
+	name graph.Op,
+	float func(a, b float64) float64, signed func(a, b int64) int64, unsigned func(a, b uint64) uint64,
+	dims func(a, b graph.Dim) graph.Dim,
+) Op {
+	op := arithmetic(name, float, signed, unsigned, dims)
+	op.Inputs = []Input{{Name: "data", Variadic: true}}
+	return op
+}
+
+var div = Op{
+	Name: "Div", Since: 6, T: Numbers, Inputs: pair, Form: Elementwise,
+	Build: func(n *Node) Operator {
+		return Operator{
+			Shape: broadcastAll,
+			Run:   byWide(n.T, foldEach(over[float64]), divideIntegers[int64], divideIntegers[uint64]),
+			Elems: mapElems(func(x []graph.Dim) graph.Dim {
+				// Integer division truncates, which is to round down only what is not negative.
+				if n, known := x[1].Value(); known && n > 0 && x[0].NonNegative() {
+					return x[0].FloorDiv(n)
+				}
+				return graph.UnknownInt()
+			}),
+		}
+	},
+}
+
+func divideIntegers[W int64 | uint64](c *kernel.Context) error {
+	return mapChunks(c, func(out []W, in [][]W) error {
+		if slices.Contains(in[1], 0) {
+			return errors.New("integer division by zero")
+		}
+		for i := range out {
+			out[i] = in[0][i] / in[1][i]
+		}
+		return nil
+	})
+}
+
+var pow = Op{
+	Name: "Pow", Since: 1, T: Floats | Indices, Form: Elementwise,
+	Inputs: []Input{{Name: "X"}, {Name: "Y", Types: Numbers}},
+	Build: func(n *Node) Operator {
+		run := foldEach(math.Pow)
+		if Integers.Has(n.T) && Integers.Has(n.Inputs[1]) {
+			run = foldEach(powInteger)
+		}
+		return Operator{Shape: broadcastAll, Run: run}
+	},
+}
+
+// powInteger is exact where a float64 would not be. A negative exponent truncates towards zero.
+func powInteger(base, exponent int64) int64 {
+	if exponent < 0 && base != 1 && base != -1 {
+		return 0
+	}
+	result := int64(1)
+	for bits := uint64(exponent); bits != 0; bits >>= 1 {
+		if bits&1 != 0 {
+			result *= base
+		}
+		base *= base
+	}
+	return result
+}

@@ -1,0 +1,81 @@
+package ops
+
+import (
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Tiling prepares a kernel for shapes that its operator's rule has accepted, and whose outputs are
+// not all empty. It leaves the Outputs of its work unset.
+type Tiling func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work
+
+// Kernel returns the operator's plain kernel.
+func (o *Operator) Kernel() *kernel.Kernel {
+	return o.KernelWith(func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: o.Run} })
+}
+
+// KernelWith returns a kernel that has the operator's shape rule and traits, and its own way to
+// compute. So no tuned kernel checks a shape itself, and none meets one that is unchecked.
+func (o *Operator) KernelWith(tile Tiling) *kernel.Kernel {
+	return &kernel.Kernel{
+		Traits: o.traits(),
+		Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
+			out, err := o.sizes(in)
+			if err != nil {
+				return kernel.Work{}, err
+			}
+			var work kernel.Work
+			for _, shape := range out {
+				if shape.Count() > 0 {
+					work = tile(in, out)
+					break
+				}
+			}
+			work.Outputs = out
+			return work, nil
+		},
+	}
+}
+
+func (o *Operator) traits() kernel.Traits {
+	traits := kernel.Traits{View: o.op.Form == View}
+	for i, input := range o.op.Inputs {
+		if input.Shapes {
+			traits.ShapeInputs = append(traits.ShapeInputs, i)
+		}
+		switch o.op.Form {
+		case Measure:
+			traits.Unread = append(traits.Unread, i)
+		case Elementwise:
+			traits.InPlace = append(traits.InPlace, i)
+		}
+	}
+	return traits
+}
+
+// sizes applies the shape rule to real inputs.
+func (o *Operator) sizes(inputs []*tensor.Tensor) ([]tensor.Shape, error) {
+	facts, in := make([]graph.Fact, len(inputs)), make([]*graph.Fact, len(inputs))
+	for i, t := range inputs {
+		if t == nil {
+			continue
+		}
+		facts[i], in[i] = graph.FactOf(t), &facts[i]
+		if !o.op.input(i).Shapes {
+			facts[i].Const = nil
+		}
+	}
+	shapes, err := o.shapes(in)
+	if err != nil {
+		return nil, err
+	}
+	sizes := make([]tensor.Shape, len(shapes))
+	for i, shape := range shapes {
+		var known bool
+		if sizes[i], known = shape.Sizes(); !known {
+			panic("the shape rule of " + o.op.Name + " left a size unknown")
+		}
+	}
+	return sizes, nil
+}

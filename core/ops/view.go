@@ -1,0 +1,146 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() { register(identity, reshape, flatten, squeeze, unsqueeze) }
+
+var identity = Op{
+	Name: "Identity", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: View,
+	Build: func(*Node) Operator { return Operator{Shape: sameShape} },
+}
+
+var reshape = Op{
+	Name: "Reshape", Since: 5, T: Any, Form: View, AnyRank: true,
+	Inputs: []Input{{Name: "data"}, {Name: "shape", Types: Int64s, Shapes: true}},
+	Build: func(n *Node) Operator {
+		allowZero := n.Bool("allowzero", false)
+		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+			target, ok := in[1].Dims()
+			if !ok {
+				return nil, errUnranked
+			}
+			shape, ok := reshaped(in[0], target, allowZero)
+			if !ok {
+				return nil, fmt.Errorf("cannot reshape %v to %v", in[0].Shape, graph.Shape(target))
+			}
+			return one(shape)
+		}}
+	},
+}
+
+// reshaped resolves a target in which 0 copies a size, unless allowZero, and -1 takes what is left.
+// A symbolic size is taken at its word: were it 0 and to copy another size, the tensor is empty.
+func reshaped(data *graph.Fact, target []graph.Dim, allowZero bool) (graph.Shape, bool) {
+	count := graph.UnknownSize()
+	if data.Ranked {
+		count = data.Shape.Count()
+	}
+	shape, rest := slices.Clone(graph.Shape(target)), -1
+	for axis, dim := range target {
+		_, known := dim.Value()
+		switch copies := dim.Is(0) && !allowZero; {
+		case copies && axis < len(data.Shape):
+			shape[axis] = data.Shape[axis]
+		case copies && data.Ranked:
+			return nil, false
+		case dim.Is(-1) && rest < 0:
+			shape[axis], rest = graph.Fixed(1), axis
+		case known && !dim.NonNegative():
+			return nil, false
+		case copies || !dim.NonNegative() && !slices.ContainsFunc(data.Shape, dim.Equal):
+			shape[axis] = graph.UnknownSize()
+		}
+	}
+	given := shape.Count()
+	if rest < 0 {
+		return shape, !given.Differs(count)
+	}
+	var exact bool
+	if shape[rest], exact = count.Quotient(given); exact {
+		return shape, true
+	}
+	shape[rest] = graph.UnknownSize()
+	_, numbers := graph.Shape{count, given}.Sizes()
+	return shape, !numbers
+}
+
+var flatten = Op{
+	Name: "Flatten", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: View, AnyRank: true,
+	Build: func(n *Node) Operator {
+		axis := n.Int("axis", 1)
+		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+			shape := in[0].Shape
+			if !in[0].Ranked {
+				return one(graph.UnknownShape(2))
+			}
+			if _, err := Axis(axis, len(shape)); err != nil && axis != len(shape) {
+				return nil, err
+			}
+			split := position(axis, len(shape))
+			return one(graph.Shape{shape[:split].Count(), shape[split:].Count()})
+		}}
+	},
+}
+
+var squeeze = Op{
+	Name: "Squeeze", Since: 1, T: Any, Form: View,
+	Inputs: []Input{{Name: "data"}, {Name: "axes", Types: Int64s, Optional: true, Shapes: true, AttrBefore: 13}},
+	Build: func(*Node) Operator {
+		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+			shape, axes := in[0].Shape, optional(in, 1)
+			if axes == nil || axes.Shape.Count().Is(0) {
+				if _, known := shape.Sizes(); !known {
+					return nil, errUnranked
+				}
+				return one(slices.DeleteFunc(slices.Clone(shape), func(dim graph.Dim) bool { return dim.Is(1) }))
+			}
+			listed, known := axes.Ints()
+			if !known {
+				return nil, errUnranked
+			}
+			dropped, err := AxisSet(listed, len(shape))
+			if err != nil {
+				return nil, err
+			}
+			var kept graph.Shape
+			for axis, dim := range shape {
+				if !dropped[axis] {
+					kept = append(kept, dim)
+				} else if dim.Differs(graph.Fixed(1)) {
+					return nil, fmt.Errorf("cannot squeeze axes %s of %v", tensor.List(listed), shape)
+				}
+			}
+			return one(kept)
+		}}
+	},
+}
+
+var unsqueeze = Op{
+	Name: "Unsqueeze", Since: 1, T: Any, Form: View,
+	Inputs: []Input{{Name: "data"}, {Name: "axes", Types: Int64s, Shapes: true, AttrBefore: 13}},
+	Build: func(*Node) Operator {
+		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+			axes, known := in[1].Ints()
+			if !known {
+				return nil, errUnranked
+			}
+			added, err := AxisSet(axes, len(in[0].Shape)+len(axes))
+			if err != nil {
+				return nil, err
+			}
+			shape := slices.Clone(in[0].Shape)
+			for axis, isAdded := range added {
+				if isAdded {
+					shape = slices.Insert(shape, axis, graph.Fixed(1))
+				}
+			}
+			return one(shape)
+		}}
+	},
+}

@@ -1,0 +1,4 @@
+package workers
+
+// pause tells the processor that this thread is spinning.
+func pause()

@@ -1,0 +1,123 @@
+// Package workers holds the pool of threads that the kernels and the concurrent runs of a session
+// share.
+//
+// It is implementation, not public API.
+package workers
+
+import (
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+)
+
+// Loop is the body of a parallel loop. The caller of For is worker 0.
+type Loop interface {
+	Do(worker, i int)
+}
+
+// Pool runs one parallel loop at a time. The caller works too, and everyone claims iterations one
+// by one, since fixed shares collapse on a busy machine. A nil Pool is the caller alone.
+type Pool struct {
+	size    int
+	stopped sync.WaitGroup
+	closing atomic.Bool
+
+	taken atomic.Bool // by the caller whose loop is running
+	loop  Loop
+	count int
+	fault atomic.Pointer[any] // the first panic of the loop
+
+	_          cacheLine
+	unclaimed  atomic.Int64 // goes below 0 as workers find nothing left
+	unfinished atomic.Int64
+	_          cacheLine
+	posted     signal
+	_          cacheLine
+	finished   signal
+}
+
+// cacheLine keeps the words that threads spin on away from those that they write.
+type cacheLine [64]byte
+
+// New returns a pool of the given number of workers, the caller included. It must be closed.
+func New(size int) *Pool {
+	p := &Pool{size: size}
+	for worker := 1; worker < size; worker++ {
+		p.stopped.Go(func() { p.serve(worker) })
+	}
+	return p
+}
+
+// Size returns the number of workers, the caller included.
+func (p *Pool) Size() int {
+	if p == nil {
+		return 1
+	}
+	return p.size
+}
+
+// Close stops the workers. No loop may be running.
+func (p *Pool) Close() {
+	p.closing.Store(true)
+	p.posted.raise()
+	p.stopped.Wait()
+}
+
+// For calls loop.Do for each i below n, and waits for all. A panic on any worker is raised again
+// in the caller. While another caller has the pool, this one runs its loop alone, which gives
+// concurrent runs more throughput than taking turns would.
+func (p *Pool) For(n int, loop Loop) {
+	if n <= 1 || p.Size() == 1 || !p.taken.CompareAndSwap(false, true) {
+		for i := range n {
+			loop.Do(0, i)
+		}
+		return
+	}
+	p.loop, p.count = loop, n
+	before := p.finished.count()
+	p.unfinished.Store(int64(n))
+	p.unclaimed.Store(int64(n))
+	p.posted.raise()
+	p.claim(0)
+	p.finished.await(before)
+
+	fault := p.fault.Swap(nil)
+	p.loop = nil
+	p.taken.Store(false)
+	if fault != nil {
+		panic(*fault)
+	}
+}
+
+func (p *Pool) serve(worker int) {
+	debug.SetPanicOnFault(true)
+	for {
+		seen := p.posted.count()
+		if p.closing.Load() {
+			return
+		}
+		p.claim(worker)
+		p.posted.await(seen)
+	}
+}
+
+// claim runs iterations until none is left. The loop may be read only once one is claimed: until
+// then, its caller may be gone.
+func (p *Pool) claim(worker int) {
+	for left := p.unclaimed.Add(-1); left >= 0; left = p.unclaimed.Add(-1) {
+		p.do(worker, p.count-1-int(left))
+		if p.unfinished.Add(-1) == 0 {
+			p.finished.raise()
+		}
+	}
+}
+
+func (p *Pool) do(worker, i int) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			fault := recovered // Only a panic pays for the allocation.
+			p.fault.CompareAndSwap(nil, &fault)
+		}
+	}()
+	p.loop.Do(worker, i)
+}
