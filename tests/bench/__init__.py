@@ -1,0 +1,1 @@
+"""Plait beside ONNX Runtime on real models. Run it with `make bench`."""

@@ -1,0 +1,56 @@
+"""Inputs for the real models, and the measure of how far two runtimes' results lie apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Feeds = dict[str, NDArray[Any]]
+
+TOLERANCE = 1e-4
+"""The largest `difference` between results that count as the same."""
+
+
+def images(batch: int) -> Feeds:
+    """Returns ResNet-50's input: noise with the mean and spread of normalized photos."""
+    random = np.random.default_rng(batch)
+    return {"image": random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
+
+
+def sentences(*lengths: int) -> Feeds:
+    """Returns MiniLM's inputs for sentences of so many tokens, padded to the longest."""
+    mask = (np.arange(max(lengths)) < np.array(lengths)[:, None]).astype(np.int64)
+    words = np.random.default_rng(lengths).integers(1000, 30000, mask.shape, dtype=np.int64)
+    return {
+        "input_ids": words * mask,
+        "attention_mask": mask,
+        "token_type_ids": np.zeros_like(mask),
+    }
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A model of the cache, and what to run it on."""
+
+    model: str
+    feeds: Callable[[], Feeds]
+
+
+WORKLOADS = {
+    "resnet50": Workload("resnet50", lambda: images(1)),
+    "minilm-16": Workload("minilm", lambda: sentences(16)),
+    "minilm-128": Workload("minilm", lambda: sentences(128)),
+}
+
+
+def difference(actual: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]]) -> float:
+    """Returns the largest error of any output, as a share of that output's largest value.
+
+    It is infinite if the outputs differ in number, type or shape, or if one holds a NaN.
+    """
+    if [(a.dtype, a.shape) for a in actual] != [(e.dtype, e.shape) for e in expected]:
+        return np.inf
+    shares = [np.abs(a - e).max() / np.abs(e).max() for a, e in zip(actual, expected, strict=True)]
+    return np.inf if np.isnan(shares).any() else float(max(shares))
