@@ -54,3 +54,6 @@ func (t *Tensor) Check() error {
 func (t *Tensor) Reshaped(shape Shape) *Tensor {
 	return &Tensor{Type: t.Type, Shape: shape, Data: t.Data}
 }
+
+// Size returns the bytes that the type and the shape call for.
+func (t *Tensor) Size() int { return t.Shape.Count() * t.Type.Size() }

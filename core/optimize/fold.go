@@ -1,0 +1,118 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// maxGrowth is how many bytes folding may add to a model. A few nodes can describe a constant of
+// any size; past this, they are left to compute it in each run.
+const maxGrowth = 256 << 20
+
+type folder struct {
+	memory *device.Region
+	growth int // what is left of maxGrowth
+}
+
+// foldConstants computes a node whose inputs are all constant.
+func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if value, ok := n.Attrs["value"].(*tensor.Tensor); ok && n.Op == "Constant" {
+		return only(graph.Constant(value))
+	}
+	inputs, growth := make([]*tensor.Tensor, len(n.Inputs)), 0
+	for i, v := range n.Inputs {
+		if v == nil {
+			continue
+		}
+		if v.Const == nil {
+			return nil
+		}
+		inputs[i], growth = v.Const, growth-len(v.Const.Data)
+	}
+	for _, v := range n.Outputs {
+		sizes, _ := v.Shape.Sizes()
+		growth += sizes.Count() * v.Type.Size()
+	}
+	if growth > f.growth {
+		return nil
+	}
+	f.growth -= max(growth, 0)
+
+	operator, err := ops.Portable.Build(n)
+	if err != nil {
+		p.Fail(err)
+		return nil
+	}
+	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, f.memory.Alloc)
+	p.Fail(err)
+	values := make([]*graph.Value, len(outputs))
+	for i, output := range outputs {
+		values[i] = graph.Constant(output)
+	}
+	return values
+}
+
+// foldSizes makes a constant of shape arithmetic whose result is the same for all input sizes.
+func foldSizes(_ *graph.Patch, n *graph.Node) []*graph.Value {
+	out := n.Outputs[0]
+	if out.Elems == nil {
+		return nil
+	}
+	elements, known := out.Ints()
+	if !known {
+		return nil
+	}
+	sizes, _ := out.Shape.Sizes()
+	return only(graph.Constant(tensor.Narrow(out.Type, sizes, int64s(elements))))
+}
+
+// fixReshapeTarget gives a constant target to a Reshape whose computed one only repeats sizes of its
+// input, so that the arithmetic behind it goes. A size may be left to -1 only beside positive
+// numbers: beside a size that may be 0, it could not be inferred.
+func fixReshapeTarget(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op != "Reshape" || n.Inputs[1].Elems == nil || !n.Inputs[0].Ranked {
+		return nil
+	}
+	in, out := n.Inputs[0].Shape, n.Outputs[0].Shape
+	target, copies, inferred := make([]int, len(out)), 0, 0
+	for axis, dim := range out {
+		if size, known := dim.Value(); known && size > 0 {
+			target[axis] = size
+		} else if axis < len(in) && dim.Equal(in[axis]) {
+			copies++
+		} else {
+			target[axis], inferred = -1, inferred+1
+		}
+	}
+	if !in.Count().Equal(out.Count()) || inferred > 0 && inferred+copies > 1 {
+		return nil
+	}
+	return only(p.Add("Reshape", nil, n.Inputs[0], Ints(target...)))
+}
+
+// dropIdentity drops a node that is sure to give its first input back.
+func dropIdentity(_ *graph.Patch, n *graph.Node) []*graph.Value {
+	in, out := n.Input(0), n.Outputs[0]
+	var identity bool
+	switch n.Op {
+	case "Identity":
+		identity = true
+	case "Cast", "CastLike":
+		identity = in.Type == out.Type
+	case "Reshape", "Flatten", "Squeeze", "Expand":
+		identity = in.SameShape(&out.Fact)
+	case "Concat", "Sum", "Max", "Min":
+		identity = len(n.Inputs) == 1
+	case "Pad":
+		pads, known := n.Inputs[1].Ints()
+		identity = known && !slices.ContainsFunc(pads, func(pad int) bool { return pad != 0 })
+	}
+	if !identity {
+		return nil
+	}
+	return only(in)
+}

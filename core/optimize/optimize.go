@@ -1,0 +1,69 @@
+// Package optimize rewrites a portable graph into a better portable graph.
+//
+// Each rewrite is a graph.Rule, whose comment says when it is safe.
+//
+// It is implementation, not public API.
+package optimize
+
+import (
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
+// in memory, which must last as long as the graph.
+func Run(g *graph.Graph, memory *device.Region) error {
+	f := &folder{memory: memory, growth: maxGrowth}
+	return g.Rewrite(infer,
+		expandForeign,
+		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
+		splitBatchNorm, absorbIntoConv,
+		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
+	)
+}
+
+// Check does what Run must, and no more: it infers the facts, and expands the operators of other
+// runtimes. The graph that it leaves is the reference for the optimized one.
+func Check(g *graph.Graph) error { return g.Rewrite(infer, expandForeign) }
+
+// Knows reports whether a graph may hold the operator.
+func Knows(op graph.Op) bool { return ops.Portable[op] != nil || foreign[op] != nil }
+
+func infer(n *graph.Node) error {
+	if foreign[n.Op] != nil {
+		return nil // Its expansion is inferred instead.
+	}
+	return ops.Portable.Infer(n)
+}
+
+// only returns the replacement for a node that has one output.
+func only(v *graph.Value) []*graph.Value { return []*graph.Value{v} }
+
+// Ints returns a constant list of integers, such as axes or sizes.
+func Ints(elements ...int) *graph.Value {
+	return graph.Constant(tensor.Vector(int64s(elements)...))
+}
+
+func int64s(elements []int) []int64 {
+	wide := make([]int64, len(elements))
+	for i, n := range elements {
+		wide[i] = int64(n)
+	}
+	return wide
+}
+
+// Number returns a constant scalar of the given type.
+func Number(t tensor.Type, value float32) *graph.Value {
+	return graph.Constant(tensor.Narrow(t, tensor.Shape{}, []float64{float64(value)}))
+}
+
+// Operands yields the inputs of a commutative node both ways round, if it is one of the operators.
+func Operands(n *graph.Node, op graph.Op) func(yield func(a, b *graph.Value) bool) {
+	return func(yield func(a, b *graph.Value) bool) {
+		if n.Op == op && yield(n.Inputs[0], n.Inputs[1]) {
+			yield(n.Inputs[1], n.Inputs[0])
+		}
+	}
+}

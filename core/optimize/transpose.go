@@ -1,0 +1,147 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+)
+
+// Perm is an order of axes: the i-th axis of the result is axis Perm[i] of the source.
+type Perm []int
+
+// Unpermuted returns the order that changes nothing.
+func Unpermuted(rank int) Perm {
+	perm := make(Perm, rank)
+	for axis := range perm {
+		perm[axis] = axis
+	}
+	return perm
+}
+
+// Inverse returns the order that undoes this one.
+func (p Perm) Inverse() Perm {
+	inverse := make(Perm, len(p))
+	for axis, source := range p {
+		inverse[source] = axis
+	}
+	return inverse
+}
+
+// Permute returns a list that has an item for each axis in another order.
+func Permute[S ~[]E, E any](list S, perm Perm) S {
+	permuted := make(S, len(perm))
+	for axis, source := range perm {
+		permuted[axis] = list[source]
+	}
+	return permuted
+}
+
+// Transpose adds a Transpose node.
+func Transpose(p *graph.Patch, v *graph.Value, perm Perm) *graph.Value {
+	return p.Add("Transpose", graph.Attrs{"perm": int64s(perm)}, v)
+}
+
+// Transposed returns the value of which v is a Transpose, and the order, or else nil.
+func Transposed(v *graph.Value) (*graph.Value, Perm) {
+	n := v.From("Transpose")
+	if n == nil {
+		return nil, nil
+	}
+	if perm := n.Attrs.Reader().Ints("perm"); len(perm) > 0 {
+		return n.Inputs[0], perm
+	}
+	if !v.Ranked {
+		return nil, nil
+	}
+	perm := Unpermuted(len(v.Shape))
+	slices.Reverse(perm)
+	return n.Inputs[0], perm
+}
+
+// SinkTransposes is the rule that moves each Transpose towards the outputs, until it meets another
+// and they merge or cancel. A back end puts its own layout between Transposes, and with this rule
+// is left with those at the edges of its regions.
+func SinkTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
+	switch op := ops.Portable[n.Op]; {
+	case n.Op == "Transpose":
+		return mergeTransposes(p, n)
+	case n.Op == "Concat":
+		return sinkThroughConcat(p, n)
+	case op != nil && op.Form == ops.Elementwise:
+		if inputs, perm := untransposed(p, n); perm != nil {
+			return only(Transpose(p, p.Copy(n, n.Attrs, inputs...)[0], perm))
+		}
+	}
+	return nil
+}
+
+func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
+	in, perm := Transposed(n.Outputs[0])
+	if in == nil {
+		return nil
+	}
+	source, before := Transposed(in)
+	if source != nil {
+		in, perm = source, Permute(before, perm)
+	}
+	switch {
+	case slices.IsSorted(perm):
+		return only(in)
+	case source != nil:
+		return only(Transpose(p, in, perm))
+	}
+	return nil
+}
+
+func sinkThroughConcat(p *graph.Patch, n *graph.Node) []*graph.Value {
+	inputs, perm := untransposed(p, n)
+	if perm == nil {
+		return nil
+	}
+	axis, _ := ops.Axis(n.Attrs.Reader().Int("axis", 1), len(perm))
+	return only(Transpose(p, p.Copy(n, n.Attrs.With("axis", int64(perm[axis])), inputs...)[0], perm))
+}
+
+// untransposed returns the inputs of a node as they are before a Transpose that they share.
+// It returns no order unless that costs nothing: the other inputs, such as a factor for each
+// channel, must need no more than a change of shape.
+func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, Perm) {
+	var perm Perm
+	for _, v := range n.Inputs {
+		if _, perm = Transposed(v); perm != nil {
+			break
+		}
+	}
+	if perm == nil || !n.Outputs[0].Ranked || len(n.Outputs[0].Shape) != len(perm) {
+		return nil, nil
+	}
+	inputs, back := slices.Clone(n.Inputs), perm.Inverse()
+	for i, v := range n.Inputs {
+		switch source, order := Transposed(v); {
+		case slices.Equal(order, perm):
+			inputs[i] = source
+		case v == nil || len(v.Shape) < len(perm) && v.Shape.Count().Is(1):
+		case !keepsOrder(widened(v.Shape, len(perm)), back):
+			return nil, nil
+		case v.Const != nil:
+			sizes, _ := Permute(widened(v.Shape, len(perm)), back).Sizes()
+			inputs[i] = graph.Constant(v.Const.Reshaped(sizes))
+		case len(v.Shape) == len(perm):
+			inputs[i] = Transpose(p, v, back)
+		default:
+			return nil, nil
+		}
+	}
+	return inputs, perm
+}
+
+// widened returns a shape with ones put before it, as broadcasting does, up to the given rank.
+func widened(shape graph.Shape, rank int) graph.Shape {
+	return slices.Concat(slices.Repeat(graph.Shape{graph.Fixed(1)}, rank-len(shape)), shape)
+}
+
+// keepsOrder reports whether transposing a shape leaves the elements in their order.
+func keepsOrder(shape graph.Shape, perm Perm) bool {
+	return slices.IsSorted(slices.DeleteFunc(slices.Clone(perm), func(axis int) bool { return shape[axis].Is(1) }))
+}

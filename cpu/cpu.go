@@ -1,0 +1,5 @@
+package cpu
+
+import "github.com/plait-runtime/plait/core/backend"
+
+func New(int) backend.Backend { return backend.Portable{} }

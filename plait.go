@@ -1,0 +1,139 @@
+// Package plait runs neural networks from .onnx and .ort files.
+//
+// Open a Session, give it a Value for each input, and read the values that it returns.
+// The package needs no cgo.
+package plait
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+// Version is the version of Plait.
+const Version = engine.Version
+
+// The kinds of failure. Every error of this package matches one of them under errors.Is.
+var (
+	ErrInvalidArgument error = engine.InvalidArgument // a wrong option, name, type or shape
+	ErrFile            error = engine.FileError       // a file is missing or cannot be read
+	ErrInvalidModel    error = engine.InvalidModel    // not a model, or a damaged or inconsistent one
+	ErrUnsupported     error = engine.Unsupported     // the model needs something that Plait lacks
+	ErrRunFailed       error = engine.RunFailed       // a node cannot compute its result, or the run was stopped
+	ErrOutOfMemory     error = engine.OutOfMemory
+	ErrInternal        error = engine.Internal // a fault in Plait
+)
+
+// Option changes how a session is opened.
+type Option struct{ apply func(*engine.Options) }
+
+// Threads sets how many threads compute, the caller's included.
+// The default, 0, is one for each processor that the process may use.
+func Threads(n int) Option { return Option{func(o *engine.Options) { o.Threads = n }} }
+
+// WeightsDir sets the folder of an ONNX model's external weights.
+// The default is the model's own folder; a model that is given as bytes has none.
+func WeightsDir(dir string) Option { return Option{func(o *engine.Options) { o.WeightsDir = dir }} }
+
+// Session is a model that is ready to run. It serves any number of goroutines at once.
+type Session struct {
+	engine *engine.Session
+}
+
+// Open opens a model file, whose format is recognised by its content.
+func Open(path string, options ...Option) (*Session, error) {
+	return newSession(engine.Open(path, combine(options)))
+}
+
+// OpenBytes opens a model in memory, of which it makes a copy.
+func OpenBytes(model []byte, options ...Option) (*Session, error) {
+	return newSession(engine.OpenBytes(model, combine(options)))
+}
+
+func combine(options []Option) (combined engine.Options) {
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&combined)
+		}
+	}
+	return combined
+}
+
+func newSession(e *engine.Session, err error) (*Session, error) {
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{e}
+	runtime.AddCleanup(s, (*engine.Session).Close, e)
+	return s, nil
+}
+
+// Close waits for the runs in progress, and frees the session's memory and threads, which the
+// garbage collector would be slow to do. Outputs stay valid. Later runs fail.
+func (s *Session) Close() error {
+	s.engine.Close()
+	return nil
+}
+
+// Port is an input or an output, as the model declares it.
+type Port struct {
+	Name string
+	Type Type
+	// Shape has -1 for a size that may change from run to run. It is nil if the model does not say.
+	Shape []int
+	// SizeNames has, for each axis, the name of such a size, or "".
+	SizeNames []string
+}
+
+// Inputs describes the inputs that a run must be given.
+func (s *Session) Inputs() []Port { return describe(s.engine.Inputs()) }
+
+// Outputs describes the outputs that a run can give.
+func (s *Session) Outputs() []Port { return describe(s.engine.Outputs()) }
+
+func describe(declared []graph.Port) []Port {
+	ports := make([]Port, len(declared))
+	for i, d := range declared {
+		ports[i] = Port{Name: d.Name, Type: Type(d.Type)}
+		if d.Ranked {
+			ports[i].Shape, ports[i].SizeNames = make([]int, len(d.Axes)), make([]string, len(d.Axes))
+		}
+		for axis, a := range d.Axes {
+			ports[i].Shape[axis], ports[i].SizeNames[axis] = a.Size, a.Name
+		}
+	}
+	return ports
+}
+
+// Run runs the model and returns the named outputs, or all of them in order if none is named.
+// It does not change the inputs, whose shapes may differ from run to run. Once ctx is done, it
+// stops before the next node with an error that also matches that of ctx.
+func (s *Session) Run(ctx context.Context, inputs map[string]*Value, outputs ...string) ([]*Value, error) {
+	defer runtime.KeepAlive(s)
+	request := engine.Request{InputNames: make([]string, 0, len(inputs))}
+	for name := range inputs {
+		request.InputNames = append(request.InputNames, name)
+	}
+	slices.Sort(request.InputNames) // so that of several faults, the same one is reported each time
+	for _, name := range request.InputNames {
+		if inputs[name] == nil {
+			return nil, engine.Errorf(engine.InvalidArgument, "input %q is nil", name)
+		}
+		request.Inputs = append(request.Inputs, &inputs[name].tensor)
+	}
+	if len(outputs) > 0 {
+		request.OutputNames = outputs
+	}
+	results, err := s.engine.Run(ctx, &request)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]*Value, len(results))
+	for i, result := range results {
+		values[i] = &Value{result}
+	}
+	return values, nil
+}
