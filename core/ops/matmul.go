@@ -1,0 +1,187 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() { register(matMul, gemm) }
+
+var matMul = Op{
+	Name: "MatMul", Since: 1, T: Floats | Indices | 1<<tensor.Uint32 | 1<<tensor.Uint64, Inputs: pair,
+	Build: func(n *Node) Operator {
+		// Integers wrap around, so the unsigned type of a size serves the signed one too.
+		run := multiplyBatches[uint64, uint64]
+		switch n.T {
+		case tensor.Float32:
+			run = multiplyBatches[float32, float64]
+		case tensor.Float64:
+			run = multiplyBatches[float64, float64]
+		case tensor.Int32, tensor.Uint32:
+			run = multiplyBatches[uint32, uint64]
+		}
+		return Operator{Shape: matMulShape, Run: run}
+	},
+}
+
+func matMulShape(in []*graph.Fact) ([]graph.Shape, error) {
+	a, b := in[0].Shape, in[1].Shape
+	if len(a) > 0 && len(b) > 0 {
+		aBatch, bBatch := max(len(a)-2, 0), max(len(b)-2, 0)
+		batch, err := Broadcast(a[:aBatch], b[:bBatch])
+		if err == nil && !a[len(a)-1].Differs(b[bBatch]) {
+			// A vector has no rows on the left, and no columns on the right.
+			return one(slices.Concat(batch, a[aBatch:len(a)-1], b[bBatch+1:]))
+		}
+	}
+	return nil, fmt.Errorf("cannot multiply %v by %v", a, b)
+}
+
+func multiplyBatches[T tensor.Number, W tensor.Wide](c *kernel.Context) error {
+	a, b, y := c.Inputs[0], c.Inputs[1], tensor.Elements[T](c.Outputs[0])
+	aBatch, bBatch := max(len(a.Shape)-2, 0), max(len(b.Shape)-2, 0)
+	rows, depth, columns := a.Shape[aBatch:len(a.Shape)-1].Count(), b.Shape[bBatch], b.Shape[bBatch+1:].Count()
+	batches := Broadcasting(c.Outputs[0].Shape[:max(aBatch, bBatch)], a.Shape[:aBatch], b.Shape[:bBatch])
+	inStrips(c, len(y)/columns, columns, depth, func(s strip) {
+		batch, row := s.row/rows, s.row%rows
+		var sums [chunk]W
+		addProduct(sums[:s.length], depth,
+			matrix[T]{tensor.Elements[T](a), (batches.At(0, batch)*rows + row) * depth, depth, 1},
+			matrix[T]{tensor.Elements[T](b), batches.At(1, batch)*depth*columns + s.column, columns, 1})
+		for j, sum := range sums[:s.length] {
+			y[s.offset+j] = T(sum)
+		}
+	})
+	return nil
+}
+
+var gemm = Op{
+	Name: "Gemm", Since: 1, T: Floats, AnyRank: true,
+	Inputs: []Input{{Name: "A"}, {Name: "B"}, {Name: "C", Optional: true}},
+	Build: func(n *Node) Operator {
+		if n.Version < 7 {
+			n.Ignore("broadcast")
+		}
+		g := gemmAttrs{
+			alpha: float64(n.Float("alpha", 1)), beta: float64(n.Float("beta", 1)),
+			transA: n.Bool("transA", false), transB: n.Bool("transB", false),
+		}
+		return Operator{Shape: g.shape, Run: byFloat(n.T, runGemm[float32], runGemm[float64])(g)}
+	},
+}
+
+type gemmAttrs struct {
+	alpha, beta    float64
+	transA, transB bool
+}
+
+func (g gemmAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
+	a, aNote := gemmOperand(in[0], g.transA)
+	b, bNote := gemmOperand(in[1], g.transB)
+	if len(a) != 2 || len(b) != 2 {
+		return nil, fmt.Errorf("A and B have ranks %d and %d, expected 2", len(a), len(b))
+	}
+	if a[1].Differs(b[0]) {
+		return nil, fmt.Errorf("cannot multiply %v%s by %v%s", a, aNote, b, bNote)
+	}
+	shape := graph.Shape{a[0], b[1]}
+	if addend := optional(in, 2); addend != nil {
+		if err := broadcastsTo("C", addend.Shape, shape); err != nil {
+			return nil, err
+		}
+	}
+	return one(shape)
+}
+
+// gemmOperand returns the shape in which an operand is multiplied, and what a message adds to it.
+func gemmOperand(f *graph.Fact, transposed bool) (graph.Shape, string) {
+	shape := shapeOrUnknown(f, 2)
+	if transposed && len(shape) == 2 {
+		return graph.Shape{shape[1], shape[0]}, " (once transposed)"
+	}
+	return shape, ""
+}
+
+// shapeOrUnknown returns the shape of an input or, if it is unranked, one of the rank that it must have.
+func shapeOrUnknown(f *graph.Fact, rank int) graph.Shape {
+	if f.Ranked {
+		return f.Shape
+	}
+	return graph.UnknownShape(rank)
+}
+
+func runGemm[T tensor.Float](g gemmAttrs) Run {
+	return func(c *kernel.Context) error {
+		shape, y := c.Outputs[0].Shape, tensor.Elements[T](c.Outputs[0])
+		a, b := matrixOf[T](c.Inputs[0], g.transA), matrixOf[T](c.Inputs[1], g.transB)
+		depth := len(a.elements) / shape[0]
+		addend := matrix[T]{elements: []T{0}}
+		if t := c.Input(2); t != nil && g.beta != 0 { // As in BLAS, a beta of 0 hides even a NaN.
+			strides := BroadcastStrides(shape, t.Shape)
+			addend = matrix[T]{tensor.Elements[T](t), 0, strides[0], strides[1]}
+		}
+		inStrips(c, shape[0], shape[1], depth, func(s strip) {
+			var sums [chunk]float64
+			addProduct(sums[:s.length], depth, a.from(s.row, 0), b.from(0, s.column))
+			for j, sum := range sums[:s.length] {
+				y[s.offset+j] = T(g.alpha*sum + g.beta*float64(addend.at(s.row, s.column+j)))
+			}
+		})
+		return nil
+	}
+}
+
+// matrix is evenly spaced elements, of which the first is at start.
+type matrix[T tensor.Number] struct {
+	elements            []T
+	start, down, across int
+}
+
+func matrixOf[T tensor.Number](t *tensor.Tensor, transposed bool) matrix[T] {
+	if transposed {
+		return matrix[T]{tensor.Elements[T](t), 0, 1, t.Shape[1]}
+	}
+	return matrix[T]{tensor.Elements[T](t), 0, t.Shape[1], 1}
+}
+
+func (m *matrix[T]) at(row, column int) T { return m.elements[m.start+row*m.down+column*m.across] }
+
+// from returns the part that starts at an element.
+func (m *matrix[T]) from(row, column int) matrix[T] {
+	return matrix[T]{m.elements, m.start + row*m.down + column*m.across, m.down, m.across}
+}
+
+// addProduct adds to sums the first row of a times b, which has depth rows.
+// It is the inner loop of every plain product and convolution.
+func addProduct[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix[T]) {
+	if b.across != 1 {
+		for j, sum := range sums {
+			for k := range depth {
+				sum += W(a.at(0, k)) * W(b.at(k, j))
+			}
+			sums[j] = sum
+		}
+		return
+	}
+	row := func(k int) (W, []T) { return W(a.at(0, k)), b.elements[b.start+k*b.down:][:len(sums)] }
+	k := 0
+	for ; k+4 <= depth; k += 4 { // Four rows share each load and store of a sum.
+		a0, b0 := row(k)
+		a1, b1 := row(k + 1)
+		a2, b2 := row(k + 2)
+		a3, b3 := row(k + 3)
+		for j := range sums {
+			sums[j] += a0*W(b0[j]) + a1*W(b1[j]) + a2*W(b2[j]) + a3*W(b3[j])
+		}
+	}
+	for ; k < depth; k++ {
+		a0, b0 := row(k)
+		for j := range sums {
+			sums[j] += a0 * W(b0[j])
+		}
+	}
+}
