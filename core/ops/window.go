@@ -87,12 +87,12 @@ func (w Window) outSize(s Span, in graph.Dim) graph.Dim {
 	if w.same() {
 		return in.CeilDiv(s.Stride)
 	}
-	room := in.Add(graph.Fixed(s.Before + s.After - s.reach()))
 	if !w.Ceil {
+		room := in.Add(graph.Fixed(s.Before + s.After - s.reach()))
 		return room.FloorDiv(s.Stride).Add(graph.Fixed(1))
 	}
 	// A window that would start in the end padding is left out.
-	return leastDim(room.CeilDiv(s.Stride).Add(graph.Fixed(1)), in.Add(graph.Fixed(s.Before)).CeilDiv(s.Stride))
+	return in.Add(graph.Fixed(s.Before + min(0, s.After-s.reach()+s.Stride))).CeilDiv(s.Stride)
 }
 
 // OutShape checks the window against the spatial sizes of an input and of a kernel, and returns
@@ -107,15 +107,22 @@ func (w Window) OutShape(in, kernel graph.Shape) (graph.Shape, error) {
 	out := make(graph.Shape, rank)
 	for axis := range out {
 		taps, known := kernel[axis].Value()
+		if len(w.Kernel) > 0 {
+			if known && taps != w.Kernel[axis] {
+				return nil, fmt.Errorf("kernel_shape is %s, but the weights have %v", tensor.List(w.Kernel), kernel)
+			}
+			taps, known = w.Kernel[axis], true
+		}
 		if !known {
 			out[axis] = graph.UnknownSize()
 			continue
 		}
-		if len(w.Kernel) > 0 && w.Kernel[axis] != taps {
-			return nil, fmt.Errorf("kernel_shape is %s, but the weights have %v", tensor.List(w.Kernel), kernel)
+		if taps < 1 || taps > maxWindow {
+			return nil, fmt.Errorf("the kernel is %v, expected sizes of 1 to %d", kernel, maxWindow)
 		}
 		out[axis] = w.outSize(w.span(axis, rank, taps), in[axis])
-		if size, known := out[axis].Value(); taps < 1 || taps > maxWindow || known && size < 1 && !in[axis].Is(0) {
+		// Only an empty axis may have no windows.
+		if size, known := out[axis].Value(); known && (size < 0 || size == 0 && !in[axis].Is(0)) {
 			return nil, fmt.Errorf("kernel %v does not fit in the spatial sizes %v", kernel, in)
 		}
 	}
