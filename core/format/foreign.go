@@ -1,0 +1,44 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+var errLFSPointer = errors.New(`the file is a Git LFS pointer; fetch its content with "git lfs pull"`)
+
+// refuse says what a file is that no reader recognised.
+func refuse(data []byte) error {
+	switch {
+	case len(data) == 0:
+		return errors.New("the file is empty")
+	case identifier(data) == "TFL3":
+		return graph.Unsupportedf("the file is a LiteRT (.tflite) model, and Plait reads only ONNX and ORT models")
+	case identifier(data) == "CIR0":
+		return graph.Unsupportedf("the file is a Circle (.circle) model, and Plait reads only ONNX and ORT models")
+	case isLFSPointer(data):
+		return errLFSPointer
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return errors.New("the file is a zip archive, such as a PyTorch checkpoint or an .npz, not an ONNX or ORT model")
+	case !isText(data):
+		return errors.New("the file is not an ONNX or ORT model")
+	case bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff \t\r\n"), []byte("<")):
+		return errors.New("the file is a web page, not an ONNX or ORT model; its download may have failed")
+	}
+	return errors.New("the file is text, not an ONNX or ORT model")
+}
+
+// isLFSPointer looks at the size first, and so touches no page of real weights.
+func isLFSPointer(data []byte) bool {
+	return len(data) < 1024 && bytes.HasPrefix(data, []byte("version https://git-lfs."))
+}
+
+func isText(data []byte) bool {
+	return !bytes.ContainsFunc(data, func(r rune) bool {
+		return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r)
+	})
+}

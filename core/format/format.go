@@ -1,0 +1,67 @@
+// Package format turns the content of a model file into a graph.Model. Its readers only translate:
+// what Plait cannot run stays in the model, so that the engine can list all of it at once.
+//
+// It is implementation, not public API.
+package format
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/format/onnx"
+	"github.com/plait-runtime/plait/core/format/ort"
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+// Files returns the whole content of a file of external weights. The location is as the model
+// gives it, unchecked. Read asks for each location once.
+type Files func(location string) ([]byte, error)
+
+// Read returns the model that data holds, whatever its format. The model's tensors may lie in data
+// and in what files returned; nothing else in it does. Errors read well after the file's name.
+func Read(data []byte, files Files) (*graph.Model, error) {
+	// A slice expression may reach as far as the capacity.
+	data = slices.Clip(data)
+	switch {
+	// ONNX goes first: its producer's name begins where a flatbuffer has its identifier.
+	case onnx.Recognize(data):
+		return onnx.Read(data, files.withoutPointers)
+	case identifier(data) == ort.Identifier:
+		return readFlatbuffer(data, ort.Read)
+	}
+	return nil, refuse(data)
+}
+
+func (f Files) withoutPointers(location string) ([]byte, error) {
+	data, err := f(location)
+	if err == nil && isLFSPointer(data) {
+		return nil, errLFSPointer
+	}
+	return data, err
+}
+
+// identifier returns the bytes by which a flatbuffer names its schema.
+func identifier(data []byte) string {
+	if len(data) < 8 {
+		return ""
+	}
+	return string(data[4:8])
+}
+
+// readFlatbuffer stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
+// offset outside the file. A memory fault is not the content's doing, and goes on to the caller.
+func readFlatbuffer(data []byte, read func([]byte) (*graph.Model, error)) (model *graph.Model, err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			panic(failure)
+		case runtime.Error:
+			err = fmt.Errorf("the file is cut short or damaged: it refers to more than its %d bytes", len(data))
+		default:
+			panic(failure)
+		}
+	}()
+	return read(data)
+}

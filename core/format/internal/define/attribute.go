@@ -1,0 +1,65 @@
+package define
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+// AttrType is the type tag of an attribute, numbered as both formats number it.
+type AttrType int32
+
+// The types of attribute.
+const (
+	AttrUndefined AttrType = iota
+	AttrFloat
+	AttrInt
+	AttrString
+	AttrTensor
+	AttrGraph
+	AttrFloats
+	AttrInts
+	AttrStrings
+	AttrTensors
+	AttrGraphs
+	AttrSparseTensor
+	AttrSparseTensors
+	AttrTypeProto
+	AttrTypeProtos
+)
+
+var opaqueKinds = map[AttrType]graph.Opaque{
+	AttrUndefined:     "value of no type",
+	AttrTensors:       "list of tensors",
+	AttrGraphs:        "list of graphs",
+	AttrSparseTensor:  "sparse tensor",
+	AttrSparseTensors: "list of sparse tensors",
+	AttrTypeProto:     "type",
+	AttrTypeProtos:    "list of types",
+}
+
+// Opaque returns what stands for an attribute of a type that has no Go form.
+func (t AttrType) Opaque() graph.Opaque {
+	if kind, ok := opaqueKinds[t]; ok {
+		return kind
+	}
+	return graph.Opaque(fmt.Sprintf("value of type %d", t))
+}
+
+// ErrNoValue is the error for an attribute that lacks the tensor or graph that its tag promises.
+var ErrNoValue = errors.New("it has no value")
+
+// Attr adds an attribute to a node, or says which attribute could not be read.
+func Attr(node *graph.NodeDef, name string, read func() (any, error)) error {
+	origin := graph.Origin{NodeDef: node}
+	if node.Attrs[name] != nil {
+		return origin.Blame(fmt.Errorf("attribute %q is defined twice", name))
+	}
+	value, err := read()
+	if err != nil {
+		return origin.Blame(fmt.Errorf("attribute %q: %w", name, err))
+	}
+	node.Attrs[name] = value
+	return nil
+}

@@ -1,0 +1,96 @@
+package onnx
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+// typeOfField gives the type of attribute whose value each field holds.
+var typeOfField = map[protowire.Number]define.AttrType{
+	attrFloat: define.AttrFloat, attrFloats: define.AttrFloats,
+	attrInt: define.AttrInt, attrInts: define.AttrInts,
+	attrString: define.AttrString, attrStrings: define.AttrStrings,
+	attrTensor: define.AttrTensor, attrTensors: define.AttrTensors,
+	attrGraph: define.AttrGraph, attrGraphs: define.AttrGraphs,
+	attrTypeProto: define.AttrTypeProto, attrTypeProtos: define.AttrTypeProtos,
+	attrSparseTensor: define.AttrSparseTensor, attrSparseTensors: define.AttrSparseTensors,
+}
+
+// attribute has room for a value of each type, since the tag that picks one may come last.
+type attribute struct {
+	float   float32
+	int     int64
+	text    string
+	tensor  field
+	graph   field
+	floats  []float32
+	ints    []int64
+	strings []string
+}
+
+func (r *reader) addAttribute(node *graph.NodeDef, message field) error {
+	var name string
+	var tagged, found define.AttrType
+	a := attribute{floats: []float32{}, ints: []int64{}, strings: []string{}}
+	for f := range message.fields() {
+		switch f.number {
+		case attrName:
+			name = f.text()
+		case attrType:
+			tagged = define.AttrType(f.int())
+		case attrFloat:
+			a.float = f.float()
+		case attrInt:
+			a.int = f.int()
+		case attrString:
+			a.text = f.text()
+		case attrTensor:
+			a.tensor = f
+		case attrGraph:
+			a.graph = f
+		case attrFloats:
+			a.floats = slices.AppendSeq(a.floats, f.floats())
+		case attrInts:
+			a.ints = slices.AppendSeq(a.ints, f.varints())
+		case attrStrings:
+			a.strings = append(a.strings, f.text())
+		}
+		found = cmp.Or(typeOfField[f.number], found)
+	}
+	// The oldest files have no tags.
+	return define.Attr(node, name, func() (any, error) { return r.value(&a, cmp.Or(tagged, found)) })
+}
+
+func (r *reader) value(a *attribute, t define.AttrType) (any, error) {
+	switch t {
+	case define.AttrFloat:
+		return a.float, nil
+	case define.AttrInt:
+		return a.int, nil
+	case define.AttrString:
+		return a.text, nil
+	case define.AttrFloats:
+		return a.floats, nil
+	case define.AttrInts:
+		return a.ints, nil
+	case define.AttrStrings:
+		return a.strings, nil
+	case define.AttrTensor:
+		if !a.tensor.present() {
+			return nil, define.ErrNoValue
+		}
+		_, value, err := r.tensor(a.tensor)
+		return value, err
+	case define.AttrGraph:
+		if !a.graph.present() {
+			return nil, define.ErrNoValue
+		}
+		return r.graph(a.graph)
+	}
+	return t.Opaque(), nil
+}

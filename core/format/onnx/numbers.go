@@ -1,0 +1,78 @@
+package onnx
+
+// The numbers of the fields that the reader looks at, by message.
+const (
+	modelIRVersion       = 1
+	modelProducerName    = 2
+	modelProducerVersion = 3
+	modelDomain          = 4
+	modelDocString       = 6
+	modelGraph           = 7
+	modelOpsetImport     = 8
+
+	opsetDomain  = 1
+	opsetVersion = 2
+
+	graphNode              = 1
+	graphInitializer       = 5
+	graphInput             = 11
+	graphOutput            = 12
+	graphSparseInitializer = 15
+
+	nodeInput     = 1
+	nodeOutput    = 2
+	nodeName      = 3
+	nodeOpType    = 4
+	nodeAttribute = 5
+	nodeDomain    = 7
+
+	attrName          = 1
+	attrFloat         = 2
+	attrInt           = 3
+	attrString        = 4
+	attrTensor        = 5
+	attrGraph         = 6
+	attrFloats        = 7
+	attrInts          = 8
+	attrStrings       = 9
+	attrTensors       = 10
+	attrGraphs        = 11
+	attrTypeProto     = 14
+	attrTypeProtos    = 15
+	attrType          = 20
+	attrSparseTensor  = 22
+	attrSparseTensors = 23
+
+	tensorDims         = 1
+	tensorDataType     = 2
+	tensorFloatData    = 4
+	tensorInt32Data    = 5
+	tensorInt64Data    = 7
+	tensorName         = 8
+	tensorRawData      = 9
+	tensorDoubleData   = 10
+	tensorUint64Data   = 11
+	tensorExternalData = 13
+	tensorDataLocation = 14
+
+	entryKey   = 1
+	entryValue = 2
+
+	valueInfoName = 1
+	valueInfoType = 2
+
+	typeTensor       = 1
+	typeSequence     = 4
+	typeMap          = 5
+	typeOpaque       = 7
+	typeSparseTensor = 8
+	typeOptional     = 9
+
+	tensorTypeElement = 1
+	tensorTypeShape   = 2
+
+	shapeDim = 1
+
+	dimValue = 1
+	dimParam = 2
+)

@@ -1,0 +1,193 @@
+// Package onnx reads .onnx files. It walks the protobuf encoding itself, so that weights stay where
+// they are in the file.
+//
+// It is implementation, not public API.
+package onnx
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Recognize reports whether data is an ONNX model or the beginning of one. The format has no magic
+// number, so this goes by whether the outermost fields are those of a model.
+func Recognize(data []byte) bool {
+	root := open(data)
+	var hasVersion, hasGraph bool
+	for f := range root.fields() {
+		switch f.number {
+		case modelIRVersion:
+			hasVersion = f.wire == protowire.VarintType
+		case modelProducerName, modelProducerVersion, modelDomain, modelDocString, modelGraph, modelOpsetImport:
+			if f.wire != protowire.BytesType {
+				return false
+			}
+			hasGraph = hasGraph || f.number == modelGraph
+		}
+		if hasVersion && hasGraph {
+			return true
+		}
+	}
+	return hasVersion && (root.file.fault == nil || errors.Is(root.file.fault, errCut))
+}
+
+// Read returns the model that data holds. It calls files once for each file of external weights.
+func Read(data []byte, files func(location string) ([]byte, error)) (*graph.Model, error) {
+	r := reader{opsets: map[string]int{}, files: files, opened: map[string][]byte{}}
+	root := open(data)
+	model, err := r.model(root)
+	if root.file.fault != nil {
+		return nil, root.file.fault
+	}
+	return model, err
+}
+
+type reader struct {
+	irVersion int64
+	opsets    map[string]int // by domain, of which the standard one is ""
+	depth     int
+	files     func(location string) ([]byte, error)
+	opened    map[string][]byte
+}
+
+func (r *reader) model(message field) (*graph.Model, error) {
+	model := &graph.Model{Format: "onnx"}
+	var main field
+	for f := range message.fields() {
+		switch f.number {
+		case modelIRVersion:
+			r.irVersion = f.int()
+		case modelProducerName:
+			model.Producer = f.text()
+		case modelOpsetImport:
+			r.importOpset(f)
+		case modelGraph:
+			if main.present() {
+				return nil, errors.New("the file is damaged: it has two graphs")
+			}
+			main = f
+		}
+	}
+	// A file that is cut between two fields is still well-formed protobuf.
+	if !main.present() {
+		return nil, errors.New("the file has no graph: it is cut short, or not an ONNX model")
+	}
+	if len(r.opsets) == 0 {
+		return nil, errors.New("the file has no opset import: it may be cut short")
+	}
+	var err error
+	if model.Main, err = r.graph(main); err != nil {
+		return nil, err
+	}
+	if len(model.Main.Outputs) == 0 {
+		return nil, errors.New("the model has no outputs")
+	}
+	return model, nil
+}
+
+func (r *reader) importOpset(message field) {
+	var domain string
+	var version int
+	for f := range message.fields() {
+		switch f.number {
+		case opsetDomain:
+			domain = domainOf(f)
+		case opsetVersion:
+			version = int(f.int())
+		}
+	}
+	// The standard binds a node to the highest version that is imported.
+	r.opsets[domain] = max(r.opsets[domain], version)
+}
+
+func domainOf(f field) string {
+	if domain := f.text(); domain != "ai.onnx" {
+		return domain
+	}
+	return ""
+}
+
+func (r *reader) graph(message field) (*graph.Def, error) {
+	if r.depth > define.MaxDepth {
+		message.file.fail(define.ErrTooDeep)
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+
+	def := &graph.Def{Constants: map[string]*tensor.Tensor{}}
+	var inputs []graph.Port
+	for f := range message.fields() {
+		var err error
+		switch f.number {
+		case graphNode:
+			err = r.addNode(def, f)
+		case graphInitializer:
+			err = r.addConstant(def, f)
+		case graphInput:
+			inputs = append(inputs, port(f))
+		case graphOutput:
+			def.Outputs = append(def.Outputs, port(f))
+		case graphSparseInitializer:
+			err = define.ErrSparse
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return def, define.Inputs(def, inputs, r.irVersion)
+}
+
+func (r *reader) addConstant(def *graph.Def, message field) error {
+	name, t, err := r.tensor(message)
+	if err != nil {
+		return err
+	}
+	return define.Constant(def, name, t)
+}
+
+func (r *reader) addNode(def *graph.Def, message field) error {
+	def.Nodes = append(def.Nodes, graph.NodeDef{Attrs: graph.Attrs{}})
+	node := &def.Nodes[len(def.Nodes)-1]
+	var domain, opType string
+	var attrs []field
+	for f := range message.fields() {
+		switch f.number {
+		case nodeInput:
+			node.Inputs = append(node.Inputs, f.text())
+		case nodeOutput:
+			node.Outputs = append(node.Outputs, f.text())
+		case nodeName:
+			node.Name = f.text()
+		case nodeOpType:
+			opType = f.text()
+		case nodeDomain:
+			domain = domainOf(f)
+		case nodeAttribute:
+			attrs = append(attrs, f)
+		}
+	}
+	if opType == "" {
+		return fmt.Errorf("node %q has no operator", node.Name)
+	}
+	node.Op = graph.OpIn(domain, opType)
+
+	var imported bool
+	if node.Version, imported = r.opsets[domain]; !imported {
+		if domain == "" {
+			return graph.Origin{NodeDef: node}.Blame(errors.New("the file has no opset import for the standard domain"))
+		}
+		node.Version = 1
+	}
+	for _, attr := range attrs {
+		if err := r.addAttribute(node, attr); err != nil {
+			return err
+		}
+	}
+	return nil
+}

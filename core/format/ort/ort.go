@@ -1,0 +1,175 @@
+// Package ort reads .ort files, the flatbuffer form in which ONNX Runtime saves an optimized model.
+//
+// It is implementation, not public API.
+package ort
+
+import (
+	"errors"
+	"fmt"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/format/ort/internal/fbs"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Identifier is what the second four bytes of every .ort file spell.
+const Identifier = fbs.SessionIdentifier
+
+// Read returns the model that data holds. The slice must have no spare capacity, and the caller
+// must recover from the bounds panic that an offset outside it causes.
+func Read(data []byte) (*graph.Model, error) {
+	r := reader{budget: newBudget(len(data))}
+	model, err := r.model(fbs.GetRootAsSession(data, 0))
+	if r.fault != nil {
+		return nil, r.fault
+	}
+	return model, err
+}
+
+type reader struct {
+	budget
+	irVersion int64
+	depth     int
+}
+
+func (r *reader) model(session *fbs.Session) (*graph.Model, error) {
+	if err := checkVersion(session); err != nil {
+		return nil, err
+	}
+	model := session.Model(nil)
+	if model == nil || model.Graph(nil) == nil {
+		return nil, errors.New("the file has no graph")
+	}
+	r.irVersion = model.IrVersion()
+	main, err := r.graph(model.Graph(nil))
+	if err != nil {
+		return nil, err
+	}
+	if len(main.Outputs) == 0 {
+		return nil, errors.New("the model has no outputs")
+	}
+	return &graph.Model{Format: "ort", Producer: r.text(model.Producer()), Main: main}, nil
+}
+
+// checkVersion also finds most cuts, and their size: the converter puts the version at the very end.
+func checkVersion(session *fbs.Session) error {
+	const slot, encodedSize = 4, 8 // a length, a digit and a terminator, padded
+	table := session.Table()
+	if field := flatbuffers.UOffsetT(table.Offset(slot)); field != 0 {
+		if end := int(table.Indirect(table.Pos+field)) + encodedSize; end > len(table.Bytes) {
+			return fmt.Errorf("the file is cut short: it has %d bytes, and should have at least %d", len(table.Bytes), end)
+		}
+	}
+	version := session.Version()
+	switch string(version) {
+	case "4", "5", "6":
+		return nil
+	case "":
+		return errors.New("the file is damaged: it has no format version")
+	}
+	return graph.Unsupportedf("the file has ORT format version %.16q, and Plait reads versions 4, 5 and 6", version)
+}
+
+func (r *reader) graph(g *fbs.Graph) (*graph.Def, error) {
+	if r.depth > define.MaxDepth {
+		r.fail(define.ErrTooDeep)
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+
+	if g.SparseInitializersLength() > 0 {
+		return nil, define.ErrSparse
+	}
+	def := &graph.Def{Constants: map[string]*tensor.Tensor{}}
+	for initializer := range tables(&r.budget, g.InitializersLength(), g.Initializers) {
+		if err := r.addConstant(def, initializer); err != nil {
+			return nil, err
+		}
+	}
+	for node := range tables(&r.budget, g.NodesLength(), g.Nodes) {
+		if err := r.addNode(def, node); err != nil {
+			return nil, err
+		}
+	}
+	values := r.values(g)
+	def.Outputs = r.ports(r.texts(g.OutputsLength(), g.Outputs), values)
+	return def, define.Inputs(def, r.ports(r.texts(g.InputsLength(), g.Inputs), values), r.irVersion)
+}
+
+func (r *reader) addConstant(def *graph.Def, initializer *fbs.Tensor) error {
+	name, t, err := r.tensor(initializer)
+	if err != nil {
+		return err
+	}
+	return define.Constant(def, name, t)
+}
+
+func (r *reader) tensor(encoded *fbs.Tensor) (name string, t *tensor.Tensor, err error) {
+	name = r.text(encoded.Name())
+	shape := tensor.Shape{}
+	for _, size := range numbers(&r.budget, encoded.ShapeLength(), encoded.Shape) {
+		shape = append(shape, int(size))
+	}
+	t, err = define.Tensor(name, tensor.Type(encoded.Element()), shape, func(int) ([]byte, error) {
+		// The data is not copied here, but whoever packs it will pay for each mention.
+		r.spend(encoded.DataLength())
+		return encoded.DataBytes(), nil
+	})
+	return name, t, err
+}
+
+func (r *reader) addNode(def *graph.Def, n *fbs.Node) error {
+	name, operator := r.text(n.Name()), r.text(n.Operator())
+	if operator == "" {
+		return fmt.Errorf("node %q has no operator", name)
+	}
+	def.Nodes = append(def.Nodes, graph.NodeDef{
+		Name:    name,
+		Op:      graph.OpIn(r.text(n.Domain()), operator),
+		Version: int(n.SinceVersion()),
+		Inputs:  r.texts(n.InputsLength(), n.Inputs),
+		Outputs: r.texts(n.OutputsLength(), n.Outputs),
+		Attrs:   graph.Attrs{},
+	})
+	for a := range tables(&r.budget, n.AttributesLength(), n.Attributes) {
+		err := define.Attr(&def.Nodes[len(def.Nodes)-1], r.text(a.Name()), func() (any, error) { return r.value(a) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// value goes by the type tag alone, since a zero is stored as no field at all.
+func (r *reader) value(a *fbs.Attribute) (any, error) {
+	t := define.AttrType(a.Type())
+	switch t {
+	case define.AttrFloat:
+		return a.Float(), nil
+	case define.AttrInt:
+		return a.Int(), nil
+	case define.AttrString:
+		return r.text(a.Text()), nil
+	case define.AttrFloats:
+		return numbers(&r.budget, a.FloatsLength(), a.Floats), nil
+	case define.AttrInts:
+		return numbers(&r.budget, a.IntsLength(), a.Ints), nil
+	case define.AttrStrings:
+		return append([]string{}, r.texts(a.TextsLength(), a.Texts)...), nil
+	case define.AttrTensor:
+		if a.Tensor(nil) == nil {
+			return nil, define.ErrNoValue
+		}
+		_, value, err := r.tensor(a.Tensor(nil))
+		return value, err
+	case define.AttrGraph:
+		if a.Graph(nil) == nil {
+			return nil, define.ErrNoValue
+		}
+		return r.graph(a.Graph(nil))
+	}
+	return t.Opaque(), nil
+}
