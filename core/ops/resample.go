@@ -1,0 +1,118 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// resampling is the samples of all the axes of a Resize. A row lies along the last.
+type resampling []samples
+
+// kernel returns the kernel of a Resize, which takes the resolved axes.
+func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) error {
+	var run func(c *kernel.Context, r resampling, outside *tensor.Tensor)
+	if s.mode == "nearest" {
+		run = map[int]func(*kernel.Context, resampling, *tensor.Tensor){
+			1: copyNearest[uint8], 2: copyNearest[uint16], 4: copyNearest[uint32], 8: copyNearest[uint64],
+		}[n.T.Size()]
+	} else if run = interpolators[n.T]; run == nil {
+		n.Fail(graph.Unsupportedf("mode %q is not supported for %v", s.mode, n.T))
+	}
+	outside := tensor.Narrow(n.T, tensor.Shape{}, []float64{s.extrapolation})
+	return func(c *kernel.Context, axes []resizedAxis) (err error) {
+		r := make(resampling, len(axes))
+		for i, axis := range axes {
+			if r[i], err = s.sample(axis); err != nil {
+				return err
+			}
+		}
+		run(c, r, outside)
+		return nil
+	}
+}
+
+var interpolators = map[tensor.Type]func(*kernel.Context, resampling, *tensor.Tensor){
+	tensor.Float32: interpolate[float32], tensor.Float64: interpolate[float64],
+	tensor.Int8: interpolate[int8], tensor.Uint8: interpolate[uint8], tensor.Int32: interpolate[int32],
+}
+
+// strips calls body for each strip of the output.
+func (r resampling) strips(c *kernel.Context, body func(s strip)) {
+	taps, columns := 1, len(r[len(r)-1].firsts)
+	for _, axis := range r {
+		taps *= axis.taps
+	}
+	inStrips(c, c.Outputs[0].Shape.Count()/columns, columns, taps, body)
+}
+
+// rows calls visit for each row of the input that a row of the output is made of: none, if it lies
+// outside. The resampling lacks the last axis.
+func (r resampling) rows(outRow int, visit func(inRow int, weight float64)) {
+	if len(r) == 0 {
+		visit(0, 1)
+		return
+	}
+	axis := &r[len(r)-1]
+	out := outRow % len(axis.firsts)
+	if first := int(axis.firsts[out]); first >= 0 {
+		r[:len(r)-1].rows(outRow/len(axis.firsts), func(inRow int, weight float64) {
+			for tap, tapWeight := range axis.weights[out*axis.taps:][:axis.taps] {
+				visit(inRow*axis.in+first+tap, weight*tapWeight)
+			}
+		})
+	}
+}
+
+// copyNearest serves every type of the size of T.
+func copyNearest[T tensor.Integer](c *kernel.Context, r resampling, outside *tensor.Tensor) {
+	x, columns, fill := tensor.Elements[T](c.Inputs[0]), r[len(r)-1], tensor.Elements[T](outside)[0]
+	r.strips(c, func(s strip) {
+		var row []T
+		r[:len(r)-1].rows(s.row, func(inRow int, _ float64) { row = x[inRow*columns.in:] })
+		y := tensor.Elements[T](c.Outputs[0])[s.offset:][:s.length]
+		for j, first := range columns.firsts[s.column:][:s.length] {
+			if row == nil || first < 0 {
+				y[j] = fill
+			} else {
+				y[j] = row[first]
+			}
+		}
+	})
+}
+
+// interpolate rounds integers to the nearest that their type has.
+func interpolate[T tensor.Number](c *kernel.Context, r resampling, outside *tensor.Tensor) {
+	x, columns, fill := tensor.Elements[T](c.Inputs[0]), r[len(r)-1], tensor.Elements[T](outside)[0]
+	whole := Integers.Has(outside.Type)
+	lowest, highest := integerLimits(outside.Type)
+	r.strips(c, func(s strip) {
+		firsts, weights, taps := columns.firsts[s.column:][:s.length], columns.weights[s.column*columns.taps:], columns.taps
+		var sums [chunk]float64
+		inside := false
+		r[:len(r)-1].rows(s.row, func(inRow int, rowWeight float64) {
+			inside = true
+			row := x[inRow*columns.in:]
+			for j, first := range firsts {
+				var sum float64
+				for tap, element := range row[max(first, 0):][:taps] {
+					sum += weights[j*taps+tap] * float64(element)
+				}
+				sums[j] += rowWeight * sum
+			}
+		})
+		y := tensor.Elements[T](c.Outputs[0])[s.offset:][:s.length]
+		for j, first := range firsts {
+			switch {
+			case !inside || first < 0:
+				y[j] = fill
+			case whole:
+				y[j] = T(min(max(math.RoundToEven(sums[j]), float64(lowest)), float64(highest)))
+			default:
+				y[j] = T(sums[j])
+			}
+		}
+	})
+}
