@@ -1,0 +1,107 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() {
+	register(
+		numberFunction("Relu", 1, rectified[float64], rectified[int64], rectified[uint64]),
+		floatFunction("Sigmoid", 1, logistic),
+		floatFunction("HardSwish", 14, func(x float64) float64 { return x * hardLogistic(x, 1.0/6, 0.5) }),
+		leakyRelu, pRelu, hardSigmoid, gelu, swish, clip,
+	)
+}
+
+func rectified[W tensor.Wide](x W) W { return max(x, 0) }
+
+func leaky[W tensor.Wide](x, slope W) W {
+	if x < 0 {
+		return x * slope
+	}
+	return x
+}
+
+func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+func hardLogistic(x, alpha, beta float64) float64 { return max(0, min(1, alpha*x+beta)) }
+
+var leakyRelu = unary("LeakyRelu", 1, Floats, func(n *Node) Run {
+	alpha := float64(n.Float("alpha", 0.01))
+	return mapEach(func(x float64) float64 { return leaky(x, alpha) })
+})
+
+// Before opset 7 a vector of slopes lay along the channels, and not along the last axis.
+var pRelu = Op{
+	Name: "PRelu", Since: 7, T: Numbers, Inputs: []Input{{Name: "X"}, {Name: "slope"}}, Form: Elementwise,
+	Build: func(n *Node) Operator {
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+				if err := broadcastsTo("slope", in[1].Shape, in[0].Shape); err != nil {
+					return nil, err
+				}
+				return sameShape(in)
+			},
+			Run: byWide(n.T, foldEach(leaky[float64]), foldEach(leaky[int64]), foldEach(leaky[uint64])),
+		}
+	},
+}
+
+var hardSigmoid = unary("HardSigmoid", 1, Floats, func(n *Node) Run {
+	alpha, beta := float64(n.Float("alpha", 0.2)), float64(n.Float("beta", 0.5))
+	return mapEach(func(x float64) float64 { return hardLogistic(x, alpha, beta) })
+})
+
+// Both forms avoid adding 1 to what is nearly -1, which would lose the negative tail.
+var gelu = unary("Gelu", 20, Floats, func(n *Node) Run {
+	if n.Choice("approximate", "none", "tanh") == "none" {
+		return mapEach(func(x float64) float64 { return x / 2 * math.Erfc(-x/math.Sqrt2) })
+	}
+	// (1 + tanh(y)) / 2 is logistic(2y).
+	return mapEach(func(x float64) float64 { return x * logistic(2*math.Sqrt2/math.SqrtPi*(x+0.044715*x*x*x)) })
+})
+
+var swish = unary("Swish", 24, Floats, func(n *Node) Run {
+	alpha := float64(n.Float("alpha", 1))
+	return mapEach(func(x float64) float64 { return x * logistic(alpha*x) })
+})
+
+var clip = Op{
+	Name: "Clip", Since: 1, T: Numbers, Form: Elementwise,
+	Inputs: []Input{
+		{Name: "input"},
+		{Name: "min", Optional: true, AttrBefore: 11},
+		{Name: "max", Optional: true, AttrBefore: 11},
+	},
+	Build: func(n *Node) Operator {
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+				if err := holdOneElement(in[1:], "min", "max"); err != nil {
+					return nil, err
+				}
+				return sameShape(in)
+			},
+			Run: byWide(n.T,
+				clipWithin(math.Inf(-1), math.Inf(1)),
+				clipWithin[int64](math.MinInt64, math.MaxInt64),
+				clipWithin[uint64](0, math.MaxUint64)),
+		}
+	},
+}
+
+// clipWithin returns the kernel of Clip, given the bounds that stand for absent ones.
+func clipWithin[W tensor.Wide](lowest, highest W) Run {
+	return func(c *kernel.Context) error {
+		low, high := elementOr(c.Input(1), lowest), elementOr(c.Input(2), highest)
+		return mapChunks(firstInputOnly(c), func(out []W, in [][]W) error {
+			for i, x := range in[0] {
+				out[i] = min(max(x, low), high)
+			}
+			return nil
+		})
+	}
+}

@@ -1,0 +1,68 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Settings are the small inputs that direct an operator: bounds, sizes, axes and the like.
+
+// beyondAnySize is at least the size of any axis, and far from overflow.
+const beyondAnySize = 1 << 48
+
+// holdOneElement fails unless each of the named inputs is absent or can have just one element.
+// The standard asks for scalars, but exporters also write vectors.
+func holdOneElement(in []*graph.Fact, names ...string) error {
+	for i, name := range names {
+		if fact := optional(in, i); fact != nil && fact.Shape.Count().Differs(graph.Fixed(1)) {
+			return fmt.Errorf("%s has shape %v, expected one element", name, fact.Shape)
+		}
+	}
+	return nil
+}
+
+// elementOr returns the only element of an input, or the fallback if the input is absent.
+func elementOr[W tensor.Wide](t *tensor.Tensor, fallback W) W {
+	if t == nil {
+		return fallback
+	}
+	return tensor.Widen[W](t)[0]
+}
+
+// firstInputOnly hides from mapChunks the inputs that are settings, which it must not broadcast.
+func firstInputOnly(c *kernel.Context) *kernel.Context {
+	return &kernel.Context{Inputs: c.Inputs[:1], Outputs: c.Outputs}
+}
+
+// listedSizes returns the elements of an input that lists sizes or counts, or errUnranked if not
+// even their number is known. The caller must not change them.
+func listedSizes(name string, fact *graph.Fact) (graph.Shape, error) {
+	sizes, ok := fact.Dims()
+	switch {
+	case !ok:
+		return nil, errUnranked
+	case fact.Const == nil && fact.Elems == nil:
+		return graph.UnknownShape(len(sizes)), nil
+	case slices.ContainsFunc(sizes, isNegative):
+		return nil, fmt.Errorf("%s is %v, expected nothing negative", name, graph.Shape(sizes))
+	}
+	return sizes, nil
+}
+
+func isNegative(d graph.Dim) bool {
+	n, known := d.Value()
+	return known && n < 0
+}
+
+// firstAxes returns the axes from 0 up to n.
+func firstAxes(n int) []int {
+	axes := make([]int, n)
+	for axis := range axes {
+		axes[axis] = axis
+	}
+	return axes
+}

@@ -1,0 +1,118 @@
+package ops
+
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// bitPattern is the types in which elements of each size move unchanged.
+type bitPattern interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// bySize picks the instantiation for the bitPattern that has the size of t.
+func bySize[F any](t tensor.Type, for1, for2, for4, for8 F) F {
+	switch t.Size() {
+	case 1:
+		return for1
+	case 2:
+		return for2
+	case 4:
+		return for4
+	}
+	return for8
+}
+
+// lattice is evenly spaced elements of a tensor. A stride may be negative, or 0 to repeat.
+type lattice struct {
+	tensor  *tensor.Tensor
+	offset  int
+	strides []int
+}
+
+// dense returns all the elements of a tensor, in their order.
+func dense(t *tensor.Tensor) lattice { return lattice{t, 0, t.Shape.Strides()} }
+
+// repeating returns the first element of a tensor, everywhere in a shape of the given rank.
+func repeating(t *tensor.Tensor, rank int) lattice { return lattice{t, 0, make([]int, rank)} }
+
+// along returns the lattice that has every step-th element of an axis, from the first given.
+func (l lattice) along(axis, first, step int) lattice {
+	strides := slices.Clone(l.strides)
+	strides[axis] *= step
+	return lattice{l.tensor, l.offset + first*l.strides[axis], strides}
+}
+
+// copyLattice copies a shape's worth of elements between lattices that have none in common.
+func copyLattice(shape tensor.Shape, dst, src lattice) {
+	if shape.Count() == 0 {
+		return
+	}
+	walk := NewWalk(shape, dst.strides, src.strides)
+	// In a transposition, the axis along which the source is dense joins the rows in their plane.
+	if axis, across := slices.Index(walk.Strides[1], 1), len(walk.Sizes)-2; axis >= 0 && axis < across {
+		for _, list := range [][]int{walk.Sizes, walk.Strides[0], walk.Strides[1]} {
+			list[axis], list[across] = list[across], list[axis]
+		}
+	}
+	bySize(dst.tensor.Type, copyWalk[uint8], copyWalk[uint16], copyWalk[uint32], copyWalk[uint64])(walk, dst, src)
+}
+
+// plane is the last two axes of a walk from a source to a destination.
+type plane struct {
+	rows, length       int
+	dstPitch, srcPitch int // between rows
+	dstStep, srcStep   int // within a row
+}
+
+func copyWalk[E bitPattern](walk *Walk, dst, src lattice) {
+	p := plane{rows: 1, length: walk.Length(), dstStep: walk.Step(0), srcStep: walk.Step(1)}
+	if across := len(walk.Sizes) - 2; across >= 0 {
+		p.rows, p.dstPitch, p.srcPitch = walk.Sizes[across], walk.Strides[0][across], walk.Strides[1][across]
+	}
+	to, from := tensor.Elements[E](dst.tensor), tensor.Elements[E](src.tensor)
+	for row, rows := 0, walk.Rows(); row < rows; row += p.rows {
+		copyPlane(&p, to, from, dst.offset+walk.Offset(0, row), src.offset+walk.Offset(1, row))
+	}
+}
+
+// stripWidth is how many cache lines a transposition reads from side by side.
+const stripWidth = 32
+
+func copyPlane[E bitPattern](p *plane, dst, src []E, to, from int) {
+	width := p.length
+	if p.srcPitch == 1 && p.srcStep > 1 {
+		width = stripWidth
+	}
+	for start := 0; start < p.length; start += width {
+		length, to, from := min(width, p.length-start), to+start*p.dstStep, from+start*p.srcStep
+		for range p.rows {
+			copyRow(dst, src, to, from, length, p.dstStep, p.srcStep)
+			to, from = to+p.dstPitch, from+p.srcPitch
+		}
+	}
+}
+
+func copyRow[E bitPattern](dst, src []E, to, from, length, dstStep, srcStep int) {
+	switch {
+	case dstStep != 1:
+		for range length {
+			dst[to] = src[from]
+			to, from = to+dstStep, from+srcStep
+		}
+	case srcStep == 1:
+		copy(dst[to:to+length], src[from:])
+	case srcStep == 0:
+		row, element := dst[to:to+length], src[from]
+		for i := range row {
+			row[i] = element
+		}
+	default:
+		row := dst[to : to+length]
+		for i := range row {
+			row[i] = src[from]
+			from += srcStep
+		}
+	}
+}
