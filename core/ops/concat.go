@@ -1,0 +1,154 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() { register(concat, splitOp) }
+
+var concat = Op{
+	Name: "Concat", Since: 4, T: Any, Inputs: []Input{{Name: "inputs", Variadic: true}}, Form: Movement, AnyRank: true,
+	Build: func(n *Node) Operator {
+		n.Require("axis")
+		axis := n.Int("axis", 0)
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) { return concatenatedShape(in, axis) },
+			Run: func(c *kernel.Context) error {
+				for part, place := range placesIn(c.Outputs[0], c.Inputs, axis) {
+					copyLattice(part.Shape, place, dense(part))
+				}
+				return nil
+			},
+		}
+	},
+}
+
+// placesIn yields each part with its place in the whole that they make up along an axis.
+func placesIn(whole *tensor.Tensor, parts []*tensor.Tensor, axis int) iter.Seq2[*tensor.Tensor, lattice] {
+	return func(yield func(*tensor.Tensor, lattice) bool) {
+		axis, place := position(axis, len(whole.Shape)), dense(whole)
+		for _, part := range parts {
+			if !yield(part, place) {
+				return
+			}
+			place.offset += part.Shape[axis] * place.strides[axis]
+		}
+	}
+}
+
+func concatenatedShape(in []*graph.Fact, listedAxis int) ([]graph.Shape, error) {
+	first := slices.IndexFunc(in, func(fact *graph.Fact) bool { return fact.Ranked })
+	if first < 0 {
+		return nil, errUnranked
+	}
+	shape := slices.Clone(in[first].Shape)
+	axis, err := Axis(listedAxis, len(shape))
+	if err != nil {
+		return nil, err
+	}
+	total := graph.Fixed(0)
+	for _, fact := range in {
+		if !fact.Ranked {
+			total = total.Add(graph.UnknownSize())
+			continue
+		}
+		if len(fact.Shape) == len(shape) {
+			shape[axis], total = fact.Shape[axis], total.Add(fact.Shape[axis])
+		}
+		if !mergeSizes(shape, fact.Shape) {
+			return nil, fmt.Errorf("cannot concatenate %v and %v along axis %d", in[first].Shape, fact.Shape, listedAxis)
+		}
+	}
+	shape[axis] = total
+	return one(shape)
+}
+
+// mergeSizes reports whether two shapes can be the same, and gives the first the numbers of the second.
+func mergeSizes(shape, other graph.Shape) bool {
+	if !slices.EqualFunc(shape, other, func(a, b graph.Dim) bool { return !a.Differs(b) }) {
+		return false
+	}
+	for axis, dim := range other {
+		if _, known := dim.Value(); known {
+			shape[axis] = dim
+		}
+	}
+	return true
+}
+
+var splitOp = Op{
+	Name: "Split", Since: 2, T: Any, MaxOutputs: Many, Form: Movement,
+	Inputs: []Input{{Name: "input"}, {Name: "split", Types: Int64s, Optional: true, Shapes: true, AttrBefore: 13}},
+	Build: func(n *Node) Operator {
+		s := splitter{axis: n.Int("axis", 0), parts: n.Outputs, uneven: n.Version >= 18}
+		if parts := n.Int("num_outputs", n.Outputs); parts != n.Outputs {
+			n.Failf(`attribute "num_outputs" is %d, but it has %d outputs`, parts, n.Outputs)
+		}
+		return Operator{
+			Shape: s.shapes,
+			Run: func(c *kernel.Context) error {
+				for part, place := range placesIn(c.Inputs[0], c.Outputs, s.axis) {
+					copyLattice(part.Shape, dense(part), place)
+				}
+				return nil
+			},
+		}
+	},
+}
+
+type splitter struct {
+	axis, parts int
+	uneven      bool // where no sizes are listed, the last part may be smaller
+}
+
+func (s splitter) shapes(in []*graph.Fact) ([]graph.Shape, error) {
+	whole := in[0].Shape
+	axis, err := Axis(s.axis, len(whole))
+	if err != nil {
+		return nil, err
+	}
+	sizes, err := s.sizes(whole[axis], optional(in, 1))
+	if err != nil {
+		return nil, err
+	}
+	shapes, total := make([]graph.Shape, s.parts), graph.Fixed(0)
+	for i, size := range sizes {
+		shapes[i] = slices.Clone(whole)
+		shapes[i][axis], total = size, total.Add(size)
+	}
+	if total.Differs(whole[axis]) {
+		return nil, fmt.Errorf("split %v adds up to %v, expected %v for axis %d of %v", sizes, total, whole[axis], axis, whole)
+	}
+	return shapes, nil
+}
+
+// sizes returns the size of each part. An empty list stands for none.
+func (s splitter) sizes(whole graph.Dim, listed *graph.Fact) (graph.Shape, error) {
+	if listed == nil || listed.Shape.Count().Is(0) {
+		size := whole.CeilDiv(s.parts)
+		sizes := slices.Repeat(graph.Shape{size}, s.parts)
+		last := whole.Sub(size.Mul(graph.Fixed(s.parts - 1)))
+		if isNegative(last) || !s.uneven && last.Differs(size) {
+			return nil, fmt.Errorf("cannot split a size of %v into %d equal parts", whole, s.parts)
+		}
+		if s.uneven {
+			sizes[s.parts-1] = last
+		}
+		return sizes, nil
+	}
+	sizes, err := listedSizes("split", listed)
+	if errors.Is(err, errUnranked) {
+		return graph.UnknownShape(s.parts), nil
+	}
+	if err == nil && len(sizes) != s.parts {
+		return nil, fmt.Errorf("split is %v, expected a size for each of %d outputs", sizes, s.parts)
+	}
+	return sizes, err
+}

@@ -1,0 +1,111 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+func init() { register(transpose, expand, tile) }
+
+var transpose = Op{
+	Name: "Transpose", Since: 1, T: Any, Inputs: []Input{{Name: "data"}}, Form: Movement, AnyRank: true,
+	Build: func(n *Node) Operator {
+		perm := n.Ints("perm")
+		if !slices.Equal(slices.Sorted(slices.Values(perm)), firstAxes(len(perm))) {
+			n.Failf(`attribute "perm" is %s, expected each of 0 to %d once`, tensor.List(perm), len(perm)-1)
+		}
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+				switch data := in[0]; {
+				case !data.Ranked && perm == nil:
+					return nil, errUnranked
+				case !data.Ranked:
+					return one(graph.UnknownShape(len(perm)))
+				case perm != nil && len(perm) != len(data.Shape):
+					return nil, fmt.Errorf("cannot transpose %v by %s", data.Shape, tensor.List(perm))
+				}
+				return one(transposed(in[0].Shape, perm))
+			},
+			Run: func(c *kernel.Context) error {
+				data, output := c.Inputs[0], c.Outputs[0]
+				copyLattice(output.Shape, dense(output), lattice{data, 0, transposed(data.Shape.Strides(), perm)})
+				return nil
+			},
+		}
+	},
+}
+
+// transposed returns what each axis has, in the order of perm, or in reverse if perm is nil.
+func transposed[T any](byAxis []T, perm []int) []T {
+	moved := slices.Clone(byAxis)
+	slices.Reverse(moved)
+	for i, axis := range perm {
+		moved[i] = byAxis[axis]
+	}
+	return moved
+}
+
+var expand = Op{
+	Name: "Expand", Since: 8, T: Any, Form: Movement,
+	Inputs: []Input{{Name: "input"}, {Name: "shape", Types: Int64s, Shapes: true}},
+	Build: func(*Node) Operator {
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+				target, err := listedSizes("shape", in[1])
+				if err != nil {
+					return nil, err
+				}
+				shape, err := Broadcast(in[0].Shape, target)
+				return []graph.Shape{shape}, err
+			},
+			Run: func(c *kernel.Context) error {
+				input, output := c.Inputs[0], c.Outputs[0]
+				copyLattice(output.Shape, dense(output), lattice{input, 0, BroadcastStrides(output.Shape, input.Shape)})
+				return nil
+			},
+		}
+	},
+}
+
+var tile = Op{
+	Name: "Tile", Since: 6, T: Any, Form: Movement, AnyRank: true,
+	Inputs: []Input{{Name: "input"}, {Name: "repeats", Types: Int64s, Shapes: true}},
+	Build:  func(*Node) Operator { return Operator{Shape: tiledShape, Run: tileInput} },
+}
+
+func tiledShape(in []*graph.Fact) ([]graph.Shape, error) {
+	input := in[0]
+	repeats, err := listedSizes("repeats", in[1])
+	switch {
+	case errors.Is(err, errUnranked) && input.Ranked:
+		return one(graph.UnknownShape(len(input.Shape)))
+	case err != nil:
+		return nil, err
+	case !input.Ranked:
+		return one(graph.UnknownShape(len(repeats)))
+	case len(repeats) != len(input.Shape):
+		return nil, fmt.Errorf("repeats is %v, expected one for each axis of %v", repeats, input.Shape)
+	}
+	shape := make(graph.Shape, len(repeats))
+	for axis := range shape {
+		shape[axis] = input.Shape[axis].Mul(repeats[axis])
+	}
+	return one(shape)
+}
+
+// tileInput sees each axis of the output as two: which copy, and where in it.
+func tileInput(c *kernel.Context) error {
+	input, output := c.Inputs[0], c.Outputs[0]
+	var shape, strides []int
+	for axis, stride := range input.Shape.Strides() {
+		size := input.Shape[axis]
+		shape, strides = append(shape, output.Shape[axis]/size, size), append(strides, 0, stride)
+	}
+	copyLattice(shape, dense(output.Reshaped(shape)), lattice{input, 0, strides})
+	return nil
+}
