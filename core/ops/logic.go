@@ -117,17 +117,18 @@ func chooseEach[E bitPattern](c *kernel.Context) error {
 	in, output := c.Inputs, c.Outputs[0]
 	condition, yes, no := in[0].Data, tensor.Elements[E](in[1]), tensor.Elements[E](in[2])
 	walk := Broadcasting(output.Shape, in[0].Shape, in[1].Shape, in[2].Shape)
-	conditionStep, yesStep, noStep := walk.Step(0), walk.Step(1), walk.Step(2)
 	for row := range walk.Rows() {
-		out := tensor.Elements[E](output)[row*walk.Length():][:walk.Length()]
-		condition, yes, no := condition[walk.Offset(0, row):], yes[walk.Offset(1, row):], no[walk.Offset(2, row):]
-		for i := range out {
-			chosen, other := no[i*noStep], yes[i*yesStep]
-			if condition[i*conditionStep] != 0 {
-				chosen = other
-			}
-			out[i] = chosen
-		}
+		chooseRow(tensor.Elements[E](output)[row*walk.Length():][:walk.Length()],
+			condition[walk.Offset(0, row):], yes[walk.Offset(1, row):], no[walk.Offset(2, row):],
+			walk.Step(0), walk.Step(1), walk.Step(2))
 	}
 	return nil
+}
+
+// chooseRow masks and does not branch, since a condition follows no pattern.
+func chooseRow[E bitPattern](out []E, condition []byte, yes, no []E, conditionStep, yesStep, noStep int) {
+	for i := range out {
+		mask := E(-int(condition[i*conditionStep]) >> 8)
+		out[i] = yes[i*yesStep]&mask | no[i*noStep]&^mask
+	}
 }

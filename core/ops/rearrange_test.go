@@ -2,6 +2,7 @@ package ops_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +22,7 @@ func TestRearrangements(t *testing.T) {
 		{name: "Transpose of an empty tensor", op: "Transpose", in: tensors{ramp(0, 3)}, want: tensors{ramp(3, 0)}},
 		{name: "Expand broadcasts both ways", op: "Expand", in: tensors{ramp(2, 1), list(2, 1, 2)}, want: tensors{f32(shape{2, 2, 2}, 0, 0, 1, 1, 0, 0, 1, 1)}},
 		{name: "Expand keeps a higher rank", op: "Expand", in: tensors{ramp(1, 2), list()}, want: tensors{ramp(1, 2)}},
+		{name: "Expand fills a long row", op: "Expand", in: tensors{list(7), list(100)}, want: tensors{list(slices.Repeat([]int64{7}, 100)...)}},
 		{name: "Expand to nothing", op: "Expand", in: tensors{ramp(1), list(0)}, want: tensors{ramp(0)}},
 		{name: "Tile", op: "Tile", in: tensors{ramp(2, 2), list(2, 2)}, want: tensors{f32(shape{4, 4}, 0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3)}},
 		{name: "Tile no times", op: "Tile", in: tensors{ramp(2, 2), list(0, 3)}, want: tensors{ramp(0, 6)}},
@@ -38,8 +40,8 @@ func TestRearrangements(t *testing.T) {
 
 func TestTransposeCrossesStripsInEverySize(t *testing.T) {
 	var examples []example
-	for _, rows := range []int{3, 31, 32, 33, 70} {
-		const columns = 37
+	for _, rows := range []int{3, 63, 64, 65, 130} {
+		const columns = 67
 		var want []int64
 		for column := range columns {
 			for row := range rows {

@@ -73,16 +73,21 @@ func copyWalk[E bitPattern](walk *Walk, dst, src lattice) {
 	}
 	to, from := tensor.Elements[E](dst.tensor), tensor.Elements[E](src.tensor)
 	for row, rows := 0, walk.Rows(); row < rows; row += p.rows {
-		copyPlane(&p, to, from, dst.offset+walk.Offset(0, row), src.offset+walk.Offset(1, row))
+		copyPlane(p, to, from, dst.offset+walk.Offset(0, row), src.offset+walk.Offset(1, row))
 	}
 }
 
-// stripWidth is how many cache lines a transposition reads from side by side.
-const stripWidth = 32
+const (
+	shortRow   = 8  // is too short to pay for starting a loop
+	stripWidth = 32 // is how many cache lines a strided copy works on side by side
+)
 
-func copyPlane[E bitPattern](p *plane, dst, src []E, to, from int) {
+func copyPlane[E bitPattern](p plane, dst, src []E, to, from int) {
 	width := p.length
-	if p.srcPitch == 1 && p.srcStep > 1 {
+	switch {
+	case p.length < shortRow && p.rows > p.length:
+		p, width = plane{p.length, p.rows, p.dstStep, p.srcStep, p.dstPitch, p.srcPitch}, stripWidth
+	case p.srcPitch == 1 && p.srcStep > 1:
 		width = stripWidth
 	}
 	for start := 0; start < p.length; start += width {
@@ -104,15 +109,23 @@ func copyRow[E bitPattern](dst, src []E, to, from, length, dstStep, srcStep int)
 	case srcStep == 1:
 		copy(dst[to:to+length], src[from:])
 	case srcStep == 0:
-		row, element := dst[to:to+length], src[from]
-		for i := range row {
-			row[i] = element
-		}
+		fillRow(dst[to:to+length], src[from])
 	default:
 		row := dst[to : to+length]
 		for i := range row {
 			row[i] = src[from]
 			from += srcStep
 		}
+	}
+}
+
+// fillRow writes a few elements, and then doubles them, since copy moves whole vectors.
+func fillRow[E bitPattern](row []E, element E) {
+	filled := min(len(row), 2*shortRow)
+	for i := range filled {
+		row[i] = element
+	}
+	for filled < len(row) {
+		filled += copy(row[filled:], row[:filled])
 	}
 }
