@@ -83,7 +83,7 @@ func (g gemmAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	a, aNote := gemmOperand(in[0], g.transA)
 	b, bNote := gemmOperand(in[1], g.transB)
 	if len(a) != 2 || len(b) != 2 {
-		return nil, fmt.Errorf("A and B have ranks %d and %d, expected 2", len(a), len(b))
+		return nil, fmt.Errorf("inputs A and B have ranks %d and %d, expected 2", len(a), len(b))
 	}
 	if a[1].Differs(b[0]) {
 		return nil, fmt.Errorf("cannot multiply %v%s by %v%s", a, aNote, b, bNote)
@@ -159,12 +159,7 @@ func (m *matrix[T]) from(row, column int) matrix[T] {
 // It is the inner loop of every plain product and convolution.
 func addProduct[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix[T]) {
 	if b.across != 1 {
-		for j, sum := range sums {
-			for k := range depth {
-				sum += W(a.at(0, k)) * W(b.at(k, j))
-			}
-			sums[j] = sum
-		}
+		addByColumns(sums, depth, a, b)
 		return
 	}
 	row := func(k int) (W, []T) { return W(a.at(0, k)), b.elements[b.start+k*b.down:][:len(sums)] }
@@ -183,5 +178,28 @@ func addProduct[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix
 		for j := range sums {
 			sums[j] += a0 * W(b0[j])
 		}
+	}
+}
+
+// addByColumns is addProduct for a b whose rows are not contiguous.
+func addByColumns[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix[T]) {
+	j := 0
+	for ; j+4 <= len(sums); j += 4 { // Four sums keep the adder busy, where one would wait for itself.
+		var s0, s1, s2, s3 W
+		for k, i, at := 0, a.start, b.start+j*b.across; k < depth; k, i, at = k+1, i+a.across, at+b.down {
+			weight := W(a.elements[i])
+			s0 += weight * W(b.elements[at])
+			s1 += weight * W(b.elements[at+b.across])
+			s2 += weight * W(b.elements[at+2*b.across])
+			s3 += weight * W(b.elements[at+3*b.across])
+		}
+		sums[j], sums[j+1], sums[j+2], sums[j+3] = sums[j]+s0, sums[j+1]+s1, sums[j+2]+s2, sums[j+3]+s3
+	}
+	for ; j < len(sums); j++ {
+		var sum W
+		for k := range depth {
+			sum += W(a.at(0, k)) * W(b.at(k, j))
+		}
+		sums[j] += sum
 	}
 }
