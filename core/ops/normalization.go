@@ -15,15 +15,15 @@ func init() { register(batchNorm, instanceNorm, layerNorm, rmsNorm) }
 func readEpsilon(n *Node) float64 { return float64(n.Float("epsilon", 1e-5)) }
 
 var batchNorm = Op{
-	Name: "BatchNormalization", Since: 6, T: Floats,
+	Name: "BatchNormalization", Since: 6, T: Floats, MaxOutputs: 5,
 	Inputs: []Input{
 		{Name: "X"}, {Name: "scale", Types: Floats}, {Name: "B", Types: Floats},
 		{Name: "mean", Types: Floats}, {Name: "var", Types: Floats},
 	},
 	Build: func(n *Node) Operator {
 		n.Ignore("momentum", "is_test")
-		if n.Bool("training_mode", false) {
-			n.Fail(graph.Unsupportedf("training_mode = 1 is not supported: export the model for inference"))
+		if n.Bool("training_mode", false) || n.Outputs > 1 { // Only training has further outputs.
+			n.Fail(graph.Unsupportedf("training is not supported: export the model for inference"))
 		}
 		if !n.Bool("spatial", true) {
 			n.Fail(graph.Unsupportedf("spatial = 0 is not supported"))

@@ -25,7 +25,7 @@ func TestChannelNormalizations(t *testing.T) {
 		{name: "each instance has its own statistics", op: instanceNorm, attrs: attrs{"epsilon": float32(0.75)}, in: tensors{ramp(2, 2, 2), scale, bias}, want: tensors{f32(shape{2, 2, 2}, -1, 1, 7, 13, -1, 1, 7, 13)}},
 
 		{name: "training is refused", op: batchNorm, attrs: attrs{"training_mode": int64(1)}, in: withStatistics(ramp(1, 2)), err: "export the model for inference"},
-		{name: "so are its outputs", op: batchNorm, version: 9, in: withStatistics(ramp(1, 2)), want: make(tensors, 5), err: "it has 5 outputs"},
+		{name: "so are its outputs", op: batchNorm, version: 9, in: withStatistics(ramp(1, 2)), want: make(tensors, 5), err: "training is not supported"},
 		{name: "statistics by element are refused", op: batchNorm, version: 7, attrs: attrs{"spatial": int64(0)}, in: withStatistics(ramp(1, 2)), err: "spatial = 0 is not supported"},
 		{name: "parameters must suit the channels", op: batchNorm, in: tensors{ramp(1, 2), scale, bias, mean, ramp(3)}, err: "the variance has shape [3], expected [2]"},
 		{name: "parameters are vectors", op: instanceNorm, in: tensors{ramp(1, 2, 2), ramp(2, 1), bias}, err: "the scale has shape [2, 1], expected [2]"},
