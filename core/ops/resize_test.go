@@ -42,6 +42,7 @@ func TestResizeInterpolates(t *testing.T) {
 	check(t, []example{
 		{name: "half_pixel repeats the edges", op: "Resize", attrs: linear, in: scaledBy(ramp(2), 2), want: floatVector(0, 0.25, 0.75, 1)},
 		{name: "align_corners, in two axes", op: "Resize", attrs: linear.With(coordinates, "align_corners"), in: sizedTo(ramp(2, 2), 3, 3), want: tensors{f32(shape{3, 3}, 0, 0.5, 1, 1, 1.5, 2, 2, 2.5, 3)}},
+		{name: "align_corners spans the size before it is rounded", op: "Resize", attrs: linear.With(coordinates, "align_corners"), in: scaledBy(ramp(4), 0.625), want: floatVector(0, 2)},
 		{name: "pytorch_half_pixel takes the first of all", op: "Resize", attrs: linear.With(coordinates, "pytorch_half_pixel"), in: sizedTo(ramp(4), 1), want: floatVector(0)},
 		{name: "half_pixel_symmetric centres a rounded size", op: "Resize", attrs: linear.With(coordinates, "half_pixel_symmetric"), in: scaledBy(ramp(5), 0.5), want: floatVector(1, 3)},
 		{name: "opset 10 is asymmetric", op: "Resize", version: 10, attrs: linear, in: tensors{ramp(2), f32(shape{1}, 2)}, want: floatVector(0, 0.5, 1, 1)},
