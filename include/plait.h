@@ -4,13 +4,17 @@
  * plait_value_tensor for each output. Then release the values and the session.
  *
  * Errors. A function that can fail returns a plait_status, which is NULL on success. The caller
- * releases any other. A failure changes nothing, and every handle stays usable.
+ * releases any other. A failure changes nothing, and every handle stays usable. A pointer may be
+ * NULL only where a comment says so, or for an array of length 0.
  *
  * Handles are opaque, and are not addresses. One that is null, released or of another kind gives
  * PLAIT_INVALID_ARGUMENT, and releasing it does nothing. Strings are UTF-8 and end in a zero.
  *
  * Threads. Every function may be called from any thread, at the same time as any other, on the
  * same handles, unless its comment says otherwise.
+ *
+ * Forks. A process may fork before its first call that returns a status. In a child that is forked
+ * after it, such calls give PLAIT_UNSUPPORTED, and releasing a handle does nothing.
  *
  * Compatibility. Functions and constants are only ever added. A struct grows only at its end, and
  * begins with its size, which the caller sets.
@@ -93,7 +97,7 @@ typedef struct plait_tensor {
 /* Describes a value. The pointers in *tensor last until the value is released. */
 plait_status *plait_value_tensor(const plait_value *value, plait_tensor *tensor);
 
-/* Releases a value, and its memory if a run allocated it. Runs that use it finish first. */
+/* Releases a value, and its memory if a run allocated it. It waits for the runs that use it. */
 void plait_value_release(plait_value *value);
 
 /* ---- Sessions ---- */
@@ -127,10 +131,10 @@ plait_status *plait_session_open(const char *path, const plait_options *options,
 plait_status *plait_session_open_bytes(const void *model, size_t bytes,
                                        const plait_options *options, plait_session **session);
 
-/* Releases a session. Runs in progress finish first, and their outputs outlive it. */
+/* Releases a session. It waits for the runs in progress, whose outputs outlive it. */
 void plait_session_release(plait_session *session);
 
-/* An input or an output, as the model declares it. */
+/* An input or an output, as the model declares it or, failing that, implies it. */
 typedef struct plait_port {
     size_t struct_size; /* set by the caller, to sizeof(plait_port) */
     const char *name;
@@ -159,7 +163,7 @@ typedef struct plait_run_options plait_run_options;
  * `output_names` picks the outputs; if it is NULL, they are all of them, in order. For each one,
  * the caller sets outputs[i] to one of:
  *   - NULL. The run stores a new value there, which the caller releases. It outlives later runs
- *     and the session.
+ *     and the session. Its pointers are never NULL, and its data is aligned for its type.
  *   - A value of the result's type and shape, which shares no memory with the run's other values.
  *     The run writes the result into its memory.
  * On failure `outputs` is as it was, though the memory of the values in it may have changed. */

@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.21)
+
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/internal/engine/options.go)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version_line REGEX "^const Version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+
+project(plait VERSION ${version} LANGUAGES C)
+
+option(PLAIT_BUILD_EXAMPLES "Build the C example" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_BUILD_TESTS "Build the C tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wpedantic)
+
+# The front looks for the core beside itself. The generator expression keeps a generator of several
+# configurations from adding a folder for each.
+set(library_dir ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${library_dir}>)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${library_dir}>)
+
+find_package(Threads REQUIRED)
+find_program(PLAIT_GO go REQUIRED DOC "The Go toolchain")
+
+# This always runs: Go knows best what is stale.
+add_custom_target(plait_core
+  COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 CC=${CMAKE_C_COMPILER}
+          ${PLAIT_GO} build -buildmode=c-shared -trimpath -buildvcs=false
+          -o ${library_dir}/libplait_core.so ./capi
+  BYPRODUCTS ${library_dir}/libplait_core.so ${library_dir}/libplait_core.h
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  VERBATIM)
+
+set(exports ${PROJECT_SOURCE_DIR}/capi/front/exports.map)
+add_library(plait SHARED capi/front/front.c capi/front/load.c)
+add_library(plait::plait ALIAS plait)
+add_dependencies(plait plait_core)
+target_include_directories(plait PUBLIC include)
+target_compile_definitions(plait PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(plait PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The core cannot be unloaded, so the front, which watches for forks on its behalf, must stay too.
+target_link_options(plait PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(plait PROPERTIES LINK_DEPENDS ${exports})
+
+if(PLAIT_BUILD_EXAMPLES)
+  add_subdirectory(examples/c)
+endif()
+if(PLAIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+// handle is what C holds in place of a pointer: a slot of the table, and that slot's generation.
+// No generation is 0, so the zero handle is NULL.
+type handle struct {
+	slot, generation uint32
+}
+
+// handleOf reads the handle that C passes as a pointer to an opaque struct.
+func handleOf[Pointer any](p Pointer) handle { return *(*handle)(unsafe.Pointer(&p)) }
+
+// object is what a handle stands for. Its Go type is the handle's kind.
+type object interface {
+	kind() string // callable on nil
+	users() *sync.WaitGroup
+	free()
+}
+
+// counted counts the calls that are using an object.
+type counted struct{ calls sync.WaitGroup }
+
+func (c *counted) users() *sync.WaitGroup { return &c.calls }
+
+// done ends a use that acquire began.
+func (c *counted) done() { c.calls.Done() }
+
+type slot struct {
+	object     object
+	generation uint32
+}
+
+// table holds every object that C has a handle to. Nothing that can fault happens under its lock.
+var table struct {
+	sync.Mutex
+	slots  []slot
+	vacant []uint32
+}
+
+// register returns a new handle to an object.
+func register(o object) handle {
+	table.Lock()
+	defer table.Unlock()
+	index := uint32(len(table.slots))
+	if last := len(table.vacant) - 1; last >= 0 {
+		index, table.vacant = table.vacant[last], table.vacant[:last]
+	} else {
+		table.slots = append(table.slots, slot{generation: 1})
+	}
+	table.slots[index].object = o
+	return handle{index, table.slots[index].generation}
+}
+
+// create makes an object, and stores its handle where the caller's argument points.
+func create[T object](out unsafe.Pointer, build func() (T, error)) error {
+	if out == nil {
+		var none T
+		return null(none.kind())
+	}
+	o, err := build()
+	if err == nil {
+		*(*handle)(out) = register(o)
+	}
+	return err
+}
+
+// acquire returns a handle's object, which is not freed until the caller says that it is done.
+func acquire[T object](h handle) (T, error) {
+	table.Lock()
+	defer table.Unlock()
+	o, err := find[T](h)
+	if err == nil {
+		o.users().Add(1)
+	}
+	return o, err
+}
+
+// release ends a handle, waits for the calls that are using its object, and frees it.
+// It ignores a handle that is not a live one of its kind.
+func release[T object](h handle) {
+	// There is no status to report a fault with.
+	_ = engine.Guard(func() error {
+		o, err := unregister[T](h)
+		if err == nil {
+			o.users().Wait()
+			o.free()
+		}
+		return err
+	})
+}
+
+func unregister[T object](h handle) (T, error) {
+	table.Lock()
+	defer table.Unlock()
+	o, err := find[T](h)
+	if err != nil {
+		return o, err
+	}
+	next := h.generation + 1
+	table.slots[h.slot] = slot{generation: next}
+	if next != 0 { // A slot that has run out of generations is never used again.
+		table.vacant = append(table.vacant, h.slot)
+	}
+	return o, nil
+}
+
+func find[T object](h handle) (T, error) {
+	var found object
+	if int(h.slot) < len(table.slots) && table.slots[h.slot].generation == h.generation {
+		found = table.slots[h.slot].object
+	}
+	o, ok := found.(T)
+	switch {
+	case ok:
+		return o, nil
+	case h == handle{}:
+		return o, invalid("the %s handle is NULL", o.kind())
+	case found == nil:
+		return o, invalid("the %s handle was released, or is not a handle", o.kind())
+	}
+	return o, invalid("the handle is a plait_%s, expected a plait_%s", found.kind(), o.kind())
+}

@@ -1,0 +1,27 @@
+// Capi is libplait_core.so: the functions of plait.h, exported from Go for libplait.so to call.
+//
+// It is implementation, not public API.
+package main
+
+// #include "exports.h"
+import "C"
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+func main() {}
+
+// call runs the body of an export, and returns its error or its panic as a status.
+func call(body func() error) *C.plait_status {
+	err := engine.Guard(body)
+	if err == nil {
+		return nil
+	}
+	// A message may quote a damaged file, and must still be one C string of UTF-8.
+	message := strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", `\x00`), "\uFFFD") + "\x00"
+	return C.new_status(C.plait_code(engine.CodeOf(err)), (*C.char)(unsafe.Pointer(unsafe.StringData(message))))
+}

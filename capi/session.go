@@ -1,0 +1,94 @@
+package main
+
+// #include "exports.h"
+import "C"
+
+import (
+	"cmp"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+type session struct {
+	counted
+	*engine.Session
+	inputs, outputs []C.plait_port
+	pinned          runtime.Pinner // what the ports point to
+	callers         atomic.Int64   // that are running it now
+}
+
+func (*session) kind() string { return "session" }
+
+func (s *session) free() {
+	s.pinned.Unpin()
+	s.Close()
+}
+
+// open opens a model with the options of a handle, and describes its ports for C.
+func open(h handle, how func(engine.Options) (*engine.Session, error)) (*session, error) {
+	o, err := readOptions(h)
+	if err != nil {
+		return nil, err
+	}
+	occupy(1)
+	defer occupy(-1)
+	opened, err := how(o)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{Session: opened}
+	var inputsErr, outputsErr error
+	s.inputs, inputsErr = describe(s.Inputs(), &s.pinned)
+	s.outputs, outputsErr = describe(s.Outputs(), &s.pinned)
+	if err := cmp.Or(inputsErr, outputsErr); err != nil {
+		s.free()
+		return nil, err
+	}
+	return s, nil
+}
+
+// callOn runs the body of an export on the session of a handle.
+func callOn(h handle, body func(*session) error) *C.plait_status {
+	return call(func() error {
+		s, err := acquire[*session](h)
+		if err != nil {
+			return err
+		}
+		defer s.done()
+		return body(s)
+	})
+}
+
+//export core_session_open
+func core_session_open(chars *C.const_char, h *C.const_options, out **C.plait_session) *C.plait_status {
+	return call(func() error {
+		return create(unsafe.Pointer(out), func() (*session, error) {
+			path, err := text("path", chars)
+			if err != nil {
+				return nil, err
+			}
+			return open(handleOf(h), func(o engine.Options) (*engine.Session, error) { return engine.Open(path, o) })
+		})
+	})
+}
+
+//export core_session_open_bytes
+func core_session_open_bytes(data C.const_data, bytes C.size_t, h *C.const_options,
+	out **C.plait_session,
+) *C.plait_status {
+	return call(func() error {
+		return create(unsafe.Pointer(out), func() (*session, error) {
+			model, err := array[byte]("model", unsafe.Pointer(data), bytes, maxBytes)
+			if err != nil {
+				return nil, err
+			}
+			return open(handleOf(h), func(o engine.Options) (*engine.Session, error) { return engine.OpenBytes(model, o) })
+		})
+	})
+}
+
+//export core_session_release
+func core_session_release(h *C.plait_session) { release[*session](handleOf(h)) }

@@ -1,0 +1,103 @@
+package main
+
+// #include "exports.h"
+import "C"
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+type value struct {
+	counted
+	tensor.Tensor
+	// block is C's memory. It holds the shape as C reads it, then the elements if they are ours.
+	block unsafe.Pointer
+}
+
+func (*value) kind() string { return "value" }
+
+func (v *value) free() { C.free(v.block) }
+
+// newValue returns a value with the given number of bytes of its own, aligned and not zeroed.
+func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
+	if err := device.CheckSize(size); err != nil {
+		return nil, err
+	}
+	header := len(shape) * C.sizeof_int64_t
+	block := C.try_malloc(C.size_t(header + device.Alignment + size))
+	if block == nil {
+		return nil, engine.Errorf(engine.OutOfMemory, "out of memory: %v %v takes %d bytes", t, shape, size)
+	}
+	copy(unsafe.Slice((*int)(block), len(shape)), shape)
+	data := unsafe.Add(block, header)
+	data = unsafe.Add(data, -uintptr(data)%device.Alignment)
+	return &value{
+		Tensor: tensor.Tensor{Type: t, Shape: slices.Clone(shape), Data: unsafe.Slice((*byte)(data), size)},
+		block:  block,
+	}, nil
+}
+
+// wrap returns a value of the caller's memory.
+func wrap(t tensor.Tensor) (*value, error) {
+	if t.Type.Size() == 0 {
+		return nil, invalid("cannot make a value of %v: it is not one of the types in plait.h", t.Type)
+	}
+	if err := t.Check(); err != nil {
+		return nil, invalid("%w", err)
+	}
+	v, err := newValue(t.Type, t.Shape, 0)
+	if err == nil {
+		v.Data = t.Data
+	}
+	return v, err
+}
+
+func (v *value) address() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(v.Data)) }
+
+func (v *value) overlaps(other *value) bool {
+	a, b := uintptr(v.address()), uintptr(other.address())
+	return max(a, b) < min(a+uintptr(len(v.Data)), b+uintptr(len(other.Data)))
+}
+
+//export core_value_wrap
+func core_value_wrap(t C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t,
+	out **C.plait_value,
+) *C.plait_status {
+	return call(func() error {
+		return create(unsafe.Pointer(out), func() (*value, error) {
+			shape, shapeErr := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
+			data, dataErr := array[byte]("data", unsafe.Pointer(elements), bytes, maxBytes)
+			if err := cmp.Or(shapeErr, dataErr); err != nil {
+				return nil, err
+			}
+			return wrap(tensor.Tensor{Type: tensor.Type(t), Shape: shape, Data: data})
+		})
+	})
+}
+
+//export core_value_tensor
+func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
+	return call(func() error {
+		v, err := acquire[*value](handleOf(h))
+		if err != nil {
+			return err
+		}
+		defer v.done()
+		return fill("tensor", out, C.plait_tensor{
+			_type: C.plait_type(v.Type),
+			rank:  C.size_t(len(v.Shape)),
+			shape: (*C.int64_t)(v.block),
+			data:  v.address(),
+			bytes: C.size_t(len(v.Data)),
+		})
+	})
+}
+
+//export core_value_release
+func core_value_release(h *C.plait_value) { release[*value](handleOf(h)) }
