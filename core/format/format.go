@@ -28,7 +28,7 @@ func Read(data []byte, files Files) (*graph.Model, error) {
 	case onnx.Recognize(data):
 		return onnx.Read(data, files.withoutPointers)
 	case identifier(data) == ort.Identifier:
-		return readFlatbuffer(data, ort.Read)
+		return readORT(data)
 	}
 	return nil, refuse(data)
 }
@@ -49,9 +49,9 @@ func identifier(data []byte) string {
 	return string(data[4:8])
 }
 
-// readFlatbuffer stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
+// readORT stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
 // offset outside the file. A memory fault is not the content's doing, and goes on to the caller.
-func readFlatbuffer(data []byte, read func([]byte) (*graph.Model, error)) (model *graph.Model, err error) {
+func readORT(data []byte) (model *graph.Model, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -63,5 +63,5 @@ func readFlatbuffer(data []byte, read func([]byte) (*graph.Model, error)) (model
 			panic(failure)
 		}
 	}()
-	return read(data)
+	return ort.Read(data)
 }
