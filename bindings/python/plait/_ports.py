@@ -1,0 +1,53 @@
+"""A model's inputs and outputs, as it declares them."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plait import _library
+from plait._types import DTYPES, onnx_name
+
+
+@dataclass(frozen=True, repr=False)
+class NodeArg:
+    """An input or an output. Sessions make these."""
+
+    name: str
+    _dtype: np.dtype[Any]
+    _shape: tuple[int | str | None, ...]
+
+    @property
+    def type(self) -> str:
+        """The type as ONNX writes it, such as "tensor(float)"."""
+        return onnx_name(self._dtype)
+
+    @property
+    def shape(self) -> list[int | str | None]:
+        """The sizes, with a name or None for a free one. Empty if the rank is not declared."""
+        return list(self._shape)
+
+    def __repr__(self) -> str:
+        return f"NodeArg(name={self.name!r}, type={self.type!r}, shape={self.shape!r})"
+
+
+def read_ports(
+    session: _library.Session, count_of: Callable[..., None], describe: Callable[..., None]
+) -> list[NodeArg]:
+    """Returns the inputs or the outputs, given the library's two functions for them."""
+    count = ctypes.c_size_t()
+    count_of(session, count)
+    ports = []
+    for index in range(count.value):
+        port = _library.Port(ctypes.sizeof(_library.Port))
+        describe(session, index, port)
+        shape = tuple(_size(port, axis) for axis in range(port.rank))
+        ports.append(NodeArg(_library.decode(port.name), DTYPES[port.type], shape))
+    return ports
+
+
+def _size(port: _library.Port, axis: int) -> int | str | None:
+    size: int = port.shape[axis]
+    return size if size >= 0 else _library.decode(port.size_names[axis]) or None
