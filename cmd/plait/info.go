@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+func infoCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "info MODEL",
+		Short: "Describe a model's inputs, outputs, operators and weights",
+		Example: `  plait info model.onnx
+  plait info model.ort --json | jq .inputs`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("expected one MODEL, got %d arguments", len(args))
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			session, err := engine.Open(args[0], engine.Options{})
+			if err != nil {
+				return err
+			}
+			defer session.Close()
+			d := describe(session)
+			if asJSON {
+				encoder := json.NewEncoder(command.OutOrStdout())
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(d)
+			}
+			table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+			if _, err := fmt.Fprint(table, d); err != nil {
+				return err
+			}
+			return table.Flush()
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+// description is what info prints. Its JSON form is public: fields are only ever added.
+type description struct {
+	Format      string           `json:"format"`
+	Producer    string           `json:"producer"`
+	Inputs      []port           `json:"inputs"`
+	Outputs     []port           `json:"outputs"`
+	Operators   map[graph.Op]int `json:"operators"`
+	WeightBytes int              `json:"weight_bytes"`
+}
+
+type port struct {
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	Shape []axis `json:"shape"` // nil if the rank is not declared
+}
+
+// axis is a size in JSON: a number, the name of a free size, or null.
+type axis struct{ graph.Axis }
+
+func (a axis) MarshalJSON() ([]byte, error) {
+	switch {
+	case a.Size != graph.Free:
+		return json.Marshal(a.Size)
+	case a.Name != "":
+		return json.Marshal(a.Name)
+	}
+	return json.Marshal(nil)
+}
+
+func (a axis) String() string { return display(a.Axis.String()) }
+
+func describe(session *engine.Session) description {
+	model := session.Model()
+	d := description{
+		Format:      model.Format,
+		Producer:    model.Producer,
+		Inputs:      describePorts(session.Inputs()),
+		Outputs:     describePorts(session.Outputs()),
+		Operators:   map[graph.Op]int{},
+		WeightBytes: constantBytes(model.Main),
+	}
+	for node := range model.Main.AllNodes() {
+		d.Operators[node.Op]++
+		for _, attr := range node.Attrs {
+			switch attr := attr.(type) {
+			case *tensor.Tensor:
+				d.WeightBytes += len(attr.Data)
+			case *graph.Def:
+				d.WeightBytes += constantBytes(attr)
+			}
+		}
+	}
+	return d
+}
+
+func constantBytes(def *graph.Def) (total int) {
+	for _, constant := range def.Constants {
+		total += len(constant.Data)
+	}
+	return total
+}
+
+func describePorts(declared []graph.Port) []port {
+	ports := make([]port, len(declared))
+	for i, p := range declared {
+		ports[i] = port{Name: p.Name, Type: p.Type.String()}
+		if p.Ranked {
+			ports[i].Shape = make([]axis, len(p.Axes))
+			for j, a := range p.Axes {
+				ports[i].Shape[j] = axis{a}
+			}
+		}
+	}
+	return ports
+}
+
+// String returns the description with tabs between its columns.
+func (d description) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Format\t%s\n", d.Format)
+	fmt.Fprintf(&text, "Producer\t%s\n", display(cmp.Or(d.Producer, "unknown")))
+	fmt.Fprintf(&text, "Weights\t%d bytes\n", d.WeightBytes)
+	writePorts(&text, "Inputs", d.Inputs)
+	writePorts(&text, "Outputs", d.Outputs)
+	text.WriteString("\nOperators\n")
+	commonestFirst := func(a, b graph.Op) int { return cmp.Or(d.Operators[b]-d.Operators[a], cmp.Compare(a, b)) }
+	for _, op := range slices.SortedFunc(maps.Keys(d.Operators), commonestFirst) {
+		fmt.Fprintf(&text, "  %s\t%d\n", display(string(op)), d.Operators[op])
+	}
+	return text.String()
+}
+
+func writePorts(text *strings.Builder, title string, ports []port) {
+	fmt.Fprintf(text, "\n%s\n", title)
+	for _, p := range ports {
+		shape := "any shape"
+		if p.Shape != nil {
+			shape = tensor.List(p.Shape)
+		}
+		fmt.Fprintf(text, "  %s\t%s\t%s\n", display(p.Name), p.Type, shape)
+	}
+}

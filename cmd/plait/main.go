@@ -1,0 +1,47 @@
+// Plait describes and runs neural-network models. docs/cli.md is its manual.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plait-runtime/plait/internal/engine"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	understood := false // whether the command line was, so that a failure is not one of usage
+	root := &cobra.Command{
+		Use:   "plait",
+		Short: "Describe and run .onnx and .ort models",
+		Example: `  plait info model.onnx
+  plait run model.onnx image.npy -o results.npz`,
+		Version:           engine.Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRun:  func(*cobra.Command, []string) { understood = true },
+	}
+	root.AddCommand(infoCommand(), runCommand())
+
+	var command *cobra.Command
+	err := engine.Guard(func() (err error) {
+		command, err = root.ExecuteC()
+		return err
+	})
+	if err == nil {
+		return
+	}
+	note("%v", err)
+	if understood {
+		os.Exit(exitFailure)
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	os.Exit(exitUsage)
+}
