@@ -23,7 +23,7 @@ func text(argument string, chars *C.const_char) (string, error) {
 	if chars == nil {
 		return "", null(argument)
 	}
-	return C.GoString((*C.char)(chars)), nil
+	return C.GoString(chars), nil
 }
 
 // array returns the caller's array, without a copy. An empty one may be NULL.

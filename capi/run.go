@@ -164,7 +164,9 @@ func (r *run) end() {
 
 func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.session.Inputs()) }
 
-func (r *run) outputLabel(i int) string { return label("output", i, r.OutputNames, r.session.Outputs()) }
+func (r *run) outputLabel(i int) string {
+	return label("output", i, r.OutputNames, r.session.Outputs())
+}
 
 // label names an input or an output for a message.
 func label(side string, i int, names []string, ports []graph.Port) string {

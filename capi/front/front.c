@@ -3,9 +3,13 @@
 
 const char *plait_version(void) { return PLAIT_VERSION; }
 
-plait_code plait_status_code(const plait_status *status) { return status ? status->code : PLAIT_OK; }
+plait_code plait_status_code(const plait_status *status) {
+    return status ? status->code : PLAIT_OK;
+}
 
-const char *plait_status_message(const plait_status *status) { return status ? status->message : ""; }
+const char *plait_status_message(const plait_status *status) {
+    return status ? status->message : "";
+}
 
 void plait_status_release(plait_status *status) {
     if (status && status->allocated) free(status);

@@ -15,8 +15,9 @@
 
 #define CORE_FILE "libplait_core.so"
 
-/* Go reserves address space as it starts, and ends the process if it cannot. */
-#define RUNTIME_MEGABYTES 1536
+/* Go reserves address space as it starts, and ends the process if it cannot. It takes about
+ * 1.3 GB, and malloc reserves 64 MB more for each of its threads. */
+#define RUNTIME_MEGABYTES 2048
 
 static char core_path[PATH_MAX + sizeof CORE_FILE] = CORE_FILE;
 static const struct plait_core *core;
@@ -64,17 +65,18 @@ plait_status *load_core(void) {
                                           "its parent used Plait: fork first, or exec after it");
     }
     if (!has_room_for_runtime()) {
-        return failure(PLAIT_OUT_OF_MEMORY,
-                       "Plait needs %d MB of free address space to start: raise the limit (ulimit -v)",
-                       RUNTIME_MEGABYTES);
+        return failure(
+            PLAIT_OUT_OF_MEMORY,
+            "Plait needs %d MB of free address space to start: raise the limit (ulimit -v)",
+            RUNTIME_MEGABYTES);
     }
 
     __atomic_add_fetch(&loads, 1, __ATOMIC_SEQ_CST);
     void *library = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         __atomic_sub_fetch(&loads, 1, __ATOMIC_SEQ_CST);
-        return failure(PLAIT_INTERNAL, "cannot load Plait's core, which belongs beside libplait.so: %s",
-                       dlerror());
+        return failure(PLAIT_INTERNAL,
+                       "cannot load Plait's core, which belongs beside libplait.so: %s", dlerror());
     }
     const struct plait_core *table = dlsym(library, "plait_core");
     if (!table || table->struct_size != sizeof *table) {

@@ -36,7 +36,9 @@ def to_onnx(network: MLPClassifier) -> onnx.ModelProto:
     nodes = [
         helper.make_node("Gemm", ["pixels", "hidden.weight", "hidden.bias"], ["sums"], "hidden"),
         helper.make_node("Relu", ["sums"], ["features"], "relu"),
-        helper.make_node("Gemm", ["features", "scores.weight", "scores.bias"], ["logits"], "scores"),
+        helper.make_node(
+            "Gemm", ["features", "scores.weight", "scores.bias"], ["logits"], "scores"
+        ),
         helper.make_node("Softmax", ["logits"], ["probabilities"], "softmax"),
     ]
     graph = helper.make_graph(

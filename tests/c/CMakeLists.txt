@@ -1,0 +1,30 @@
+add_executable(run_model run_model.c)
+target_link_libraries(run_model PRIVATE plait::plait)
+
+# Each file NAME_test.c is a program and a test.
+add_library(test_fixtures OBJECT check.c digits.c onnx.c)
+target_link_libraries(test_fixtures PUBLIC plait::plait Threads::Threads m)
+target_compile_definitions(test_fixtures PUBLIC
+  _GNU_SOURCE
+  DIGITS="${PROJECT_SOURCE_DIR}/examples/digits"
+  FRONT="$<TARGET_FILE:plait>"
+  CORE="$<TARGET_FILE_DIR:plait>/libplait_core.so"
+  VERSION="${PROJECT_VERSION}")
+foreach(name IN ITEMS value session run handle process)
+  add_executable(${name}_test ${name}_test.c)
+  target_link_libraries(${name}_test PRIVATE test_fixtures ${CMAKE_DL_LIBS})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name}_test)
+endforeach()
+
+set(header ${PROJECT_SOURCE_DIR}/include/plait.h)
+add_test(NAME header_is_cpp
+  COMMAND ${CMAKE_C_COMPILER} -x c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only ${header})
+add_test(NAME exports_are_the_header
+  COMMAND ${CMAKE_COMMAND} -DHEADER=${header} -DLIBRARY=$<TARGET_FILE:plait> -DNM=${CMAKE_NM}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.cmake)
+
+if(PLAIT_BUILD_EXAMPLES)
+  add_test(NAME example COMMAND classify)
+  set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "The digit is 2, with probability 0.99")
+endif()

@@ -1,0 +1,109 @@
+#include "check.h"
+
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HANG_SECONDS 120
+
+static struct {
+    const char *name;
+    void (*body)(void);
+} tests[64];
+static size_t test_count;
+
+void add_test(const char *name, void (*body)(void)) {
+    CHECK(test_count < COUNT(tests));
+    tests[test_count].name = name;
+    tests[test_count++].body = body;
+}
+
+void fail(const char *file, int line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s:%d: ", file, line);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    _exit(EXIT_FAILURE);
+}
+
+void check_status(const char *file, int line, plait_status *status, plait_code code,
+                  const char *const *texts) {
+    const char *message = plait_status_message(status);
+    if (plait_status_code(status) != code) {
+        fail(file, line, "code %d, expected %d: %s", plait_status_code(status), code, message);
+    }
+    for (; *texts; texts++) {
+        if (!strstr(message, *texts)) fail(file, line, "<%s> lacks <%s>", message, *texts);
+    }
+    plait_status_release(status);
+}
+
+pid_t start_child(void (*body)(void)) {
+    fflush(NULL);
+    pid_t child = fork();
+    CHECK(child >= 0);
+    if (child > 0) return child;
+    alarm(HANG_SECONDS);
+    body();
+    _exit(EXIT_SUCCESS);
+}
+
+bool child_passed(pid_t child) {
+    int status;
+    CHECK(waitpid(child, &status, 0) == child);
+    if (WIFSIGNALED(status)) fprintf(stderr, "%s\n", strsignal(WTERMSIG(status)));
+    return status == 0;
+}
+
+bytes read_file(const char *path) {
+    struct stat about;
+    FILE *file = fopen(path, "rb");
+    CHECK(file && fstat(fileno(file), &about) == 0);
+    bytes content = {malloc((size_t)about.st_size), (size_t)about.st_size};
+    CHECK(content.data && fread(content.data, 1, content.size, file) == content.size);
+    fclose(file);
+    return content;
+}
+
+void write_file(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    CHECK(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
+plait_value *wrap_floats(const float *data, int64_t rows, int64_t columns) {
+    plait_value *value;
+    OK(plait_value_wrap(PLAIT_FLOAT32, (int64_t[]){rows, columns}, 2, data,
+                        (size_t)(rows * columns) * sizeof *data, &value));
+    return value;
+}
+
+plait_tensor describe(const plait_value *value) {
+    plait_tensor tensor = {.struct_size = sizeof tensor};
+    OK(plait_value_tensor(value, &tensor));
+    return tensor;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about, (void)kind, (void)place;
+    return remove(path);
+}
+
+int main(void) {
+    bool all_passed = true;
+    for (size_t i = 0; i < test_count; i++) {
+        char folder[] = "scratch.XXXXXX";
+        CHECK(mkdtemp(folder) && chdir(folder) == 0);
+        bool passed = child_passed(start_child(tests[i].body));
+        CHECK(chdir("..") == 0 && nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+        printf("%-4s %s\n", passed ? "ok" : "FAIL", tests[i].name);
+        all_passed &= passed;
+    }
+    return all_passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

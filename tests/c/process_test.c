@@ -1,0 +1,119 @@
+/* How Plait lives in a process: loading, forking and limits. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "digits.h"
+
+static plait_session *inherited;
+static plait_value *inherited_input;
+
+static bool core_is_loaded(void) { return dlopen(CORE, RTLD_NOW | RTLD_NOLOAD); }
+
+/* Does enough for Go to collect garbage, which is what hangs in a runtime that was forked. */
+static void work(void) {
+    for (int i = 0; i < 200; i++) {
+        plait_session *session = open_digits();
+        classify(session, 0, 10);
+        plait_session_release(session);
+    }
+}
+
+TEST(the_core_is_loaded_only_when_needed) {
+    CHECK(*plait_version());
+    plait_session_release(NULL);
+    CHECK(!core_is_loaded());
+    open_digits();
+    CHECK(core_is_loaded());
+}
+
+static void *open_and_classify(void *unused) {
+    classify(open_digits(), 0, 10);
+    return unused;
+}
+
+TEST(threads_may_race_to_the_first_use) {
+    pthread_t threads[8];
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        CHECK(pthread_create(&threads[i], NULL, open_and_classify, NULL) == 0);
+    }
+    for (size_t i = 0; i < COUNT(threads); i++) CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+TEST(children_forked_before_the_first_use_work) {
+    pid_t children[] = {start_child(work), start_child(work)};
+    work();
+    CHECK(child_passed(children[0]) && child_passed(children[1]));
+}
+
+static void be_refused(void) {
+    plait_session *session;
+    plait_value *output = NULL;
+    FAILS(plait_session_run(inherited, NULL, NULL, &inherited_input, 1, NULL, &output, 1),
+          PLAIT_UNSUPPORTED, "forked");
+    FAILS(plait_session_open(DIGITS_MODEL, NULL, &session), PLAIT_UNSUPPORTED, "forked");
+    plait_value_release(inherited_input);
+    plait_session_release(inherited);
+}
+
+static void be_refused_for_two_generations(void) {
+    be_refused();
+    CHECK(child_passed(start_child(be_refused)));
+}
+
+TEST(a_child_forked_after_the_first_use_gets_errors_and_the_parent_goes_on) {
+    inherited = open_digits();
+    inherited_input = wrap_images(0, 1);
+    CHECK(child_passed(start_child(be_refused_for_two_generations)));
+    classify(inherited, 0, 10);
+}
+
+TEST(too_little_address_space_is_an_error_until_there_is_more) {
+    struct rlimit usual, tight;
+    CHECK(getrlimit(RLIMIT_AS, &usual) == 0);
+    tight = (struct rlimit){512 << 20, usual.rlim_max};
+    CHECK(setrlimit(RLIMIT_AS, &tight) == 0);
+    plait_session *session;
+    FAILS(plait_session_open(DIGITS_MODEL, NULL, &session), PLAIT_OUT_OF_MEMORY, "address space");
+    CHECK(setrlimit(RLIMIT_AS, &usual) == 0);
+    classify(open_digits(), 0, 10);
+}
+
+typedef plait_status *create_function(plait_options **);
+
+/* Loads, by a relative path, a copy of the front that is alone in the folder lib. */
+static create_function *load_lone_front(void) {
+    bytes front = read_file(FRONT);
+    CHECK(mkdir("lib", 0700) == 0);
+    write_file("lib/copy.so", front.data, front.size);
+    void *library = dlopen("lib/copy.so", RTLD_NOW);
+    CHECK(library);
+    void *symbol = dlsym(library, "plait_options_create");
+    create_function *create;
+    memcpy(&create, &symbol, sizeof create);
+    return create;
+}
+
+TEST(a_missing_core_is_named) {
+    plait_options *options;
+    FAILS(load_lone_front()(&options), PLAIT_INTERNAL, "lib/libplait_core.so",
+          "beside libplait.so");
+}
+
+TEST(another_library_is_not_taken_for_the_core) {
+    create_function *create = load_lone_front();
+    CHECK(symlink(FRONT, "lib/libplait_core.so") == 0);
+    plait_options *options;
+    FAILS(create(&options), PLAIT_INTERNAL, "lib/libplait_core.so is not the core");
+}
+
+TEST(the_core_is_found_after_the_working_folder_changes) {
+    create_function *create = load_lone_front();
+    CHECK(symlink(CORE, "lib/libplait_core.so") == 0);
+    CHECK(chdir("/") == 0);
+    plait_options *options;
+    OK(create(&options));
+}
