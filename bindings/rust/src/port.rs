@@ -1,0 +1,48 @@
+use crate::{ElementType, Result, sys};
+
+/// An input or an output, as the model declares it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Port {
+    /// Its name.
+    pub name: String,
+    /// The type of its elements.
+    pub element_type: ElementType,
+    /// Its axes, outermost first, unless the model does not say.
+    pub shape: Option<Vec<Axis>>,
+}
+
+/// The declared size of an axis.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Axis {
+    /// The same in every run.
+    Fixed(usize),
+    /// It may change from run to run, and may have a name.
+    Free(Option<String>),
+}
+
+impl Port {
+    /// Returns a copy of the library's description.
+    ///
+    /// # Safety
+    ///
+    /// The library has filled `port`, for a session that is still open.
+    pub(crate) unsafe fn copy_of(port: &sys::plait_port) -> Result<Self> {
+        // SAFETY: The strings end in a zero, and both arrays have an item for each axis.
+        unsafe {
+            let axis = |i| match usize::try_from(*port.shape.add(i)) {
+                Ok(size) => Axis::Fixed(size),
+                Err(_) => {
+                    let name = sys::string(*port.size_names.add(i));
+                    Axis::Free((!name.is_empty()).then_some(name))
+                }
+            };
+            let rank = usize::try_from(port.rank).ok();
+            Ok(Self {
+                name: sys::string(port.name),
+                element_type: ElementType::from_number(port.r#type)?,
+                shape: rank.map(|rank| (0..rank).map(axis).collect()),
+            })
+        }
+    }
+}
