@@ -1,5 +1,96 @@
+// Package cpu is the tuned CPU back end.
+//
+// It lowers float32 convolutions and pools to a channels-last layout, fuses what follows a product
+// into it, and runs these and the common elementwise and row operators on assembly microkernels.
+// Every other node keeps its plain kernel.
+//
+// It is implementation, not public API.
 package cpu
 
-import "github.com/plait-runtime/plait/core/backend"
+import (
+	"slices"
 
-func New(int) backend.Backend { return backend.Portable{} }
+	"github.com/plait-runtime/plait/core/backend"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/core/weights"
+	"github.com/plait-runtime/plait/cpu/internal/avx2"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
+
+// New returns the best back end for this processor, which tiles its work for that many threads.
+func New(threads int) backend.Backend {
+	if set := avx2.Set(); set != nil {
+		return &tuned{set, threads}
+	}
+	return backend.Portable{}
+}
+
+type tuned struct {
+	set     isa.Set
+	threads int
+}
+
+// registry holds the portable operators, and those that lowering makes.
+var registry = ops.Portable.With(privateOps...)
+
+func (*tuned) Lower(g *graph.Graph) error {
+	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
+	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerSquare, optimize.SinkTransposes)
+	if err != nil {
+		return err
+	}
+	return g.Rewrite(registry.Infer, absorbTransposes, fuseScale, fuseAddend, fuseActivation)
+}
+
+// site is a node that is being given a kernel.
+type site struct {
+	*tuned
+	node     *graph.Node
+	operator *ops.Operator
+	store    *weights.Store
+}
+
+// builders holds the tuned kernels. A builder returns nil for a node that it does not serve.
+var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
+	opMatMul: buildMatMul, opConv: buildConv, opDepthwise: buildDepthwise,
+	opMaxPool: buildPool, opAveragePool: buildPool, opGlobalMaxPool: buildGlobalPool, opGlobalAveragePool: buildGlobalPool,
+	"Add": buildCombine, "Sub": buildCombine, "Mul": buildCombine, "Div": buildCombine,
+	"Softmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
+	"Transpose": buildTranspose,
+}
+
+func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
+	operator, err := registry.Build(n)
+	if err != nil {
+		return nil, err
+	}
+	build := builders[n.Op]
+	if build == nil {
+		build = buildMap
+	}
+	if isFloat32(n) {
+		if k, err := build(site{t, n, operator, store}); k != nil || err != nil {
+			return k, err
+		}
+	}
+	return operator.Kernel(), nil
+}
+
+// isFloat32 reports whether a node has one output, and that and all its inputs are float32.
+func isFloat32(n *graph.Node) bool {
+	return len(n.Outputs) == 1 && !slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), func(v *graph.Value) bool {
+		return v != nil && v.Type != tensor.Float32
+	})
+}
+
+// floats returns the elements of a tensor, or nil for an absent one.
+func floats(t *tensor.Tensor) []float32 {
+	if t == nil {
+		return nil
+	}
+	return tensor.Elements[float32](t)
+}

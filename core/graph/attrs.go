@@ -9,7 +9,8 @@ import (
 )
 
 // Attrs holds a node's attributes. Each is an int64, a float32, a string, a slice of one of these,
-// a *tensor.Tensor, a *Def, or Opaque. The map is shared between graphs, and so never changed.
+// a *tensor.Tensor, a *Def, or Opaque; a back end's private operators may have others. The map
+// is shared between graphs, and so never changed.
 type Attrs map[string]any
 
 // Opaque stands for an attribute of a kind that no operator reads, and names that kind.
@@ -47,7 +48,7 @@ func (r *AttrReader) Has(name string) bool { return r.attrs[name] != nil }
 
 // Int reads an integer.
 func (r *AttrReader) Int(name string, fallback int) int {
-	return int(read(r, name, "an integer", int64(fallback)))
+	return int(ReadAttr(r, name, "an integer", int64(fallback)))
 }
 
 // Bool reads an integer as a flag.
@@ -60,11 +61,13 @@ func (r *AttrReader) Bool(name string, fallback bool) bool {
 
 // Float reads a float.
 func (r *AttrReader) Float(name string, fallback float32) float32 {
-	return read(r, name, "a float", fallback)
+	return ReadAttr(r, name, "a float", fallback)
 }
 
 // Text reads a string.
-func (r *AttrReader) Text(name, fallback string) string { return read(r, name, "a string", fallback) }
+func (r *AttrReader) Text(name, fallback string) string {
+	return ReadAttr(r, name, "a string", fallback)
+}
 
 // Choice reads a string that must be one of the choices. The first is the default.
 func (r *AttrReader) Choice(name string, choices ...string) string {
@@ -81,7 +84,7 @@ func (r *AttrReader) Ints(name string) []int {
 	if !r.Has(name) {
 		return nil
 	}
-	wide := read[[]int64](r, name, "a list of integers", nil)
+	wide := ReadAttr[[]int64](r, name, "a list of integers", nil)
 	ints := make([]int, len(wide))
 	for i, n := range wide {
 		ints[i] = int(n)
@@ -91,12 +94,12 @@ func (r *AttrReader) Ints(name string) []int {
 
 // Floats reads a list of floats.
 func (r *AttrReader) Floats(name string) []float32 {
-	return read[[]float32](r, name, "a list of floats", nil)
+	return ReadAttr[[]float32](r, name, "a list of floats", nil)
 }
 
 // Tensor reads a tensor, or nil.
 func (r *AttrReader) Tensor(name string) *tensor.Tensor {
-	return read[*tensor.Tensor](r, name, "a tensor", nil)
+	return ReadAttr[*tensor.Tensor](r, name, "a tensor", nil)
 }
 
 // Require fails unless the attributes are present.
@@ -128,7 +131,8 @@ func (r *AttrReader) Done() error {
 	return r.err
 }
 
-func read[T any](r *AttrReader, name, kind string, fallback T) T {
+// ReadAttr reads an attribute of any Go type, which kind describes for the message.
+func ReadAttr[T any](r *AttrReader, name, kind string, fallback T) T {
 	if !r.Has(name) {
 		return fallback
 	}

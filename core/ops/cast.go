@@ -35,7 +35,7 @@ func casting(n *Node, to tensor.Type) Operator {
 		Types: []tensor.Type{to},
 		Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
 			if !in[0].Ranked {
-				return nil, errUnranked
+				return nil, ErrUnranked
 			}
 			return sameShape(in)
 		},

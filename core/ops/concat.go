@@ -46,7 +46,7 @@ func placesIn(whole *tensor.Tensor, parts []*tensor.Tensor, axis int) iter.Seq2[
 func concatenatedShape(in []*graph.Fact, listedAxis int) ([]graph.Shape, error) {
 	first := slices.IndexFunc(in, func(fact *graph.Fact) bool { return fact.Ranked })
 	if first < 0 {
-		return nil, errUnranked
+		return nil, ErrUnranked
 	}
 	shape := slices.Clone(in[first].Shape)
 	axis, err := Axis(listedAxis, len(shape))
@@ -144,7 +144,7 @@ func (s splitter) sizes(whole graph.Dim, listed *graph.Fact) (graph.Shape, error
 		return sizes, nil
 	}
 	sizes, err := listedSizes("split", listed)
-	if errors.Is(err, errUnranked) {
+	if errors.Is(err, ErrUnranked) {
 		return graph.UnknownShape(s.parts), nil
 	}
 	if err == nil && len(sizes) != s.parts {

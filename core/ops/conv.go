@@ -33,7 +33,7 @@ type convAttrs struct {
 
 func (v convAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	if !in[0].Ranked && !in[1].Ranked {
-		return nil, errUnranked
+		return nil, ErrUnranked
 	}
 	x, w := shapeOrUnknown(in[0], len(in[1].Shape)), shapeOrUnknown(in[1], len(in[0].Shape))
 	if err := checkSpatial(x); err != nil {

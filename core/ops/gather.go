@@ -109,7 +109,7 @@ func tuplesShape(data, indices graph.Shape, batchAxes int) ([]graph.Shape, error
 	}
 	depth, known := indices[len(shape)].Value()
 	if !known {
-		return nil, errUnranked
+		return nil, ErrUnranked
 	}
 	if most := len(data) - batchAxes; depth < 1 || depth > most {
 		return nil, fmt.Errorf("indices %v have a last size of %d, expected 1 to %d for data %v", indices, depth, most, data)

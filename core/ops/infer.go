@@ -29,7 +29,7 @@ func (r Registry) Infer(n *graph.Node) error {
 		return nil
 	}
 	shapes, err := operator.shapes(in)
-	if errors.Is(err, errUnranked) {
+	if errors.Is(err, ErrUnranked) {
 		return nil
 	}
 	if err != nil {
@@ -38,7 +38,7 @@ func (r Registry) Infer(n *graph.Node) error {
 	for i, v := range n.Outputs {
 		v.Ranked, v.Shape = true, shapes[i]
 	}
-	if out := n.Outputs[0]; ranked && len(n.Outputs) == 1 && (Indices|Bools).Has(out.Type) && isSmall(out.Shape) {
+	if out := n.Outputs[0]; ranked && len(n.Outputs) == 1 && (Indices | Bools).Has(out.Type) && isSmall(out.Shape) {
 		out.Elems, err = operator.elems(in, out.Shape)
 	}
 	return err

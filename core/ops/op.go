@@ -102,8 +102,8 @@ type ShapeRule func(in []*graph.Fact) ([]graph.Shape, error)
 // Run is a plain kernel. It checks only what a shape rule cannot, such as indices that are data.
 type Run func(c *kernel.Context) error
 
-// errUnranked is what a shape rule returns at load if it cannot tell the rank of its outputs.
-var errUnranked = errors.New("the rank is not known")
+// ErrUnranked is what a shape rule returns at load if it cannot tell the rank of its outputs.
+var ErrUnranked = errors.New("the rank is not known")
 
 // one returns the result of a shape rule that has one output.
 func one(shape graph.Shape) ([]graph.Shape, error) { return []graph.Shape{shape}, nil }

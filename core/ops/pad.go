@@ -31,7 +31,7 @@ type padMode string
 
 func (m padMode) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	if !in[0].Ranked {
-		return nil, errUnranked
+		return nil, ErrUnranked
 	}
 	if err := holdOneElement(in[2:], "constant_value"); err != nil && m == "constant" {
 		return nil, err

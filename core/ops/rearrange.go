@@ -23,7 +23,7 @@ var transpose = Op{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
 				switch data := in[0]; {
 				case !data.Ranked && perm == nil:
-					return nil, errUnranked
+					return nil, ErrUnranked
 				case !data.Ranked:
 					return one(graph.UnknownShape(len(perm)))
 				case perm != nil && len(perm) != len(data.Shape):
@@ -82,7 +82,7 @@ func tiledShape(in []*graph.Fact) ([]graph.Shape, error) {
 	input := in[0]
 	repeats, err := listedSizes("repeats", in[1])
 	switch {
-	case errors.Is(err, errUnranked) && input.Ranked:
+	case errors.Is(err, ErrUnranked) && input.Ranked:
 		return one(graph.UnknownShape(len(input.Shape)))
 	case err != nil:
 		return nil, err

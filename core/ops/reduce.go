@@ -117,7 +117,7 @@ func (r reduceAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
 		if axes, known = fact.Ints(); !known && r.keepDims {
 			return one(graph.UnknownShape(len(shape)))
 		} else if !known {
-			return nil, errUnranked
+			return nil, ErrUnranked
 		}
 	}
 	reduced, err := r.mark(axes, len(shape))

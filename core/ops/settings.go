@@ -38,13 +38,13 @@ func firstInputOnly(c *kernel.Context) *kernel.Context {
 	return &kernel.Context{Inputs: c.Inputs[:1], Outputs: c.Outputs}
 }
 
-// listedSizes returns the elements of an input that lists sizes or counts, or errUnranked if not
+// listedSizes returns the elements of an input that lists sizes or counts, or ErrUnranked if not
 // even their number is known. The caller must not change them.
 func listedSizes(name string, fact *graph.Fact) (graph.Shape, error) {
 	sizes, ok := fact.Dims()
 	switch {
 	case !ok:
-		return nil, errUnranked
+		return nil, ErrUnranked
 	case fact.Const == nil && fact.Elems == nil:
 		return graph.UnknownShape(len(sizes)), nil
 	case slices.ContainsFunc(sizes, isNegative):

@@ -25,7 +25,7 @@ var slice = Op{
 
 func slicedShape(in []*graph.Fact) ([]graph.Shape, error) {
 	if !in[0].Ranked {
-		return nil, errUnranked
+		return nil, ErrUnranked
 	}
 	shape := slices.Clone(in[0].Shape)
 	starts, knowsStarts := in[1].Dims()

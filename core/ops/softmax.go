@@ -14,31 +14,46 @@ func softmax(name graph.Op, logarithm bool) Op {
 	return Op{
 		Name: name, Since: 1, T: Floats, Inputs: []Input{{Name: "input"}},
 		Build: func(n *Node) Operator {
-			// Before opset 13, the axis and all after it are one row.
-			axis, flattens := n.Int("axis", -1), n.Version < 13
-			if flattens {
-				axis = n.Int("axis", 1)
-			}
+			rows := ReadSoftmax(n.AttrReader, n.Version)
 			return Operator{
 				Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
-					if _, err := Axis(axis, len(in[0].Shape)); err != nil {
+					if _, err := Axis(rows.axis, len(in[0].Shape)); err != nil {
 						return nil, err
 					}
 					return sameShape(in)
 				},
-				Run: byFloat(n.T, runSoftmax[float32], runSoftmax[float64])(axis, flattens, logarithm),
+				Run: byFloat(n.T, runSoftmax[float32], runSoftmax[float64])(rows, logarithm),
 			}
 		},
 	}
 }
 
-func runSoftmax[T tensor.Float](axis int, flattens, logarithm bool) Run {
+// SoftmaxRows says which elements a softmax normalizes together.
+type SoftmaxRows struct {
+	axis     int
+	flattens bool // the axis and all after it are one row, as before opset 13
+}
+
+// ReadSoftmax reads the attributes of a softmax of the given version.
+func ReadSoftmax(r *graph.AttrReader, version int) SoftmaxRows {
+	if version < 13 {
+		return SoftmaxRows{r.Int("axis", 1), true}
+	}
+	return SoftmaxRows{r.Int("axis", -1), false}
+}
+
+// Of splits a shape as Around does, with the rows in the middle.
+func (s SoftmaxRows) Of(shape tensor.Shape) (outer, along, inner int) {
+	if outer, along, inner = Around(shape, s.axis); s.flattens {
+		return outer, along * inner, 1
+	}
+	return outer, along, inner
+}
+
+func runSoftmax[T tensor.Float](rows SoftmaxRows, logarithm bool) Run {
 	return func(c *kernel.Context) error {
 		x, y := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Outputs[0])
-		outer, along, inner := Around(c.Inputs[0].Shape, axis)
-		if flattens {
-			along, inner = along*inner, 1
-		}
+		outer, along, inner := rows.Of(c.Inputs[0].Shape)
 		inBlocks(c, outer*inner, along, func(first, end int) {
 			for row := first; row < end; row++ {
 				start, length := row/inner*along*inner+row%inner, (along-1)*inner+1

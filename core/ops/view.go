@@ -23,7 +23,7 @@ var reshape = Op{
 		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
 			target, ok := in[1].Dims()
 			if !ok {
-				return nil, errUnranked
+				return nil, ErrUnranked
 			}
 			shape, ok := reshaped(in[0], target, allowZero)
 			if !ok {
@@ -96,13 +96,13 @@ var squeeze = Op{
 			shape, axes := in[0].Shape, optional(in, 1)
 			if axes == nil || axes.Shape.Count().Is(0) {
 				if _, known := shape.Sizes(); !known {
-					return nil, errUnranked
+					return nil, ErrUnranked
 				}
 				return one(slices.DeleteFunc(slices.Clone(shape), func(dim graph.Dim) bool { return dim.Is(1) }))
 			}
 			listed, known := axes.Ints()
 			if !known {
-				return nil, errUnranked
+				return nil, ErrUnranked
 			}
 			dropped, err := AxisSet(listed, len(shape))
 			if err != nil {
@@ -128,7 +128,7 @@ var unsqueeze = Op{
 		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
 			axes, known := in[1].Ints()
 			if !known {
-				return nil, errUnranked
+				return nil, ErrUnranked
 			}
 			added, err := AxisSet(axes, len(in[0].Shape)+len(axes))
 			if err != nil {

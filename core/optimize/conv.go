@@ -26,10 +26,7 @@ func splitBatchNorm(p *graph.Patch, n *graph.Node) []*graph.Value {
 // absorbIntoConv takes a constant factor or addend for each channel into the constant weights and
 // bias of the convolution that it follows, if nothing else reads that.
 func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "Mul" && n.Op != "Add" {
-		return nil
-	}
-	for y, operand := range Operands(n, n.Op) {
+	for y, operand := range Operands(n, "Mul", "Add") {
 		conv := y.From("Conv")
 		if conv == nil || !y.UsedOnce() || !isPerChannel(operand, y) {
 			continue

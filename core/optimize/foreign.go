@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
 )
 
 // expansion writes a fused operator of another runtime in portable ones.
@@ -98,8 +99,9 @@ func fusedConv(p *graph.Patch, n *graph.Node, a *graph.AttrReader) []*graph.Valu
 func fusedGemm(p *graph.Patch, n *graph.Node, a *graph.AttrReader) []*graph.Value {
 	y := p.Add("Gemm", passOn(n, a), n.Inputs...)
 	activation := graph.Op(a.Text("activation", "Identity"))
-	if foreign[activation] != nil {
-		a.Fail(fmt.Errorf("%s is not an activation", activation))
+	if op := ops.Portable[activation]; a.Has("activation") && (op == nil || op.Form != ops.Elementwise) {
+		a.Fail(graph.Unsupportedf("Plait lacks the activation %s", activation))
+		return only(y)
 	}
 	attrs := graph.Attrs{}
 	for _, name := range []string{"alpha", "beta", "gamma"} {

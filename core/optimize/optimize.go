@@ -6,6 +6,9 @@
 package optimize
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
@@ -59,10 +62,10 @@ func Number(t tensor.Type, value float32) *graph.Value {
 	return graph.Constant(tensor.Narrow(t, tensor.Shape{}, []float64{float64(value)}))
 }
 
-// Operands yields the inputs of a commutative node both ways round, if it is one of the operators.
-func Operands(n *graph.Node, op graph.Op) func(yield func(a, b *graph.Value) bool) {
+// Operands yields the two inputs of a node both ways round, if it is one of the operators.
+func Operands(n *graph.Node, among ...graph.Op) iter.Seq2[*graph.Value, *graph.Value] {
 	return func(yield func(a, b *graph.Value) bool) {
-		if n.Op == op && yield(n.Inputs[0], n.Inputs[1]) {
+		if slices.Contains(among, n.Op) && yield(n.Inputs[0], n.Inputs[1]) {
 			yield(n.Inputs[1], n.Inputs[0])
 		}
 	}

@@ -112,10 +112,7 @@ func ReducedAxes(reduction *graph.Node) ([]bool, bool) {
 // absorbIntoNormalization takes a constant factor or addend into the normalization that it follows,
 // if it has the shape of that one's scale, and nothing else reads the normalization.
 func absorbIntoNormalization(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "Mul" && n.Op != "Add" {
-		return nil
-	}
-	for y, operand := range Operands(n, n.Op) {
+	for y, operand := range Operands(n, "Mul", "Add") {
 		norm := y.From("LayerNormalization", "RMSNormalization")
 		if norm == nil || !y.UsedOnce() || len(norm.Outputs) > 1 || norm.Input(2) != nil {
 			continue

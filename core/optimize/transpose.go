@@ -122,7 +122,7 @@ func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, Perm) {
 		case slices.Equal(order, perm):
 			inputs[i] = source
 		case v == nil || len(v.Shape) < len(perm) && v.Shape.Count().Is(1):
-		case !keepsOrder(widened(v.Shape, len(perm)), back):
+		case !KeepsOrder(widened(v.Shape, len(perm)), back):
 			return nil, nil
 		case v.Const != nil:
 			sizes, _ := Permute(widened(v.Shape, len(perm)), back).Sizes()
@@ -141,7 +141,7 @@ func widened(shape graph.Shape, rank int) graph.Shape {
 	return slices.Concat(slices.Repeat(graph.Shape{graph.Fixed(1)}, rank-len(shape)), shape)
 }
 
-// keepsOrder reports whether transposing a shape leaves the elements in their order.
-func keepsOrder(shape graph.Shape, perm Perm) bool {
+// KeepsOrder reports whether transposing a shape leaves the elements in their order.
+func KeepsOrder(shape graph.Shape, perm Perm) bool {
 	return slices.IsSorted(slices.DeleteFunc(slices.Clone(perm), func(axis int) bool { return shape[axis].Is(1) }))
 }

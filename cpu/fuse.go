@@ -1,0 +1,123 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/optimize"
+)
+
+// fusible is a private node that a rule may give more to do.
+type fusible struct {
+	fusion
+	node   *graph.Node
+	inputs [privateInputs]*graph.Value
+}
+
+func open(n *graph.Node) *fusible {
+	f := &fusible{fusion: fusionOf(n), node: n}
+	copy(f.inputs[:], n.Inputs)
+	return f
+}
+
+// behind returns the node that computes v, if it is one of the operators, nothing else reads it,
+// and it has no activation yet, which comes last.
+func behind(v *graph.Value, ops ...graph.Op) *fusible {
+	n := v.From(ops...)
+	if n == nil || !v.UsedOnce() || fusionOf(n).activation != nil {
+		return nil
+	}
+	return open(n)
+}
+
+func (f *fusible) add(p *graph.Patch) []*graph.Value {
+	return p.Copy(f.node, f.node.Attrs.With(fusionAttr, f.fusion), f.inputs[:]...)
+}
+
+// absorbTransposes lets a product read and write through strides, in place of the Transposes around
+// it, as those of attention are. The rows of its left operand and of its result must stay dense.
+func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
+	keepsRows := func(perm optimize.Perm) bool { return perm[len(perm)-1] == len(perm)-1 }
+	if n.Op == opMatMul {
+		f := open(n)
+		if source, perm := optimize.Transposed(f.inputs[inLeft]); len(perm) > 1 && keepsRows(perm) && fits(f.left, perm) {
+			f.inputs[inLeft], f.left = source, permuted(perm, f.left)
+			return f.add(p)
+		}
+		if source, perm := optimize.Transposed(f.inputs[inRight]); len(perm) > 1 && fits(f.right, perm) {
+			f.inputs[inRight], f.right = source, permuted(perm, f.right)
+			return f.add(p)
+		}
+	}
+	if source, perm := optimize.Transposed(n.Outputs[0]); len(perm) > 1 && keepsRows(perm) {
+		if f := behind(source, opMatMul); f != nil && f.ofMatrices() && f.out == nil && f.inputs[inResidual] == nil {
+			f.out = perm
+			return f.add(p)
+		}
+	}
+	return nil
+}
+
+func fits(outer, inner optimize.Perm) bool { return outer == nil || len(outer) == len(inner) }
+
+// ofMatrices reports whether neither operand is a vector, so that the result ends in rows and columns.
+func (f *fusible) ofMatrices() bool {
+	return len(f.inputs[inLeft].Shape) > 1 && len(f.inputs[inRight].Shape) > 1
+}
+
+// fuseScale takes a constant factor or divisor into a product that adds nothing yet.
+func fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
+	for y, operand := range optimize.Operands(n, "Mul", "Div") {
+		factor, ok := operand.Scalar()
+		f := behind(y, opMatMul)
+		if !ok || f == nil || f.inputs[inBias] != nil || f.inputs[inResidual] != nil || !y.SameShape(&n.Outputs[0].Fact) {
+			continue
+		}
+		if n.Op == "Div" {
+			if y != n.Inputs[0] {
+				continue
+			}
+			factor = 1 / factor
+		}
+		// A scale at the edge of the range would not do what its factors do one after the other.
+		if scale := float64(f.scale) * factor; math.Abs(scale) > 1e-30 && math.Abs(scale) < 1e30 {
+			f.scale = float32(scale)
+			return f.add(p)
+		}
+	}
+	return nil
+}
+
+// fuseAddend takes an addend into a product or a convolution: as its bias if it has an element for
+// each index of the last axis, or as its residual if it has the shape of the result.
+func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
+	for y, addend := range optimize.Operands(n, "Add") {
+		f := behind(y, opMatMul, opConv, opDepthwise)
+		if f == nil || !f.ofMatrices() || !y.SameShape(&n.Outputs[0].Fact) {
+			continue
+		}
+		cols, rank := y.Shape[len(y.Shape)-1], len(addend.Shape)
+		switch {
+		case f.inputs[inBias] == nil && rank > 0 && addend.Shape[rank-1].Equal(cols) && addend.Shape[:rank-1].Count().Is(1):
+			f.inputs[inBias] = addend
+		case f.inputs[inResidual] == nil && f.node.Op != opDepthwise && addend.SameShape(&y.Fact):
+			f.inputs[inResidual] = addend
+		default:
+			continue
+		}
+		return f.add(p)
+	}
+	return nil
+}
+
+// fuseActivation takes a function of each element into the product or the convolution before it.
+func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
+	f := behind(n.Input(0), opMatMul, opConv, opDepthwise)
+	if f == nil {
+		return nil
+	}
+	if f.activation = functionOf(n); f.activation == nil {
+		return nil
+	}
+	return f.add(p)
+}

@@ -1,0 +1,107 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// channelsLast returns the order that takes the channels from the second axis to the last.
+func channelsLast(rank int) optimize.Perm {
+	return append(slices.Delete(optimize.Unpermuted(rank), 1, 2), 1)
+}
+
+// inChannelsLast adds a private operator between the Transposes that give it its layout.
+func inChannelsLast(p *graph.Patch, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
+	to, back := channelsLast(rank), channelsLast(rank).Inverse()
+	inputs = slices.Concat([]*graph.Value{optimize.Transpose(p, inputs[0], to)}, inputs[1:])
+	return optimize.Transpose(p, p.Add(op, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...), back)
+}
+
+// lowerWindow makes a convolution or a pool over one or two axes channels-last.
+func lowerWindow(p *graph.Patch, n *graph.Node) []*graph.Value {
+	op := map[graph.Op]graph.Op{"Conv": opConv, "MaxPool": opMaxPool, "AveragePool": opAveragePool}[n.Op]
+	if op == "" || !isFloat32(n) {
+		return nil
+	}
+	attrs := n.Attrs.Reader()
+	rank := 2 + len(attrs.Ints("kernel_shape"))
+	if op == opConv {
+		weights, groups := n.Inputs[1].Shape, attrs.Int("group", 1)
+		if rank = len(weights); rank > 1 && groups > 1 && weights[0].Is(groups) && weights[1].Is(1) {
+			op = opDepthwise
+		}
+	}
+	if rank != 3 && rank != 4 {
+		return nil
+	}
+	return []*graph.Value{inChannelsLast(p, op, n.Attrs, rank, n.Inputs...)}
+}
+
+// lowerSpatialMean does the same for a reduction of all the spatial axes, if its input is
+// channels-last already. Any other is read in order by the plain kernel.
+func lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
+	op := opGlobalAveragePool
+	switch n.Op {
+	case "GlobalMaxPool":
+		op = opGlobalMaxPool
+	case "GlobalAveragePool":
+	case "ReduceMean":
+		if reduced, ok := optimize.ReducedAxes(n); !ok || slices.Index(reduced, true) != 2 || slices.Contains(reduced[2:], false) {
+			return nil
+		}
+	default:
+		return nil
+	}
+	x, out := n.Inputs[0], n.Outputs[0]
+	rank := len(x.Shape)
+	if _, perm := optimize.Transposed(x); rank < 3 || x.Type != tensor.Float32 || !slices.Equal(perm, channelsLast(rank).Inverse()) {
+		return nil
+	}
+	y := inChannelsLast(p, op, nil, rank, x)
+	if len(out.Shape) != rank {
+		y = p.Add("Flatten", nil, y)
+	}
+	return []*graph.Value{y}
+}
+
+// lowerProduct makes one private operator of MatMul and Gemm. The addend of a Gemm becomes an Add,
+// which fuses like any other.
+func lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op != "MatMul" && n.Op != "Gemm" || !isFloat32(n) {
+		return nil
+	}
+	attrs, left := n.Attrs.Reader(), n.Inputs[0]
+	f := fusion{scale: attrs.Float("alpha", 1)}
+	if n.Op == "Gemm" {
+		f.left, f.right = optimize.Perm{0, 1}, optimize.Perm{0, 1}
+	}
+	if attrs.Bool("transA", false) {
+		left = optimize.Transpose(p, left, optimize.Perm{1, 0})
+	}
+	if attrs.Bool("transB", false) {
+		f.right = optimize.Perm{1, 0}
+	}
+	y := p.Add(opMatMul, graph.Attrs{fusionAttr: f}, left, n.Inputs[1])
+	if addend, beta := n.Input(2), attrs.Float("beta", 1); addend != nil && beta != 0 {
+		if beta != 1 {
+			addend = p.Add("Mul", nil, addend, optimize.Number(tensor.Float32, beta))
+		}
+		y = p.Add("Add", nil, y, addend)
+	}
+	return []*graph.Value{y}
+}
+
+// lowerSquare writes x² as x·x, which is the same to the last bit.
+func lowerSquare(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op != "Pow" || n.Outputs[0].Type != tensor.Float32 {
+		return nil
+	}
+	x := n.Inputs[0]
+	if exponent, ok := n.Inputs[1].Scalar(); !ok || exponent != 2 || !x.SameShape(&n.Outputs[0].Fact) {
+		return nil
+	}
+	return []*graph.Value{p.Add("Mul", nil, x, x)}
+}

@@ -1,0 +1,53 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
+
+// overRows returns the work that applies a microkernel to dense rows of the given length.
+func overRows(shape tensor.Shape, length int, cycles float64, apply func(c *kernel.Context, dst, src []float32)) kernel.Work {
+	const rowCycles = 60 // in folding the lanes together
+	return kernel.Work{Launch: spread(shape.Count()/length, rowCycles+cycles*float64(length), func(c *kernel.Context, _, first, end int) {
+		apply(c, floats(c.Outputs[0])[first*length:end*length], floats(c.Inputs[0])[first*length:end*length])
+	})}
+}
+
+func buildSoftmax(s site) (*kernel.Kernel, error) {
+	rows, set, plain := ops.ReadSoftmax(s.node.Attrs.Reader(), s.node.Version), s.set, s.operator.Run
+	k := s.operator.KernelWith(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+		_, length, step := rows.Of(out[0])
+		if step != 1 {
+			return kernel.Work{Launch: plain}
+		}
+		return overRows(out[0], length, 1.5, func(_ *kernel.Context, dst, src []float32) { set.Softmax(dst, src, length) })
+	})
+	k.InPlace = []int{0}
+	return k, nil
+}
+
+func buildNormalization(s site) (*kernel.Kernel, error) {
+	attrs, set, plain := s.node.Attrs.Reader(), s.set, s.operator.Run
+	axis := attrs.Int("axis", -1)
+	norm := isa.Norm{Epsilon: attrs.Float("epsilon", 1e-5), Center: s.node.Op == "LayerNormalization"}
+	k := s.operator.KernelWith(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+		first, _ := ops.Axis(axis, len(out[0]))
+		row := out[0][first:]
+		if slices.ContainsFunc(in[1:], func(parameter *tensor.Tensor) bool {
+			return parameter.Shape.Count() != row.Count() || parameter.Shape[max(0, len(parameter.Shape)-len(row)):].Count() != row.Count()
+		}) {
+			return kernel.Work{Launch: plain} // The scale or the bias is broadcast in some other way.
+		}
+		return overRows(out[0], row.Count(), 0.5, func(c *kernel.Context, dst, src []float32) {
+			n := norm
+			n.Scale, n.Bias = floats(c.Inputs[1]), floats(c.Input(2))
+			set.Normalize(dst, src, n)
+		})
+	})
+	k.InPlace = []int{0}
+	return k, nil
+}

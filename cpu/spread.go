@@ -1,0 +1,44 @@
+package cpu
+
+import "github.com/plait-runtime/plait/core/kernel"
+
+// taskCycles is the least work that is worth handing to another thread, and, since assembly cannot
+// be preempted, about the most that one call of a cheap kernel should take.
+const taskCycles = 12_000
+
+// launcher is the Launch of a kernel.Work.
+type launcher = func(c *kernel.Context) error
+
+// spread returns the launch that does the given units of work, of about so many cycles each, in
+// ranges. Small work stays on the caller.
+func spread(units int, cycles float64, body func(c *kernel.Context, worker, first, end int)) launcher {
+	tasks := max(1, min(units, int(float64(units)*cycles/taskCycles)))
+	each := ceilDiv(units, tasks)
+	if each > cacheLineFloats {
+		each = roundUp(each, cacheLineFloats) // Where units are elements, no two tasks share a line.
+	}
+	task := func(c *kernel.Context, worker, i int) { body(c, worker, i*each, min(units, (i+1)*each)) }
+	tasks = ceilDiv(units, max(each, 1))
+	return func(c *kernel.Context) error {
+		c.Parallel(tasks, task)
+		return nil
+	}
+}
+
+// then returns the launch that does one thing after another.
+func then(first, second launcher) launcher {
+	return func(c *kernel.Context) error {
+		if err := first(c); err != nil {
+			return err
+		}
+		return second(c)
+	}
+}
+
+const (
+	floatSize       = 4
+	cacheLineFloats = 16
+)
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }
