@@ -47,12 +47,16 @@ def _from_numbers(name: str, numbers: Any, dtype: np.dtype[Any] | None) -> NDArr
     return array
 
 
-def wrap(array: NDArray[Any], handle: object) -> None:
+def wrap(array: Any, handle: object) -> None:
     """Stores at `handle` a value that borrows the memory of a result of as_input."""
+    data: object
+    try:
+        # Twice as quick as array.ctypes, but not for a read-only or an empty array.
+        data = ctypes.byref(ctypes.c_char.from_buffer(array))
+    except (TypeError, ValueError):
+        data = array.ctypes.data
     shape = _pack(array.shape)
-    _library.value_wrap(
-        CODES[array.dtype], shape, array.ndim, array.ctypes.data, array.nbytes, handle
-    )
+    _library.value_wrap(CODES[array.dtype], shape, array.ndim, data, array.nbytes, handle)
 
 
 @functools.lru_cache(maxsize=256)
