@@ -69,7 +69,7 @@ def _preamble(rounds: int) -> str:
         f"from Python {platform.python_version()} on {platform.system()} {platform.machine()}: "
         f"{footprint.proc_field('cpuinfo', 'model name')}, "
         f"{len(os.sched_getaffinity(0))} processors.\n"
-        f"Speed is ORT's time over Plait's, the median of {rounds} interleaved rounds. "
+        f"Speed is ORT's time over Plait's, the median over interleaved rounds ({rounds}). "
         "Difference is the largest error, as a share of the largest output."
     )
 
