@@ -165,7 +165,7 @@ func (d Dim) FloorDiv(n int) Dim {
 	if len(rest.terms) == 0 {
 		return whole
 	}
-	return whole.Add(rest.apply("(%s)/%d", n).dim())
+	return whole.Add(rest.apply("⌊(%s)/%d⌋", n).dim())
 }
 
 // CeilDiv returns ⌈d / n⌉, for n above 0.

@@ -60,6 +60,19 @@ type Port struct {
 	Axes   []Axis
 }
 
+// Fact returns what the declaration promises. Axes of the same name are equal only if tied.
+func (p Port) Fact(tied bool) Fact {
+	fact := Fact{Type: p.Type, Ranked: p.Ranked, Shape: UnknownShape(len(p.Axes))}
+	for axis, declared := range p.Axes {
+		if declared.Size != Free {
+			fact.Shape[axis] = Fixed(declared.Size)
+		} else if declared.Name != "" && tied {
+			fact.Shape[axis] = Named(declared.Name)
+		}
+	}
+	return fact
+}
+
 // Kind tells tensors from other values.
 type Kind string
 

@@ -23,7 +23,7 @@ type Traits struct {
 	ShapeInputs []int
 	// Unread are the inputs whose elements a launch does not read, such as weights it has packed.
 	Unread []int
-	// InPlace are the inputs that the first output may overwrite, if it has their size.
+	// InPlace are the inputs that the first output may overwrite, if it has their type and count.
 	InPlace []int
 	// View says that the only output is the data of the first input. There is nothing to launch.
 	View bool

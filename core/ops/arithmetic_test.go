@@ -37,6 +37,6 @@ func TestArithmetic(t *testing.T) {
 func TestArithmeticFollowsSizes(t *testing.T) {
 	two := graph.FactOf(list(2))
 	assert.Equal(t, "[2*n, 6]", graph.Shape(infer(t, "Mul", nil, sizesFact("n", 3), two).Elems).String())
-	assert.Equal(t, "[(n)/2, 1]", graph.Shape(infer(t, "Div", nil, sizesFact("n", 3), two).Elems).String())
+	assert.Equal(t, "[⌊(n)/2⌋, 1]", graph.Shape(infer(t, "Div", nil, sizesFact("n", 3), two).Elems).String())
 	assert.Equal(t, "[n]", graph.Shape(infer(t, "Max", nil, sizesFact("n"), sizesFact("n")).Elems).String())
 }

@@ -60,10 +60,10 @@ func TestRange(t *testing.T) {
 func TestGeneratorsKeepSymbolicSizes(t *testing.T) {
 	assert.Equal(t, "[batch, 3]", infer(t, "ConstantOfShape", nil, sizesFact("batch", 3)).Shape.String())
 	for want, figures := range map[string][3]any{
-		"[n]":       {0, "n", 1},
-		"[new]":     {"past", graph.Named("past").Add(graph.Named("new")), 1},
-		"[(n+1)/2]": {"n", 0, -2},
-		"[?]":       {1, "n", 1},
+		"[n]":         {0, "n", 1},
+		"[new]":       {"past", graph.Named("past").Add(graph.Named("new")), 1},
+		"[⌊(n+1)/2⌋]": {"n", 0, -2},
+		"[?]":         {1, "n", 1},
 	} {
 		assert.Equal(t, want, infer(t, "Range", nil, sizesFact(figures[0]), sizesFact(figures[1]), sizesFact(figures[2])).Shape.String())
 	}

@@ -43,7 +43,7 @@ func TestSliceKeepsSymbolicSizes(t *testing.T) {
 		{"all of an axis", n, 0, math.MaxInt64, 1, "n"},
 		{"up to its own size", n, 0, n, 1, "n"},
 		{"reversed", n, -1, -math.MaxInt64, -1, "n"},
-		{"every other", n, 0, math.MaxInt64, 2, "(n+1)/2"},
+		{"every other", n, 0, math.MaxInt64, 2, "⌊(n+1)/2⌋"},
 		{"the start of a table", 512, 0, n, 1, "min(n, 512)"},
 		{"the last, if there is one", n, -1, math.MaxInt64, 1, "min(n, 1)"},
 		{"all but the first, if there is one", n, 1, math.MaxInt64, 1, "n-1*min(n, 1)"},

@@ -103,7 +103,7 @@ func (s *Session) link(v variant) (*graph.Graph, error) {
 	for i, position := range v.inputs {
 		port := s.ports.inputs[position]
 		// The ties that a run checks are those among the required inputs.
-		names[i], facts[i] = port.Name, factOf(port, !v.untied && def.Constants[port.Name] == nil)
+		names[i], facts[i] = port.Name, port.Fact(!v.untied && def.Constants[port.Name] == nil)
 	}
 	return graph.Link(&def, names, facts)
 }

@@ -100,19 +100,6 @@ func (p *ports) settleOutputs(results []graph.Fact) error {
 	return nil
 }
 
-// factOf returns what a declaration promises. Axes of the same name are equal only if tied.
-func factOf(port graph.Port, tied bool) graph.Fact {
-	fact := graph.Fact{Type: port.Type, Ranked: port.Ranked, Shape: graph.UnknownShape(len(port.Axes))}
-	for axis, declared := range port.Axes {
-		if declared.Size != graph.Free {
-			fact.Shape[axis] = graph.Fixed(declared.Size)
-		} else if declared.Name != "" && tied {
-			fact.Shape[axis] = graph.Named(declared.Name)
-		}
-	}
-	return fact
-}
-
 // names lists ports for a message.
 func names(ports []graph.Port) string {
 	quoted := make([]string, len(ports))

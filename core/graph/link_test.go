@@ -1,0 +1,77 @@
+package graph_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/internal/graphtest"
+)
+
+// link links nodes written as "output=input,input", each an operator named after its output, with
+// the input x and the output y.
+func link(nodes ...string) (*graph.Graph, error) {
+	def := &graph.Def{Outputs: []graph.Port{{Name: "y"}}}
+	for _, node := range nodes {
+		output, inputs, _ := strings.Cut(node, "=")
+		def.Nodes = append(def.Nodes, graph.NodeDef{Op: graph.Op(output), Inputs: strings.Split(inputs, ","), Outputs: []string{output}})
+	}
+	return graph.Link(def, []string{"x"}, []graph.Fact{{}})
+}
+
+func TestLinkOrdersNodes(t *testing.T) {
+	for want, nodes := range map[string][]string{
+		"b a y": {"b=x", "a=x", "y=a,b"},
+		"a b y": {"y=a,b,a", "b=a", "a=x,,"},
+	} {
+		g, err := link(nodes...)
+		require.NoError(t, err)
+		assert.Equal(t, want, graphtest.Ops(g))
+	}
+}
+
+func TestLinkTakesALongChainBackwards(t *testing.T) {
+	nodes := []string{"y=v0"}
+	for i := range 100_000 {
+		nodes = append(nodes, fmt.Sprintf("v%d=v%d", i, i+1))
+	}
+	g, err := link(append(nodes, "v100000=x")...)
+	require.NoError(t, err)
+	assert.Equal(t, graph.Op("v100000"), g.Nodes[0].Op)
+}
+
+func TestLinkRefuses(t *testing.T) {
+	for want, nodes := range map[string][]string{
+		`node for "y" (y): nothing defines its input "z"`: {"y=z"},
+		`its output "x" is defined twice`:                 {"x=y"},
+		`nothing defines output "y"`:                      {"a=x"},
+		"it depends on its own result":                    {"a=y", "y=a"},
+	} {
+		_, err := link(nodes...)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestRewriteKeepsWhatOthersStillRead(t *testing.T) {
+	g, err := link("a=x", "b=a", "c=b", "d=a", "y=c,d")
+	require.NoError(t, err)
+	var usedOnce bool
+	require.NoError(t, g.Rewrite(func(*graph.Node) error { return nil }, func(p *graph.Patch, n *graph.Node) []*graph.Value {
+		switch n.Op {
+		case "c":
+			p.Add("unused", nil, n.Inputs[0])
+			return nil
+		case "b":
+			return []*graph.Value{p.Add("e", nil, g.Inputs[0])}
+		case "d":
+			usedOnce = n.Inputs[0].UsedOnce()
+		}
+		return nil
+	}))
+	assert.Equal(t, "a e c d y", graphtest.Ops(g))
+	assert.True(t, usedOnce)
+}
