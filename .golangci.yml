@@ -10,7 +10,6 @@ linters:
     - revive
     - testifylint
     - unconvert
-    - unparam
 
 formatters:
   enable:

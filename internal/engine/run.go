@@ -92,7 +92,8 @@ func (p *ports) placeInputs(r *Request) ([]*tensor.Tensor, error) {
 	}
 	inputs := make([]*tensor.Tensor, len(p.inputs))
 	for i, t := range r.Inputs {
-		position, ok := 0, true
+		var position int
+		var ok bool
 		if r.InputNames == nil {
 			position = p.required[i]
 		} else if position, ok = p.inputsByName[r.InputNames[i]]; !ok {
