@@ -54,6 +54,11 @@ type site struct {
 	store    *weights.Store
 }
 
+// kernel returns the node's kernel, with the given way to compute.
+func (s site) kernel(tile ops.Tiling) *kernel.Kernel {
+	return s.operator.KernelWith(s.set.Name(), tile)
+}
+
 // builders holds the tuned kernels. A builder returns nil for a node that it does not serve.
 var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opMatMul: buildMatMul, opConv: buildConv, opDepthwise: buildDepthwise,

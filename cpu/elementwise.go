@@ -55,7 +55,7 @@ func buildMap(s site) (*kernel.Kernel, error) {
 	if f == nil {
 		return nil, nil
 	}
-	return s.operator.KernelWith(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+	return s.kernel(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		return kernel.Work{Launch: spread(out[0].Count(), 1, func(c *kernel.Context, _, first, end int) {
 			set.Map(*f, isa.Matrix{Data: floats(c.Outputs[0])[first:]}, isa.Matrix{Data: floats(c.Inputs[0])[first:]}, 1, end-first)
 		})}
@@ -66,7 +66,7 @@ var operators = map[graph.Op]isa.Operator{"Add": isa.Add, "Sub": isa.Sub, "Mul":
 
 func buildCombine(s site) (*kernel.Kernel, error) {
 	op, set := operators[s.node.Op], s.set
-	return s.operator.KernelWith(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+	return s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		walk := ops.Broadcasting(out[0], in[0].Shape, in[1].Shape)
 		length, stack := walk.Length(), 1
 		// One call takes as many rows as are evenly spaced: a stack of them, along the axis before.

@@ -128,7 +128,7 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 
 // productKernel returns a kernel that tiles as given, and has the traits of every product.
 func (s site) productKernel(packed bool, tile func(in []*tensor.Tensor, out tensor.Shape) kernel.Work) *kernel.Kernel {
-	k := s.operator.KernelWith(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work { return tile(in, out[0]) })
+	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work { return tile(in, out[0]) })
 	k.InPlace = []int{inResidual}
 	if packed {
 		k.Unread = []int{inRight}

@@ -19,7 +19,7 @@ func overRows(shape tensor.Shape, length int, cycles float64, apply func(c *kern
 
 func buildSoftmax(s site) (*kernel.Kernel, error) {
 	rows, set, plain := ops.ReadSoftmax(s.node.Attrs.Reader(), s.node.Version), s.set, s.operator.Run
-	k := s.operator.KernelWith(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+	k := s.kernel(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		_, length, step := rows.Of(out[0])
 		if step != 1 {
 			return kernel.Work{Launch: plain}
@@ -34,7 +34,7 @@ func buildNormalization(s site) (*kernel.Kernel, error) {
 	attrs, set, plain := s.node.Attrs.Reader(), s.set, s.operator.Run
 	axis := attrs.Int("axis", -1)
 	norm := isa.Norm{Epsilon: attrs.Float("epsilon", 1e-5), Center: s.node.Op == "LayerNormalization"}
-	k := s.operator.KernelWith(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		first, _ := ops.Axis(axis, len(out[0]))
 		row := out[0][first:]
 		if slices.ContainsFunc(in[1:], func(parameter *tensor.Tensor) bool {

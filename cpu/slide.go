@@ -88,7 +88,7 @@ func buildPool(s site) (*kernel.Kernel, error) {
 	if s.node.Op == opMaxPool {
 		pool.fold = isa.Maximum
 	}
-	return s.operator.KernelWith(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
+	return s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
 		return kernel.Work{Launch: pool.launch(imageOf(in[inLeft].Shape, window, window.Kernel))}
 	}), nil
 }
@@ -139,7 +139,7 @@ func buildGlobalPool(s site) (*kernel.Kernel, error) {
 	if s.node.Op == opGlobalMaxPool {
 		fold = isa.Maximum
 	}
-	return s.operator.KernelWith(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
+	return s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
 		shape := in[inLeft].Shape
 		batch, area, channels := shape[0], shape[1:len(shape)-1].Count(), shape[len(shape)-1]
 		pieces := ceilDiv(area, globalPiece)

@@ -26,6 +26,7 @@ type frame struct {
 	scratch device.Block
 	late    recycler
 	alloc   Alloc
+	run     kernel.Run
 }
 
 type nodeState struct {

@@ -10,6 +10,7 @@ import (
 // runSegments runs each segment once its count of waits has reached zero.
 func (f *frame) runSegments(ctx context.Context) error {
 	f.ready.reset()
+	f.run = kernel.Run{Pool: f.pool, Context: ctx}
 	for index := range f.plan.Segments {
 		if f.waits[index] = f.plan.Segments[index].Waits; f.waits[index] == 0 {
 			f.ready.push(index)
@@ -38,10 +39,13 @@ func (f *frame) do(step *plan.Step) error {
 	switch n := step.Node; step.Action {
 	case plan.Launch:
 		state := &f.nodes[n.Index]
-		if err := reserve(&f.scratch, kernel.ScratchSize(state.work, f.pool)); err != nil {
+		if err := reserve(&f.scratch, kernel.ScratchSize(state.work, f.pool.Size())); err != nil {
 			return err
 		}
-		return state.context.Launch(state.work, f.pool, f.scratch.Bytes)
+		if state.work.Launch != nil {
+			state.context.Run, state.context.Work, state.context.Memory = &f.run, state.work, f.scratch.Bytes
+			return state.work.Launch(&state.context)
+		}
 	case plan.Alias:
 		f.slots[n.Outputs[0]].Data = f.slots[n.Inputs[0]].Data
 	case plan.Prepare:

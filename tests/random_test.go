@@ -9,7 +9,6 @@ import (
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/internal/graphtest"
@@ -69,7 +68,7 @@ func TestRandomGraphsGiveTheResultsOfThePlainInterpreter(t *testing.T) {
 			randomGraph(b)
 			var folded device.Region
 			plain, g := b.Graph(t), b.Link(t)
-			require.NoError(t, optimize.Run(g, &folded))
+			require.NoError(t, b.Scope().Run(g, &folded))
 			runner := graphtest.NewRunner(t, graphtest.Plan(t, g, cpu.New(2)), 2)
 			folded.Free()
 			for _, n := range []int{1, 3, 0, 1} {

@@ -1,4 +1,4 @@
-// Package device holds memory: blocks for tensors and weights, and mapped files.
+// Package device holds memory and mapped files, and says what a device with streams must offer.
 //
 // Go ends the process when its heap cannot grow, so whatever a model or an input makes large lives
 // in mapped memory, where a shortage is an error.

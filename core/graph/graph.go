@@ -50,6 +50,13 @@ type Node struct {
 	Inputs  []*Value // nil where an optional input is absent
 	Outputs []*Value
 	Origin  Origin
+	Control *Control // for OpIf, OpLoop and OpCall
+}
+
+// Untyped reports whether the type of an input is known only during a run, as that of a custom
+// operator's output may be. Nothing is then known of the node's outputs.
+func (n *Node) Untyped() bool {
+	return slices.ContainsFunc(n.Inputs, func(v *Value) bool { return v != nil && v.Type == 0 })
 }
 
 // Input returns the i-th input, or nil if it is absent.

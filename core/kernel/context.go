@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"context"
+
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/workers"
@@ -11,27 +13,30 @@ import (
 type Context struct {
 	Inputs  []*tensor.Tensor // nil where an optional input is absent
 	Outputs []*tensor.Tensor
+	// Stream is where a device's kernel queues its work, and is nil on the host.
+	Stream device.Stream
 
-	pool    *workers.Pool
-	work    *Work
-	scratch []byte
-	loop    loop
+	// The rest is set by whoever launches.
+	Run       *Run
+	Work      *Work
+	Memory    []byte    // of the size that ScratchSize gives
+	Allocator Allocator // for a kernel that Allocates
+
+	loop loop
 }
 
-// ScratchSize returns the scratch memory that Launch needs to run the work on the pool.
-func ScratchSize(w *Work, pool *workers.Pool) int {
-	return device.Align(w.Scratch) + pool.Size()*device.Align(w.WorkerScratch)
+// Run is what all the launches of a run share.
+type Run struct {
+	Pool    *workers.Pool // nil for the caller alone
+	Context context.Context
 }
 
-// Launch runs prepared work on the context's inputs and outputs. A nil pool is the caller alone.
-func (c *Context) Launch(w *Work, pool *workers.Pool, scratch []byte) error {
-	for _, output := range c.Outputs {
-		if len(output.Data) > 0 {
-			c.pool, c.work, c.scratch = pool, w, scratch
-			return w.Launch(c)
-		}
-	}
-	return nil
+// Allocator returns the memory of the i-th output, of the given size. It must not change the shape.
+type Allocator func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error)
+
+// ScratchSize returns the scratch memory that the work needs, on a pool with that many seats.
+func ScratchSize(w *Work, seats int) int {
+	return device.Align(w.Scratch) + seats*device.Align(w.WorkerScratch)
 }
 
 // Input returns the i-th input, or nil if it is absent.
@@ -42,24 +47,43 @@ func (c *Context) Input(i int) *tensor.Tensor {
 	return c.Inputs[i]
 }
 
+// Allocate gives the i-th output its type, its shape, which it keeps, and memory. A kernel that
+// Allocates calls it once for each output.
+func (c *Context) Allocate(i int, t tensor.Type, shape tensor.Shape) (*tensor.Tensor, error) {
+	size, err := shape.Bytes(t)
+	if err != nil {
+		return nil, err
+	}
+	data, err := c.Allocator(i, t, shape, size)
+	if err != nil {
+		return nil, err
+	}
+	*c.Outputs[i] = tensor.Tensor{Type: t, Shape: shape, Data: data}
+	return c.Outputs[i], nil
+}
+
 // Scratch returns the memory that Work.Scratch asked for.
-func (c *Context) Scratch() []byte { return c.scratch[:c.work.Scratch] }
+func (c *Context) Scratch() []byte { return c.Memory[:c.Work.Scratch] }
 
 // WorkerScratch returns a worker's share of the memory that Work.WorkerScratch asked for.
 func (c *Context) WorkerScratch(worker int) []byte {
-	size := c.work.WorkerScratch
-	return c.scratch[device.Align(c.work.Scratch)+worker*device.Align(size):][:size]
+	size := c.Work.WorkerScratch
+	return c.Memory[device.Align(c.Work.Scratch)+worker*device.Align(size):][:size]
 }
+
+// Stopped reports whether the run was cancelled, or is past its deadline. A long launch may then
+// return at once, since nothing will read its outputs.
+func (c *Context) Stopped() bool { return c.Run.Context.Err() != nil }
 
 // Body is the body of a parallel loop. No two bodies run with the same worker at once.
 // One that is made when the kernel is prepared, and finds its data through c, costs no allocation.
 type Body func(c *Context, worker, i int)
 
 // Parallel calls body for each i below n, on as many workers as are free, and waits for them.
-// The result must not depend on which worker takes which i.
+// The result must not depend on which worker takes which i. Once the run is stopped, it skips the rest.
 func (c *Context) Parallel(n int, body Body) {
 	c.loop = loop{c, body}
-	c.pool.For(n, &c.loop)
+	c.Run.Pool.For(n, &c.loop)
 }
 
 type loop struct {
@@ -67,4 +91,8 @@ type loop struct {
 	body Body
 }
 
-func (l *loop) Do(worker, i int) { l.body(l.c, worker, i) }
+func (l *loop) Do(worker, i int) {
+	if !l.c.Stopped() {
+		l.body(l.c, worker, i)
+	}
+}

@@ -1,8 +1,12 @@
 package kernel
 
 import (
+	"context"
+
 	"github.com/plait-runtime/plait/core/tensor"
 )
+
+var alone = &Run{Context: context.Background()}
 
 // Evaluate prepares and launches a kernel on the caller, outside any run, as folding does.
 // The outputs have the given types, and memory from alloc, unless the kernel is a view.
@@ -16,17 +20,21 @@ func (k *Kernel) Evaluate(
 	if k.View {
 		return []*tensor.Tensor{inputs[0].Reshaped(work.Outputs[0])}, nil
 	}
-	c := &Context{Inputs: inputs}
+	c := &Context{Inputs: inputs, Run: alone, Work: &work}
+	c.Allocator = func(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) { return alloc(size) }
+	for range types {
+		c.Outputs = append(c.Outputs, &tensor.Tensor{})
+	}
 	for i, shape := range work.Outputs {
-		data, err := alloc(shape.Count() * types[i].Size())
-		if err != nil {
+		if _, err := c.Allocate(i, types[i], shape); err != nil {
 			return nil, err
 		}
-		c.Outputs = append(c.Outputs, &tensor.Tensor{Type: types[i], Shape: shape, Data: data})
 	}
-	scratch, err := alloc(ScratchSize(&work, nil))
-	if err != nil {
+	if c.Memory, err = alloc(ScratchSize(&work, 1)); err != nil {
 		return nil, err
 	}
-	return c.Outputs, c.Launch(&work, nil, scratch)
+	if work.Launch == nil {
+		return c.Outputs, nil
+	}
+	return c.Outputs, work.Launch(c)
 }

@@ -12,6 +12,8 @@ import "github.com/plait-runtime/plait/core/tensor"
 // Kernel computes one node.
 type Kernel struct {
 	Traits
+	// Name tells, in plans and traces, how it computes: "plain", or an instruction set.
+	Name string
 	// Prepare checks the input shapes and returns the work for them. An absent input is nil, and
 	// only those in ShapeInputs are sure to have data.
 	Prepare func(inputs []*tensor.Tensor) (Work, error)
@@ -27,13 +29,18 @@ type Traits struct {
 	InPlace []int
 	// View says that the only output is the data of the first input. There is nothing to launch.
 	View bool
+	// Allocates says that only the launch can tell the output shapes. It calls Context.Allocate for
+	// each output, and its Work has no Outputs.
+	Allocates bool
 }
 
 // Work is a kernel prepared for one set of input shapes.
 type Work struct {
 	Outputs []tensor.Shape
+	// Types has the types of the outputs, where they were not known when the kernel was built.
+	Types []tensor.Type
 	// Scratch is the bytes that a launch needs for itself, and WorkerScratch those for each worker.
 	Scratch, WorkerScratch int
-	// Launch fills the outputs. It is not called if they are all empty.
+	// Launch fills the outputs. It is nil if there is nothing to do, as where they are all empty.
 	Launch func(c *Context) error
 }

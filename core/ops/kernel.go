@@ -12,14 +12,14 @@ type Tiling func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work
 
 // Kernel returns the operator's plain kernel.
 func (o *Operator) Kernel() *kernel.Kernel {
-	return o.KernelWith(func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: o.Run} })
+	return o.KernelWith("plain", func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: o.Run} })
 }
 
 // KernelWith returns a kernel that has the operator's shape rule and traits, and its own way to
 // compute. So no tuned kernel checks a shape itself, and none meets one that is unchecked.
-func (o *Operator) KernelWith(tile Tiling) *kernel.Kernel {
+func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
 	return &kernel.Kernel{
-		Traits: o.traits(),
+		Traits: o.traits(), Name: name,
 		Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
 			out, err := o.sizes(in)
 			if err != nil {

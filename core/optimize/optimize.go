@@ -15,9 +15,15 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
+// Scope is what the nodes of a model may call.
+type Scope struct {
+	Ops   ops.Registry // the portable operators, and any custom ones
+	Model *graph.Model // for its functions
+}
+
 // Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
 // in memory, which must last as long as the graph.
-func Run(g *graph.Graph, memory *device.Region) error {
+func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 	f := &folder{memory: memory, growth: maxGrowth}
 	return g.Rewrite(infer,
 		expandForeign,
@@ -29,10 +35,10 @@ func Run(g *graph.Graph, memory *device.Region) error {
 
 // Check does what Run must, and no more: it infers the facts, and expands the operators of other
 // runtimes. The graph that it leaves is the reference for the optimized one.
-func Check(g *graph.Graph) error { return g.Rewrite(infer, expandForeign) }
+func (s Scope) Check(g *graph.Graph) error { return g.Rewrite(infer, expandForeign) }
 
 // Knows reports whether a graph may hold the operator.
-func Knows(op graph.Op) bool { return ops.Portable[op] != nil || foreign[op] != nil }
+func (s Scope) Knows(op graph.Op) bool { return s.Ops[op] != nil || foreign[op] != nil }
 
 func infer(n *graph.Node) error {
 	if foreign[n.Op] != nil {

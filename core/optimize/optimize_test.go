@@ -9,7 +9,6 @@ import (
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/graphtest"
 )
@@ -36,7 +35,7 @@ func optimized(t *testing.T, b *builder) (*graph.Graph, error) {
 	memory := new(device.Region)
 	t.Cleanup(memory.Free)
 	g := b.Link(t)
-	return g, optimize.Run(g, memory)
+	return g, b.Scope().Run(g, memory)
 }
 
 func rewrites(t *testing.T, cases []rewrite) {

@@ -11,10 +11,10 @@ import (
 )
 
 // checkOperators lists all the operators that a model needs and Plait lacks.
-func checkOperators(name string, def *graph.Def) error {
+func checkOperators(name string, scope optimize.Scope) error {
 	nodes := map[graph.Op]int{}
-	for n := range def.AllNodes() {
-		if !optimize.Knows(n.Op) {
+	for n := range scope.Model.Main.AllNodes() {
+		if !scope.Knows(n.Op) {
 			nodes[n.Op]++
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/executor"
 )
@@ -78,7 +77,7 @@ func (s *Session) build(v variant) (*executor.Executor, []graph.Fact, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := optimize.Run(g, &folded); err != nil {
+	if err := s.scope.Run(g, &folded); err != nil {
 		return nil, nil, err
 	}
 	s.source.files.EvictAll()

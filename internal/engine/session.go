@@ -9,6 +9,8 @@ import (
 
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/core/workers"
 	"github.com/plait-runtime/plait/cpu"
@@ -18,6 +20,7 @@ import (
 type Session struct {
 	source source
 	model  *graph.Model
+	scope  optimize.Scope
 	ports  ports
 
 	pool    *workers.Pool
@@ -55,7 +58,8 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		if err := read(s); err != nil {
 			return s.source.blame(err)
 		}
-		if err := checkOperators(name, s.model.Main); err != nil {
+		s.scope = optimize.Scope{Ops: ops.Portable, Model: s.model}
+		if err := checkOperators(name, s.scope); err != nil {
 			return err
 		}
 		return s.source.blame(s.load())

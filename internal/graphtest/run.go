@@ -1,88 +1,18 @@
 package graphtest
 
 import (
-	"bytes"
-	"math"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/core/workers"
 	"github.com/plait-runtime/plait/executor"
 )
-
-// Link returns a new graph of the definition, which nothing has inferred.
-func (b *Builder) Link(t testing.TB) *graph.Graph {
-	t.Helper()
-	var names []string
-	var facts []graph.Fact
-	for _, port := range b.Def.Inputs {
-		names, facts = append(names, port.Name), append(facts, port.Fact(true))
-	}
-	g, err := graph.Link(&b.Def, names, facts)
-	require.NoError(t, err)
-	return g
-}
-
-// Graph returns a new graph of the definition, checked but not optimized.
-func (b *Builder) Graph(t testing.TB) *graph.Graph {
-	t.Helper()
-	g := b.Link(t)
-	require.NoError(t, optimize.Check(g))
-	return g
-}
-
-// Want returns the right results for the feeds.
-func (b *Builder) Want(t testing.TB) []tensor.Tensor {
-	t.Helper()
-	return Interpret(t, b.Graph(t), b.Feeds)
-}
-
-// Interpret runs a portable graph node by node, on the plain kernels, in fresh memory.
-func Interpret(t testing.TB, g *graph.Graph, feeds []*tensor.Tensor) []tensor.Tensor {
-	t.Helper()
-	values := map[*graph.Value]*tensor.Tensor{}
-	for i, v := range g.Inputs {
-		values[v] = feeds[i]
-	}
-	fetch := func(list []*graph.Value) []*tensor.Tensor {
-		tensors := make([]*tensor.Tensor, len(list))
-		for i, v := range list {
-			if tensors[i] = values[v]; v != nil && v.Const != nil {
-				tensors[i] = v.Const
-			}
-		}
-		return tensors
-	}
-	for _, n := range g.Nodes {
-		operator, err := ops.Portable.Build(n)
-		require.NoError(t, err)
-		outputs, err := operator.Kernel().Evaluate(fetch(n.Inputs), operator.Types, dirty)
-		require.NoError(t, err, "%v", n.Origin)
-		for i, v := range n.Outputs {
-			values[v] = outputs[i]
-		}
-	}
-	var results []tensor.Tensor
-	for _, result := range fetch(g.Outputs) {
-		results = append(results, *result)
-	}
-	return results
-}
-
-// dirty returns memory whose floats are NaN, which shows any that is left unwritten.
-func dirty(size int) ([]byte, error) { return bytes.Repeat([]byte{0xff}, size), nil }
-
-// Alloc is an executor.Alloc of dirty memory.
-func Alloc(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) { return dirty(size) }
 
 // Plan plans a graph, for the length of the test.
 func Plan(t testing.TB, g *graph.Graph, target backend.Backend) *plan.Plan {
@@ -115,37 +45,4 @@ func (r Runner) Results(t testing.TB, feeds ...*tensor.Tensor) []tensor.Tensor {
 	outputs := make([]tensor.Tensor, r.outputs)
 	require.NoError(t, r.Run(t.Context(), feeds, outputs, Alloc))
 	return outputs
-}
-
-// Ops lists the operators of a graph's nodes.
-func Ops(g *graph.Graph) string {
-	names := make([]string, len(g.Nodes))
-	for i, n := range g.Nodes {
-		names[i] = string(n.Op)
-	}
-	return strings.Join(names, " ")
-}
-
-// RequireClose holds results against the right ones. Types and shapes must be the same, and so must
-// elements that are not finite. The others may differ by a share of the largest of them.
-func RequireClose(t testing.TB, want, got []tensor.Tensor, share float64) {
-	t.Helper()
-	require.Len(t, got, len(want))
-	for i := range want {
-		require.Equal(t, want[i].Type, got[i].Type, "output %d", i)
-		require.Equal(t, want[i].Shape.String(), got[i].Shape.String(), "output %d", i)
-		require.NoError(t, got[i].Check(), "output %d", i)
-		wanted, largest := tensor.Widen[float64](&want[i]), 0.0
-		for _, w := range wanted {
-			if !math.IsNaN(w) && !math.IsInf(w, 0) {
-				largest = max(largest, math.Abs(w))
-			}
-		}
-		for j, g := range tensor.Widen[float64](&got[i]) {
-			w := wanted[j]
-			if agrees := w == g || math.IsNaN(w) && math.IsNaN(g) || math.Abs(w-g) <= share*largest; !agrees {
-				require.Failf(t, "results differ", "output %d of shape %v, element %d: got %v, expected %v", i, want[i].Shape, j, g, w)
-			}
-		}
-	}
 }

@@ -18,6 +18,8 @@ func Set() isa.Set {
 
 type set struct{}
 
+func (set) Name() string { return "avx2" }
+
 const (
 	lanes       = 8
 	elementSize = 4

@@ -9,6 +9,7 @@ import "math"
 //
 // Go cannot preempt assembly, so a caller keeps each call short: well under a millisecond.
 type Set interface {
+	Name() string
 	// Multiply computes a strip of a matrix product.
 	Multiply(s Strip)
 	// Slide computes a run of pixels of a depthwise convolution or a pool.

@@ -1,0 +1,47 @@
+package device
+
+import "time"
+
+// Device is a processor with memory of its own, which works on while the host goes ahead.
+//
+// Its memory is given as slices, so that tensors and arenas need no second form, but the host must
+// never touch their elements.
+type Device interface {
+	Name() string
+	// Alloc returns memory that is aligned to Alignment. No work may still be using it at Free.
+	Alloc(size int) ([]byte, error)
+	Free(memory []byte)
+	// Enter and Leave stand around all calls of streams but Sync, on one goroutine. Nothing waits
+	// between them.
+	Enter()
+	Leave()
+	NewStream() (Stream, error)
+	NewEvent() (Event, error)
+}
+
+// Stream is a queue of work that a device does in order. Its methods return once the work is
+// queued, and all memory that the work touches, the host's too, must stay as it is until it is done.
+//
+// Work that fails spoils its stream, and those that wait for it: they skip what follows, and their
+// events report the failure, until Sync.
+type Stream interface {
+	Upload(dst, src []byte) error
+	Download(dst, src []byte) error
+	// Record makes the event stand for all the work that is queued so far.
+	Record(e Event) error
+	// Wait holds back the work that is queued later, until what the event now stands for is done.
+	Wait(e Event) error
+	// Sync blocks until all the work is done. It returns the first failure, and forgets it.
+	Sync() error
+	Close()
+}
+
+// Event is a point in a stream. It must be recorded before anything else is done with it.
+type Event interface {
+	Done() bool
+	// Await blocks until the event is done, and returns the failure of any work before it.
+	Await() error
+	// Time returns when it was done.
+	Time() time.Time
+	Close()
+}
