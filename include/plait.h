@@ -13,6 +13,8 @@
  * Threads. Every function may be called from any thread, at the same time as any other, on the
  * same handles, unless its comment says otherwise.
  *
+ * Functions that Plait calls must return: no exception or longjmp may leave them.
+ *
  * Forks. A process may fork before its first call that returns a status. In a child that is forked
  * after it, such calls give PLAIT_UNSUPPORTED, and releasing a handle does nothing.
  *
@@ -22,6 +24,7 @@
 #ifndef PLAIT_H
 #define PLAIT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -45,8 +48,14 @@ enum {
     PLAIT_UNSUPPORTED = 4,      /* the model needs something that Plait lacks */
     PLAIT_RUN_FAILED = 5,       /* a node cannot compute its result from these inputs */
     PLAIT_OUT_OF_MEMORY = 6,
-    PLAIT_INTERNAL = 7          /* a fault in Plait or in its installation */
+    PLAIT_INTERNAL = 7,         /* a fault in Plait or in its installation */
+    PLAIT_CANCELLED = 8,        /* the run's cancel flag was set */
+    PLAIT_DEADLINE_EXCEEDED = 9 /* the run took longer than its "timeout_ms" */
 };
+
+/* Makes a failure, for a custom operator to return. The message is copied, and may be NULL.
+ * A code that is none of the failures above is taken as PLAIT_RUN_FAILED. It never returns NULL. */
+plait_status *plait_status_create(plait_code code, const char *message);
 
 /* Returns the kind of failure, or PLAIT_OK for NULL. */
 plait_code plait_status_code(const plait_status *status);
@@ -110,10 +119,16 @@ plait_status *plait_options_create(plait_options **options);
 
 /* Sets an option. An unknown key is an error. Both strings are copied.
  *
- *   "threads"      How many threads compute, the caller's included. "0", the default, is one for
- *                  each processor that the process may use.
- *   "weights_dir"  The folder of an ONNX model's external weights. The default is the model's own
- *                  folder; a model that is given as bytes has none.
+ *   "threads"       How many threads compute, the caller's included. "0", the default, is one for
+ *                   each processor that the process may use.
+ *   "weights_dir"   The folder of an ONNX model's external weights. The default is the model's own
+ *                   folder; a model that is given as bytes has none.
+ *   "execution"     Whether independent branches run side by side: "serial", "parallel", or "auto",
+ *                   the default, which measures both. The results are the same.
+ *   "memory_limit"  The most bytes of working memory on each device, for all runs and states
+ *                   together. Weights and outputs do not count. "0", the default, is no limit.
+ *   "trace_prefix"  Unless it is "", the default, runs are traced until plait_session_end_trace,
+ *                   which writes a file whose path begins with it.
  */
 plait_status *plait_options_set(plait_options *options, const char *key, const char *value);
 
@@ -131,7 +146,8 @@ plait_status *plait_session_open(const char *path, const plait_options *options,
 plait_status *plait_session_open_bytes(const void *model, size_t bytes,
                                        const plait_options *options, plait_session **session);
 
-/* Releases a session. It waits for the runs in progress, whose outputs outlive it. */
+/* Releases a session. It waits for the runs in progress, whose outputs outlive it, but not for
+ * their callbacks. Its states and queues may be released before or after it. */
 void plait_session_release(plait_session *session);
 
 /* An input or an output, as the model declares it or, failing that, implies it. */
@@ -152,16 +168,84 @@ plait_status *plait_session_output_count(const plait_session *session, size_t *c
 plait_status *plait_session_input(const plait_session *session, size_t index, plait_port *port);
 plait_status *plait_session_output(const plait_session *session, size_t index, plait_port *port);
 
-/* Options for one run. There are none to set in this version: pass NULL. */
+/* The memory of a session, in bytes. */
+typedef struct plait_usage {
+    size_t struct_size; /* set by the caller, to sizeof(plait_usage) */
+    size_t weights;     /* that were prepared for the kernels */
+    size_t working;     /* that is held now, for runs and states */
+    size_t peak;        /* the most that `working` has been */
+} plait_usage;
+
+plait_status *plait_session_usage(const plait_session *session, plait_usage *usage);
+
+/* Frees the working memory that no run is using. Later runs allocate what they need again. */
+plait_status *plait_session_trim(plait_session *session);
+
+/* Stops tracing, and writes the trace as Trace Event JSON. *path is the file's path, or "" if the
+ * session was not tracing. The string lasts until the session is released. */
+plait_status *plait_session_end_trace(plait_session *session, const char **path);
+
+/* ---- States ---- */
+
+/* Values that a session carries from each run to the next, such as a cache of keys and values.
+ * A state serves one run at a time: a second gives PLAIT_INVALID_ARGUMENT, unless a queue orders
+ * them. It changes only when its run succeeds. */
+typedef struct plait_state plait_state;
+
+/* Makes a state that feeds output_names[i] back to input_names[i]. The names are copied.
+ * Before the first run, such an input is zeros of its declared shape, where a size that may change
+ * is that of the same name among the run's other inputs, or else 0. The caller releases *state. */
+plait_status *plait_state_create(plait_session *session, const char *const *output_names,
+                                 const char *const *input_names, size_t count,
+                                 plait_state **state);
+
+/* Makes a state as it was before its first run. It fails while a run is using the state. */
+plait_status *plait_state_reset(plait_state *state);
+
+/* Releases a state, and its memory. It waits for the runs that use it. */
+void plait_state_release(plait_state *state);
+
+/* ---- Runs ---- */
+
+/* Options for runs, of any sessions and any number at once. A run reads them when it is asked for,
+ * and after that heeds only their cancel flag. */
 typedef struct plait_run_options plait_run_options;
 
-/* Runs the model. Shapes may change from run to run.
+/* Makes the default run options. The caller releases *run_options. */
+plait_status *plait_run_options_create(plait_run_options **run_options);
+
+/* Sets a run option. An unknown key is an error. Both strings are copied.
+ *
+ *   "timeout_ms"  Each run that has computed for this many milliseconds stops, with
+ *                 PLAIT_DEADLINE_EXCEEDED. A whole number; "0", the default, is no limit.
+ */
+plait_status *plait_run_options_set(plait_run_options *run_options, const char *key,
+                                    const char *value);
+
+/* Sets or clears the cancel flag, without waiting. Once it is set, the runs in progress with these
+ * options stop, even if it is cleared at once, and later ones fail until it is cleared. Both give
+ * PLAIT_CANCELLED. It is not for use in a signal handler. */
+plait_status *plait_run_options_set_cancelled(plait_run_options *run_options, bool cancelled);
+
+/* Sets the state that runs use, or none for NULL. The state stays the caller's; once it is
+ * released, runs with these options fail until another is set. */
+plait_status *plait_run_options_set_state(plait_run_options *run_options, plait_state *state);
+
+/* Releases run options, without waiting. The runs in progress with them go on. */
+void plait_run_options_release(plait_run_options *run_options);
+
+/* Runs the model. Shapes may change from run to run. `run_options` may be NULL.
  *
  * `inputs` are borrowed, and not changed. They are matched by `input_names`, or by the order of
  * plait_session_input if that is NULL. An input that has a default in the model may be named too.
  *
- * `output_names` picks the outputs; if it is NULL, they are all of them, in order. For each one,
- * the caller sets outputs[i] to one of:
+ * `output_names` picks the outputs; if it is NULL, they are all of them, in order. It may name any
+ * value of the main graph, not only an output. A node that none of them needs does not run.
+ *
+ * With a state, both orders leave out what the state pairs. Such an output may still be named, and
+ * such an input too, which then replaces the carried value for this run.
+ *
+ * For each output, the caller sets outputs[i] to one of:
  *   - NULL. The run stores a new value there, which the caller releases. It outlives later runs
  *     and the session. Its pointers are never NULL, and its data is aligned for its type.
  *   - A value of the result's type and shape, which shares no memory with the run's other values.
@@ -172,6 +256,130 @@ plait_status *plait_session_run(plait_session *session, const plait_run_options 
                                 size_t input_count,
                                 const char *const *output_names, plait_value **outputs,
                                 size_t output_count);
+
+/* Receives the end of an asynchronous run. It releases `status` and the new values in `outputs`,
+ * which is as plait_session_run would leave it. The array itself lasts until it returns.
+ *
+ * It is called on one of Plait's threads, perhaps at the same time as others, and perhaps before
+ * the call that started the run has returned. By then the run uses no handle, so it may release
+ * any, the session too, and start further runs. */
+typedef void (*plait_callback)(void *user_data, plait_status *status, plait_value *const *outputs,
+                               size_t output_count);
+
+/* Starts a run, as plait_session_run, and returns without waiting for it. The arrays and names are
+ * copied; the values, and their memory, are in use until the run ends. `outputs` may be NULL, for
+ * new values throughout. `user_data` is only passed on, and may be NULL.
+ *
+ * A wrong handle, pointer or count fails at once, and `callback` is not called. Otherwise it is
+ * called exactly once, and any other failure, such as a wrong name or shape, goes to it. */
+plait_status *plait_session_run_async(plait_session *session, const plait_run_options *run_options,
+                                      const char *const *input_names, plait_value *const *inputs,
+                                      size_t input_count,
+                                      const char *const *output_names, plait_value *const *outputs,
+                                      size_t output_count,
+                                      plait_callback callback, void *user_data);
+
+/* ---- Queues ---- */
+
+/* A stream of batches through a session. Its runs overlap, and their results come out in the order
+ * in which they were pushed. Those that have the same state go one after another, in that order. */
+typedef struct plait_queue plait_queue;
+
+/* Makes a queue that holds up to `capacity` runs, at least 1, that are pushed and not yet popped.
+ * Once the session is released, pushing fails and popping goes on. The caller releases *queue. */
+plait_status *plait_queue_create(plait_session *session, size_t capacity, plait_queue **queue);
+
+/* Waits while the queue is full, and then starts a run, as plait_session_run_async does.
+ * If it succeeds, the run's status and outputs go to plait_queue_pop. */
+plait_status *plait_queue_push(plait_queue *queue, const plait_run_options *run_options,
+                               const char *const *input_names, plait_value *const *inputs,
+                               size_t input_count,
+                               const char *const *output_names, plait_value *const *outputs,
+                               size_t output_count);
+
+/* Says that nothing more will be pushed. A push that is waiting fails, as do later ones. */
+plait_status *plait_queue_end(plait_queue *queue);
+
+/* Waits until there is an oldest run and it has ended, and takes it from the queue. *popped tells
+ * whether it took one:
+ *   - true. It returns that run's status. On success it fills `outputs`, whatever was there, as
+ *     plait_session_run would have, and the caller releases the new values.
+ *   - false. It returns NULL if the queue is ended and empty, and otherwise its own failure, such
+ *     as an `output_count` that is not that of the run. */
+plait_status *plait_queue_pop(plait_queue *queue, plait_value **outputs, size_t output_count,
+                              bool *popped);
+
+/* Releases a queue. It cancels the runs that are left, waits for them, and frees the values that
+ * they made. A push or a pop that is waiting fails, as it does for any released handle. */
+void plait_queue_release(plait_queue *queue);
+
+/* ---- Custom operators ---- */
+
+/* One call of a custom operator, on one node. The handle is released when that call returns, and
+ * all the memory that was reached through it ends then. */
+typedef struct plait_context plait_context;
+
+typedef struct plait_operator {
+    size_t struct_size; /* set by the caller, to sizeof(plait_operator) */
+    const char *domain; /* such as "com.example"; "" is ONNX's own */
+    const char *name;
+    /* The type of each output, which lets the nodes after it be optimized. Where it is 0, and
+     * beyond output_type_count, each call picks the type. */
+    const plait_type *output_types;
+    size_t output_type_count;
+    /* Computes a node, and calls plait_context_output once for each of its outputs. It returns
+     * NULL, or a status that Plait releases: the run then fails with its code, and with its message
+     * after the node's name.
+     *
+     * It is called on any thread, and on several at once. It may call any function here, but must
+     * not release what its own run uses, since that waits for the run. */
+    plait_status *(*compute)(void *user_data, plait_context *context);
+    void *user_data; /* only passed on, and may be NULL */
+} plait_operator;
+
+/* Adds an operator, for the sessions that are opened with these options from now on. A name that
+ * is taken is an error. The struct, its strings and its types are copied; `compute` and `user_data`
+ * must stay usable until those sessions are released. */
+plait_status *plait_options_add_operator(plait_options *options, const plait_operator *op);
+
+/* Count the node's inputs, absent ones among them, and its outputs. */
+plait_status *plait_context_input_count(const plait_context *context, size_t *count);
+plait_status *plait_context_output_count(const plait_context *context, size_t *count);
+
+/* Describes an input, whose data is aligned for its type and must not be changed. One that is
+ * absent, or beyond the count, has type 0. */
+plait_status *plait_context_input(const plait_context *context, size_t index, plait_tensor *tensor);
+
+/* Describes an attribute of the node, as if it were an input. One that is absent has type 0.
+ *
+ *   an integer, or n of them   PLAIT_INT64, of shape [] or [n]
+ *   a float, or n of them      PLAIT_FLOAT32, of shape [] or [n]
+ *   a string                   PLAIT_UINT8, of shape [length], with a zero after it
+ *   n strings                  PLAIT_UINT8, of shape [n, longest + 1], each padded with zeros
+ *   a tensor                   itself
+ *
+ * Any other, such as a graph, gives PLAIT_UNSUPPORTED. */
+plait_status *plait_context_attribute(const plait_context *context, const char *name,
+                                      plait_tensor *tensor);
+
+/* Gives an output its type and its shape, which is copied. *data is its memory, which is not
+ * zeroed, for the operator to fill. */
+plait_status *plait_context_output(plait_context *context, size_t index, plait_type type,
+                                   const int64_t *shape, size_t rank, void **data);
+
+/* Allocates memory for the rest of this call, which Plait frees. It is aligned to 64 bytes, is not
+ * zeroed, and does not count as working memory. */
+plait_status *plait_context_scratch(plait_context *context, size_t bytes, void **data);
+
+/* Calls `body` for each index below `count`, in any order, on this thread and on those of the
+ * session's that are free, and waits for them. `body` may use the context. `user_data` is only
+ * passed on, and may be NULL. Once the run is stopped, it skips the rest and fails as below. */
+plait_status *plait_context_parallel(plait_context *context, size_t count,
+                                     void (*body)(void *user_data, size_t index), void *user_data);
+
+/* Fails, with PLAIT_CANCELLED or PLAIT_DEADLINE_EXCEEDED, if the run was stopped. An operator that
+ * takes long calls it now and then, and returns the failure. */
+plait_status *plait_context_check_stop(const plait_context *context);
 
 #ifdef __cplusplus
 }
