@@ -102,6 +102,12 @@ func (r *AttrReader) Tensor(name string) *tensor.Tensor {
 	return ReadAttr[*tensor.Tensor](r, name, "a tensor", nil)
 }
 
+// All reads every attribute. The caller must not change them.
+func (r *AttrReader) All() Attrs {
+	r.read = slices.AppendSeq(r.read, maps.Keys(r.attrs))
+	return r.attrs
+}
+
 // Require fails unless the attributes are present.
 func (r *AttrReader) Require(names ...string) {
 	for _, name := range names {

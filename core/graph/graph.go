@@ -51,6 +51,8 @@ type Node struct {
 	Outputs []*Value
 	Origin  Origin
 	Control *Control // for OpIf, OpLoop and OpCall
+	// Captures names the values that the graphs in Attrs read from outside. They are the last Inputs.
+	Captures []string
 }
 
 // Untyped reports whether the type of an input is known only during a run, as that of a custom

@@ -97,7 +97,7 @@ var clip = Op{
 func clipWithin[W tensor.Wide](lowest, highest W) Run {
 	return func(c *kernel.Context) error {
 		low, high := elementOr(c.Input(1), lowest), elementOr(c.Input(2), highest)
-		return mapChunks(firstInputOnly(c), func(out []W, in [][]W) error {
+		return mapChunks(c.Outputs[0], c.Inputs[:1], func(out []W, in [][]W) error {
 			for i, x := range in[0] {
 				out[i] = min(max(x, low), high)
 			}

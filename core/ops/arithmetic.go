@@ -107,7 +107,7 @@ var div = Op{
 }
 
 func divideIntegers[W int64 | uint64](c *kernel.Context) error {
-	return mapChunks(c, func(out []W, in [][]W) error {
+	return mapChunks(c.Outputs[0], c.Inputs, func(out []W, in [][]W) error {
 		if slices.Contains(in[1], 0) {
 			return errors.New("integer division by zero")
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -52,68 +51,26 @@ func broadcastAll(in []*graph.Fact) (_ []graph.Shape, err error) {
 	return one(shape)
 }
 
-// chunk is how many elements a plain kernel widens at a time.
-const chunk = 256
-
-// mapChunks is the loop of every plain elementwise kernel. It broadcasts the inputs, widens them
-// chunk by chunk, and stores the chunks that f computes. An absent input's chunk is nil.
-//
-// A chunk is loaded before it is stored, so the output may overwrite an input of its shape.
-func mapChunks[In, Out tensor.Wide](c *kernel.Context, f func(out []Out, in [][]In) error) error {
-	output := c.Outputs[0]
-	shapes := make([]tensor.Shape, len(c.Inputs))
-	in := make([][]In, len(c.Inputs))
-	out := make([]Out, min(chunk, output.Shape.Count()))
-	for i, input := range c.Inputs {
-		if input != nil {
-			shapes[i], in[i] = input.Shape, make([]In, len(out))
-		}
+// walkOver returns the walk over an output for inputs that broadcast to it. It returns nil if each
+// has the output's count or one element, since a Walk costs more than a tiny node does: all is then
+// one row, with the steps that flatStep gives.
+func walkOver(output *tensor.Tensor, inputs []*tensor.Tensor) *Walk {
+	count, flat := output.Shape.Count(), true
+	for _, input := range inputs {
+		own := input.Shape.Count()
+		flat = flat && (own == count || own == 1)
 	}
-	walk := Broadcasting(output.Shape, shapes...)
-	for row := range walk.Rows() {
-		for start := 0; start < walk.Length(); start += chunk {
-			out = out[:min(chunk, walk.Length()-start)]
-			for i, input := range c.Inputs {
-				if input != nil {
-					in[i] = in[i][:len(out)]
-					tensor.Load(in[i], input, walk.Offset(i, row)+start*walk.Step(i), walk.Step(i))
-				}
-			}
-			if err := f(out, in); err != nil {
-				return err
-			}
-			tensor.Store(output, row*walk.Length()+start, out)
-		}
+	if flat {
+		return nil
 	}
-	return nil
+	shapes := make([]tensor.Shape, len(inputs))
+	for i, input := range inputs {
+		shapes[i] = input.Shape
+	}
+	return Broadcasting(output.Shape, shapes...)
 }
 
-// mapEach returns the kernel that applies f to each element of the only input.
-func mapEach[W tensor.Wide](f func(x W) W) Run {
-	return func(c *kernel.Context) error {
-		return mapChunks(c, func(out []W, in [][]W) error {
-			for i, x := range in[0] {
-				out[i] = f(x)
-			}
-			return nil
-		})
-	}
-}
-
-// foldEach returns the kernel that combines the inputs with f, from left to right.
-func foldEach[W tensor.Wide](f func(a, b W) W) Run {
-	return func(c *kernel.Context) error {
-		return mapChunks(c, func(out []W, in [][]W) error {
-			copy(out, in[0])
-			for _, operand := range in[1:] {
-				for i, b := range operand {
-					out[i] = f(out[i], b)
-				}
-			}
-			return nil
-		})
-	}
-}
+func flatStep(input *tensor.Tensor) int { return min(input.Shape.Count()-1, 1) }
 
 // mapElems returns an Operator.Elems that applies f to the broadcast elements of the inputs.
 // Where f cannot tell, it returns graph.UnknownInt().

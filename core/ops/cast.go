@@ -51,7 +51,7 @@ func casting(n *Node, to tensor.Type) Operator {
 
 // convertEach rounds only once, since W holds the elements of the input exactly.
 func convertEach[W tensor.Wide](c *kernel.Context) error {
-	return mapChunks(firstInputOnly(c), func(out []W, in [][]W) error {
+	return mapChunks(c.Outputs[0], c.Inputs[:1], func(out []W, in [][]W) error {
 		copy(out, in[0])
 		return nil
 	})

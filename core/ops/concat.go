@@ -3,7 +3,6 @@ package ops
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -21,25 +20,32 @@ var concat = Op{
 		return Operator{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) { return concatenatedShape(in, axis) },
 			Run: func(c *kernel.Context) error {
-				for part, place := range placesIn(c.Outputs[0], c.Inputs, axis) {
-					copyLattice(part.Shape, place, dense(part))
-				}
+				copyParts(c.Outputs[0], c.Inputs, axis, true)
 				return nil
 			},
 		}
 	},
 }
 
-// placesIn yields each part with its place in the whole that they make up along an axis.
-func placesIn(whole *tensor.Tensor, parts []*tensor.Tensor, axis int) iter.Seq2[*tensor.Tensor, lattice] {
-	return func(yield func(*tensor.Tensor, lattice) bool) {
-		axis, place := position(axis, len(whole.Shape)), dense(whole)
-		for _, part := range parts {
-			if !yield(part, place) {
-				return
-			}
-			place.offset += part.Shape[axis] * place.strides[axis]
+// copyParts copies between a whole and the parts that make it up along an axis: into the whole if it
+// joins them, and else out of it.
+func copyParts(whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
+	bySize(whole.Type, copyPartsOf[uint8], copyPartsOf[uint16], copyPartsOf[uint32], copyPartsOf[uint64])(whole, parts, axis, joins)
+}
+
+func copyPartsOf[E bitPattern](whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
+	rows, along, inner := Around(whole.Shape, axis)
+	all, pitch, offset := tensor.Elements[E](whole), along*inner, 0
+	for _, part := range parts {
+		length := part.Shape[position(axis, len(whole.Shape))] * inner
+		switch {
+		case length == 0:
+		case joins:
+			copyPlane(plane{rows, length, pitch, length, 1, 1}, all, tensor.Elements[E](part), offset, 0)
+		default:
+			copyPlane(plane{rows, length, length, pitch, 1, 1}, tensor.Elements[E](part), all, 0, offset)
 		}
+		offset += length
 	}
 }
 
@@ -94,9 +100,7 @@ var splitOp = Op{
 		return Operator{
 			Shape: s.shapes,
 			Run: func(c *kernel.Context) error {
-				for part, place := range placesIn(c.Inputs[0], c.Outputs, s.axis) {
-					copyLattice(part.Shape, dense(part), place)
-				}
+				copyParts(c.Inputs[0], c.Outputs, s.axis, false)
 				return nil
 			},
 		}

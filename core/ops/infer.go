@@ -11,7 +11,18 @@ import (
 )
 
 // Infer checks a node and sets the facts of its outputs. It is a graph.Inference.
+// A node that is Untyped is checked only as far as that needs no types.
 func (r Registry) Infer(n *graph.Node) error {
+	if n.Control != nil {
+		return inferControl(n)
+	}
+	if n.Untyped() {
+		for _, v := range n.Outputs {
+			v.Fact = graph.Fact{}
+		}
+		_, err := r.find(n)
+		return err
+	}
 	operator, err := r.Build(n)
 	if err != nil {
 		return err

@@ -1,13 +1,15 @@
 package ops
 
 import (
+	"errors"
+
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // Tiling prepares a kernel for shapes that its operator's rule has accepted, and whose outputs are
-// not all empty. It leaves the Outputs of its work unset.
+// not all empty. It leaves the Outputs of its work unset. A kernel that Allocates gets no out.
 type Tiling func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work
 
 // Kernel returns the operator's plain kernel.
@@ -18,13 +20,18 @@ func (o *Operator) Kernel() *kernel.Kernel {
 // KernelWith returns a kernel that has the operator's shape rule and traits, and its own way to
 // compute. So no tuned kernel checks a shape itself, and none meets one that is unchecked.
 func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
+	traits := o.op.Traits()
 	return &kernel.Kernel{
-		Traits: o.traits(), Name: name,
+		Traits: traits, Name: name,
 		Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
-			out, err := o.sizes(in)
+			shapes, err := o.shapes(o.facts(in))
+			if traits.Allocates && (err == nil || errors.Is(err, ErrUnranked)) {
+				return tile(in, nil), nil
+			}
 			if err != nil {
 				return kernel.Work{}, err
 			}
+			out := o.sizes(shapes)
 			var work kernel.Work
 			for _, shape := range out {
 				if shape.Count() > 0 {
@@ -38,13 +45,14 @@ func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
 	}
 }
 
-func (o *Operator) traits() kernel.Traits {
-	traits := kernel.Traits{View: o.op.Form == View}
-	for i, input := range o.op.Inputs {
+// Traits returns the traits of the operator's kernels, whatever their types and attributes.
+func (op *Op) Traits() kernel.Traits {
+	traits := kernel.Traits{View: op.Form == View, Allocates: op.Form == Counted || op.Form == Custom}
+	for i, input := range op.Inputs {
 		if input.Shapes {
 			traits.ShapeInputs = append(traits.ShapeInputs, i)
 		}
-		switch o.op.Form {
+		switch op.Form {
 		case Measure:
 			traits.Unread = append(traits.Unread, i)
 		case Elementwise:
@@ -54,8 +62,8 @@ func (o *Operator) traits() kernel.Traits {
 	return traits
 }
 
-// sizes applies the shape rule to real inputs.
-func (o *Operator) sizes(inputs []*tensor.Tensor) ([]tensor.Shape, error) {
+// facts returns what the shape rule may know of real inputs.
+func (o *Operator) facts(inputs []*tensor.Tensor) []*graph.Fact {
 	facts, in := make([]graph.Fact, len(inputs)), make([]*graph.Fact, len(inputs))
 	for i, t := range inputs {
 		if t == nil {
@@ -66,10 +74,11 @@ func (o *Operator) sizes(inputs []*tensor.Tensor) ([]tensor.Shape, error) {
 			facts[i].Const = nil
 		}
 	}
-	shapes, err := o.shapes(in)
-	if err != nil {
-		return nil, err
-	}
+	return in
+}
+
+// sizes returns the numbers of what the shape rule made of real inputs.
+func (o *Operator) sizes(shapes []graph.Shape) []tensor.Shape {
 	sizes := make([]tensor.Shape, len(shapes))
 	for i, shape := range shapes {
 		var known bool
@@ -77,5 +86,5 @@ func (o *Operator) sizes(inputs []*tensor.Tensor) ([]tensor.Shape, error) {
 			panic("the shape rule of " + o.op.Name + " left a size unknown")
 		}
 	}
-	return sizes, nil
+	return sizes
 }

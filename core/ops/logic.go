@@ -116,7 +116,11 @@ var where = Op{
 func chooseEach[E bitPattern](c *kernel.Context) error {
 	in, output := c.Inputs, c.Outputs[0]
 	condition, yes, no := in[0].Data, tensor.Elements[E](in[1]), tensor.Elements[E](in[2])
-	walk := Broadcasting(output.Shape, in[0].Shape, in[1].Shape, in[2].Shape)
+	walk := walkOver(output, in)
+	if walk == nil {
+		chooseRow(tensor.Elements[E](output), condition, yes, no, flatStep(in[0]), flatStep(in[1]), flatStep(in[2]))
+		return nil
+	}
 	for row := range walk.Rows() {
 		chooseRow(tensor.Elements[E](output)[row*walk.Length():][:walk.Length()],
 			condition[walk.Offset(0, row):], yes[walk.Offset(1, row):], no[walk.Offset(2, row):],

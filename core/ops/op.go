@@ -52,6 +52,12 @@ const (
 	View
 	// Measure reads only the shape of its input.
 	Measure
+	// Counted has output shapes that depend on all the data. Its shape rule gives what is known
+	// without them, and its Run allocates the outputs.
+	Counted
+	// Custom is a user's operator. Its Run allocates the outputs, and may give other results for the
+	// same inputs, so it is never folded.
+	Custom
 )
 
 // Input describes one input of an operator.
@@ -82,7 +88,8 @@ func (n *Node) Failf(format string, args ...any) { n.Fail(fmt.Errorf(format, arg
 
 // Operator is an operator with its attributes read.
 type Operator struct {
-	// Types holds the type of each output. If it is nil, they are all T.
+	// Types holds the type of each output. If it is nil, they are all T. A Custom operator has 0,
+	// or no entry, where only a run tells.
 	Types []tensor.Type
 	Shape ShapeRule
 	Run   Run

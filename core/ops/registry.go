@@ -29,17 +29,11 @@ func (r Registry) With(ops ...Op) Registry {
 // Build checks a node against its operator, and reads its attributes.
 // It first turns into inputs those attributes that later versions made so.
 func (r Registry) Build(n *graph.Node) (*Operator, error) {
-	op := r[n.Op]
-	if op == nil {
-		return nil, graph.Unsupportedf("Plait lacks operator %s", n.Op)
-	}
-	if n.Version < op.Since {
-		return nil, graph.Unsupportedf("it is of opset %d, and Plait has %s from opset %d on", n.Version, n.Op, op.Since)
-	}
-	if err := op.promoteAttrs(n); err != nil {
+	op, err := r.find(n)
+	if err != nil {
 		return nil, err
 	}
-	node, err := op.check(n)
+	node, err := op.checkTypes(n)
 	if err != nil {
 		return nil, err
 	}
@@ -47,15 +41,31 @@ func (r Registry) Build(n *graph.Node) (*Operator, error) {
 	if err := node.Done(); err != nil {
 		return nil, err
 	}
-	operator.op = op
-	if operator.Types == nil {
-		operator.Types = slices.Repeat([]tensor.Type{node.T}, node.Outputs)
-	}
-	operator.Types = operator.Types[:node.Outputs]
+	types := slices.Repeat([]tensor.Type{node.T}, node.Outputs)
+	copy(types, operator.Types)
+	operator.op, operator.Types = op, types
 	return &operator, nil
 }
 
-// input returns the description of the i-th input of a node, which check has found to have one.
+// find returns the operator of a node, and does the part of Build that needs no types.
+func (r Registry) find(n *graph.Node) (*Op, error) {
+	op := r[n.Op]
+	if op == nil {
+		return nil, graph.Unsupportedf("Plait lacks operator %s", n.Op)
+	}
+	if n.Version < op.Since {
+		return nil, graph.Unsupportedf("it is of opset %d, and Plait has %s from opset %d on", n.Version, n.Op, op.Since)
+	}
+	if len(n.Captures) > 0 {
+		return nil, graph.Unsupportedf("it has a graph that reads %q from outside, as only those of If, Loop and Scan may", n.Captures[0])
+	}
+	if err := op.promoteAttrs(n); err != nil {
+		return nil, err
+	}
+	return op, op.checkCounts(n)
+}
+
+// input returns the description of the i-th input of a node, which checkCounts has found to have one.
 func (op *Op) input(i int) *Input { return &op.Inputs[min(i, len(op.Inputs)-1)] }
 
 func (op *Op) promoteAttrs(n *graph.Node) error {
@@ -74,6 +84,9 @@ func (op *Op) promoteAttrs(n *graph.Node) error {
 		case []float32:
 			constant = tensor.Vector(attr...)
 		case float32:
+			if n.Inputs[0].Type == 0 {
+				return graph.Unsupportedf("attribute %q takes the type of input 0, which only a run tells", name)
+			}
 			constant = tensor.Narrow(n.Inputs[0].Type, tensor.Shape{}, []float64{float64(attr)})
 		default:
 			return fmt.Errorf("attribute %q is of the wrong kind", name)
@@ -84,22 +97,29 @@ func (op *Op) promoteAttrs(n *graph.Node) error {
 	return nil
 }
 
-// check holds the number and the types of a node's inputs and outputs against the definition.
-func (op *Op) check(n *graph.Node) (*Node, error) {
+// checkCounts holds the number of a node's inputs and outputs against the definition.
+func (op *Op) checkCounts(n *graph.Node) error {
 	if most := max(op.MaxOutputs, 1); len(n.Outputs) == 0 || len(n.Outputs) > most {
-		return nil, graph.Unsupportedf("it has %d outputs, expected 1 to %d", len(n.Outputs), most)
+		return graph.Unsupportedf("it has %d outputs, expected 1 to %d", len(n.Outputs), most)
 	}
 	if most := len(op.Inputs); len(n.Inputs) > most && (most == 0 || !op.input(most).Variadic) {
-		return nil, fmt.Errorf("it has %d inputs, expected at most %d", len(n.Inputs), most)
+		return fmt.Errorf("it has %d inputs, expected at most %d", len(n.Inputs), most)
 	}
+	for i := range max(len(n.Inputs), len(op.Inputs)) {
+		if input := op.input(i); n.Input(i) == nil && !input.Optional {
+			return fmt.Errorf("input %d (%s) is missing", i, input.Name)
+		}
+	}
+	return nil
+}
+
+// checkTypes holds the types of a node's inputs against the definition.
+func (op *Op) checkTypes(n *graph.Node) (*Node, error) {
 	node := &Node{AttrReader: n.Attrs.Reader(), Version: n.Version, Outputs: len(n.Outputs)}
 	node.Inputs = make([]tensor.Type, max(len(n.Inputs), len(op.Inputs)))
 	for i := range node.Inputs {
 		input, v := op.input(i), n.Input(i)
 		if v == nil {
-			if !input.Optional {
-				return nil, fmt.Errorf("input %d (%s) is missing", i, input.Name)
-			}
 			continue
 		}
 		node.Inputs[i] = v.Type

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -30,12 +29,9 @@ func elementOr[W tensor.Wide](t *tensor.Tensor, fallback W) W {
 	if t == nil {
 		return fallback
 	}
-	return tensor.Widen[W](t)[0]
-}
-
-// firstInputOnly hides from mapChunks the inputs that are settings, which it must not broadcast.
-func firstInputOnly(c *kernel.Context) *kernel.Context {
-	return &kernel.Context{Inputs: c.Inputs[:1], Outputs: c.Outputs}
+	var element [1]W
+	tensor.Load(element[:], t, 0, 1)
+	return element[0]
 }
 
 // listedSizes returns the elements of an input that lists sizes or counts, or ErrUnranked if not
