@@ -9,8 +9,8 @@ import (
 )
 
 // Attrs holds a node's attributes. Each is an int64, a float32, a string, a slice of one of these,
-// a *tensor.Tensor, a *Def, or Opaque; a back end's private operators may have others. The map
-// is shared between graphs, and so never changed.
+// a *tensor.Tensor, a *Def, Opaque, or in a Function a Reference; a back end's private operators may
+// have others. The map is shared between graphs, and so never changed.
 type Attrs map[string]any
 
 // Opaque stands for an attribute of a kind that no operator reads, and names that kind.
@@ -31,6 +31,22 @@ func (a Attrs) Without(names ...string) Attrs {
 		delete(changed, name)
 	}
 	return changed
+}
+
+// graphs returns the attributes that are graphs, in the order of their names.
+func (a Attrs) graphs() []*Def {
+	var names []string
+	for name, value := range a {
+		if _, ok := value.(*Def); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	graphs := make([]*Def, len(names))
+	for i, name := range names {
+		graphs[i] = a[name].(*Def)
+	}
+	return graphs
 }
 
 // Reader returns a reader of the attributes.
@@ -101,6 +117,9 @@ func (r *AttrReader) Floats(name string) []float32 {
 func (r *AttrReader) Tensor(name string) *tensor.Tensor {
 	return ReadAttr[*tensor.Tensor](r, name, "a tensor", nil)
 }
+
+// Graph reads a graph, or nil.
+func (r *AttrReader) Graph(name string) *Def { return ReadAttr[*Def](r, name, "a graph", nil) }
 
 // All reads every attribute. The caller must not change them.
 func (r *AttrReader) All() Attrs {

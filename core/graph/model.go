@@ -18,6 +18,8 @@ type Model struct {
 	Format   string // "onnx" or "ort"
 	Producer string
 	Main     *Def
+	// Functions holds the operators that the file itself defines.
+	Functions map[FunctionName]*Function
 }
 
 // Def is a graph as a file defines it. Its nodes may stand in any order.
@@ -38,6 +40,8 @@ type NodeDef struct {
 	Inputs  []string
 	Outputs []string
 	Attrs   Attrs
+	// Overload picks one of the model's functions of the same Op.
+	Overload string
 }
 
 // Op names an operator: "Conv" in the standard domain, and "com.microsoft.Gelu" in another.
@@ -113,11 +117,7 @@ func (d *Def) AllNodes() iter.Seq[*NodeDef] {
 				if !yield(node) {
 					return
 				}
-				for _, attr := range node.Attrs {
-					if body, ok := attr.(*Def); ok {
-						queue = append(queue, body)
-					}
-				}
+				queue = append(queue, node.Attrs.graphs()...)
 			}
 		}
 	}

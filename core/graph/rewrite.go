@@ -29,13 +29,31 @@ func (p *Patch) Add(op Op, attrs Attrs, inputs ...*Value) *Value {
 
 // Copy adds a node like n with other attributes and inputs, and returns its outputs.
 func (p *Patch) Copy(n *Node, attrs Attrs, inputs ...*Value) []*Value {
-	return p.add(&Node{Op: n.Op, Version: n.Version, Attrs: attrs, Inputs: inputs, Origin: n.Origin}, len(n.Outputs))
+	return p.add(&Node{Op: n.Op, Version: n.Version, Attrs: attrs, Inputs: inputs, Origin: n.Origin, Control: n.Control}, len(n.Outputs))
+}
+
+// AddControl adds a node that runs other graphs, and returns its outputs.
+func (p *Patch) AddControl(op Op, control *Control, outputs int, inputs ...*Value) []*Value {
+	return p.add(&Node{Op: op, Version: Newest, Inputs: inputs, Origin: p.Origin, Control: control}, outputs)
+}
+
+// Inline adds a copy of a graph's nodes, on the given values for its inputs, and returns its outputs.
+func (p *Patch) Inline(g *Graph, inputs ...*Value) []*Value {
+	copies := map[*Value]*Value{}
+	for i, v := range g.Inputs {
+		copies[v] = inputs[i]
+	}
+	for _, n := range g.Nodes {
+		for i, v := range p.Copy(n, n.Attrs, redirect(slices.Clone(n.Inputs), copies)...) {
+			copies[n.Outputs[i]] = v
+		}
+	}
+	return redirect(slices.Clone(g.Outputs), copies)
 }
 
 func (p *Patch) add(n *Node, outputs int) []*Value {
-	n.Inputs = slices.Clone(n.Inputs)
-	for len(n.Inputs) > 0 && n.Inputs[len(n.Inputs)-1] == nil {
-		n.Inputs = n.Inputs[:len(n.Inputs)-1]
+	if n.Inputs = slices.Clone(n.Inputs); n.Control == nil {
+		n.Inputs = trimAbsent(n.Inputs)
 	}
 	for range outputs {
 		n.Outputs = append(n.Outputs, &Value{Producer: n})
@@ -73,16 +91,9 @@ func (g *Graph) Rewrite(infer Inference, rules ...Rule) error {
 func (g *Graph) sweep(infer Inference, rules []Rule) (changed bool, err error) {
 	g.prune()
 	replaced := map[*Value]*Value{}
-	redirect := func(values []*Value) {
-		for i, v := range values {
-			if replacement := replaced[v]; replacement != nil {
-				values[i] = replacement
-			}
-		}
-	}
 	nodes := make([]*Node, 0, len(g.Nodes))
 	for _, n := range g.Nodes {
-		redirect(n.Inputs)
+		redirect(n.Inputs, replaced)
 		if err := infer(n); err != nil {
 			return false, n.Origin.Blame(err)
 		}
@@ -104,9 +115,19 @@ func (g *Graph) sweep(infer Inference, rules []Rule) (changed bool, err error) {
 		forget(n)
 		nodes, changed = append(nodes, patch.nodes...), true
 	}
-	redirect(g.Outputs)
+	redirect(g.Outputs, replaced)
 	g.Nodes = nodes
 	return changed, nil
+}
+
+// redirect puts in the place of each value its replacement, if it has one, and returns the list.
+func redirect(values []*Value, replacements map[*Value]*Value) []*Value {
+	for i, v := range values {
+		if replacement := replacements[v]; replacement != nil {
+			values[i] = replacement
+		}
+	}
+	return values
 }
 
 func firstOffer(n *Node, infer Inference, rules []Rule) (*Patch, []*Value) {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -13,7 +14,10 @@ import (
 // any size; past this, they are left to compute it in each run.
 const maxGrowth = 256 << 20
 
+var errNoRoom = errors.New("the result is too large to fold")
+
 type folder struct {
+	ops    ops.Registry
 	memory *device.Region
 	growth int // what is left of maxGrowth
 }
@@ -23,7 +27,10 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if value, ok := n.Attrs["value"].(*tensor.Tensor); ok && n.Op == "Constant" {
 		return only(graph.Constant(value))
 	}
-	inputs, growth := make([]*tensor.Tensor, len(n.Inputs)), 0
+	if f.ops[n.Op].Form == ops.Custom {
+		return nil
+	}
+	inputs, room := make([]*tensor.Tensor, len(n.Inputs)), f.growth
 	for i, v := range n.Inputs {
 		if v == nil {
 			continue
@@ -31,24 +38,25 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 		if v.Const == nil {
 			return nil
 		}
-		inputs[i], growth = v.Const, growth-len(v.Const.Data)
+		inputs[i], room = v.Const, room+len(v.Const.Data)
 	}
-	for _, v := range n.Outputs {
-		sizes, _ := v.Shape.Sizes()
-		growth += sizes.Count() * v.Type.Size()
-	}
-	if growth > f.growth {
-		return nil
-	}
-	f.growth -= max(growth, 0)
 
-	operator, err := ops.Portable.Build(n)
+	operator, err := f.ops.Build(n)
 	if err != nil {
 		p.Fail(err)
 		return nil
 	}
-	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, f.memory.Alloc)
+	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, func(size int) ([]byte, error) {
+		if room -= size; room < 0 {
+			return nil, errNoRoom
+		}
+		return f.memory.Alloc(size)
+	})
+	if errors.Is(err, errNoRoom) {
+		return nil
+	}
 	p.Fail(err)
+	f.growth = min(f.growth, room)
 	values := make([]*graph.Value, len(outputs))
 	for i, output := range outputs {
 		values[i] = graph.Constant(output)

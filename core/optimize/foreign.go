@@ -7,6 +7,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // expansion writes a fused operator of another runtime in portable ones.
@@ -31,9 +32,6 @@ var foreign = map[graph.Op]*expansion{
 
 func expandForeign(p *graph.Patch, n *graph.Node) []*graph.Value {
 	e := foreign[n.Op]
-	if e == nil {
-		return nil
-	}
 	if len(n.Inputs) < e.required || len(n.Inputs) > e.required+e.optional || slices.Contains(n.Inputs[:e.required], nil) {
 		p.Fail(fmt.Errorf("it must have %d to %d inputs", e.required, e.required+e.optional))
 		return nil
@@ -75,6 +73,14 @@ func plus(p *graph.Patch, y, addend *graph.Value) *graph.Value {
 	return p.Add("Add", nil, y, addend)
 }
 
+// numberLike returns a scalar of the type of y, even if only a run tells that.
+func numberLike(p *graph.Patch, y *graph.Value, value float32) *graph.Value {
+	if y.Type == 0 {
+		return p.Add("CastLike", nil, Number(tensor.Float32, value), y)
+	}
+	return Number(y.Type, value)
+}
+
 func fusedConv(p *graph.Patch, n *graph.Node, a *graph.AttrReader) []*graph.Value {
 	y := plus(p, p.Add("Conv", passOn(n, a), n.Inputs[0], n.Inputs[1], n.Input(2)), n.Input(3))
 	activation := a.Choice("activation", "", "Relu", "Sigmoid", "Tanh", "LeakyRelu", "HardSigmoid", "Clip")
@@ -91,7 +97,7 @@ func fusedConv(p *graph.Patch, n *graph.Node, a *graph.AttrReader) []*graph.Valu
 	case "HardSigmoid":
 		return only(p.Add("HardSigmoid", graph.Attrs{"alpha": params[0], "beta": params[1]}, y))
 	case "Clip":
-		return only(p.Add("Clip", nil, y, Number(y.Type, params[0]), Number(y.Type, params[1])))
+		return only(p.Add("Clip", nil, y, numberLike(p, y, params[0]), numberLike(p, y, params[1])))
 	}
 	return only(p.Add(graph.Op(activation), nil, y))
 }
@@ -134,7 +140,7 @@ func fusedMatMul(p *graph.Patch, n *graph.Node, a *graph.AttrReader) []*graph.Va
 	}
 	y := p.Add("MatMul", nil, operand(n.Inputs[0], "A"), operand(n.Inputs[1], "B"))
 	if alpha := a.Float("alpha", 1); alpha != 1 {
-		y = p.Add("Mul", nil, y, Number(y.Type, alpha))
+		y = p.Add("Mul", nil, y, numberLike(p, y, alpha))
 	}
 	return only(y)
 }

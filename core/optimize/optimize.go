@@ -24,27 +24,29 @@ type Scope struct {
 // Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
 // in memory, which must last as long as the graph.
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
-	f := &folder{memory: memory, growth: maxGrowth}
-	return g.Rewrite(infer,
-		expandForeign,
+	f := &folder{ops: s.Ops, memory: memory, growth: maxGrowth}
+	return newExpander(s,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
 		splitBatchNorm, absorbIntoConv,
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
-	)
+	).run(g)
 }
 
-// Check does what Run must, and no more: it infers the facts, and expands the operators of other
-// runtimes. The graph that it leaves is the reference for the optimized one.
-func (s Scope) Check(g *graph.Graph) error { return g.Rewrite(infer, expandForeign) }
+// Check does what Run must, and no more: it infers the facts, and expands control flow, calls and
+// the operators of other runtimes. The graph that it leaves is the reference for the optimized one.
+func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
-// Knows reports whether a graph may hold the operator.
-func (s Scope) Knows(op graph.Op) bool { return s.Ops[op] != nil || foreign[op] != nil }
+// Knows reports whether a graph may hold the operator, whatever functions the model has.
+func (s Scope) Knows(op graph.Op) bool {
+	return s.Ops[op] != nil || foreign[op] != nil || op == "If" || op == "Loop" || op == "Scan"
+}
 
-func infer(n *graph.Node) error {
-	if foreign[n.Op] != nil {
-		return nil // Its expansion is inferred instead.
+// Callee returns the function that a node calls, or nil. An operator of the same name wins over it.
+func (s Scope) Callee(n *graph.NodeDef) *graph.Function {
+	if s.Knows(n.Op) {
+		return nil
 	}
-	return ops.Portable.Infer(n)
+	return s.Model.Functions[graph.FunctionName{Op: n.Op, Overload: n.Overload}]
 }
 
 // only returns the replacement for a node that has one output.

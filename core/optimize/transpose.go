@@ -45,7 +45,7 @@ func Transpose(p *graph.Patch, v *graph.Value, perm Perm) *graph.Value {
 // Transposed returns the value of which v is a Transpose, and the order, or else nil.
 func Transposed(v *graph.Value) (*graph.Value, Perm) {
 	n := v.From("Transpose")
-	if n == nil {
+	if n == nil || n.Untyped() {
 		return nil, nil
 	}
 	if perm := n.Attrs.Reader().Ints("perm"); len(perm) > 0 {
@@ -82,6 +82,9 @@ func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	source, before := Transposed(in)
+	if source != nil && len(before) != len(perm) {
+		return nil // Their rank is not known, and the run will refuse it.
+	}
 	if source != nil {
 		in, perm = source, Permute(before, perm)
 	}

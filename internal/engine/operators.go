@@ -10,12 +10,17 @@ import (
 	"github.com/plait-runtime/plait/core/optimize"
 )
 
-// checkOperators lists all the operators that a model needs and Plait lacks.
+// checkOperators lists all the operators that Plait lacks, of a model and the functions that it calls.
 func checkOperators(name string, scope optimize.Scope) error {
-	nodes := map[graph.Op]int{}
-	for n := range scope.Model.Main.AllNodes() {
-		if !scope.Knows(n.Op) {
-			nodes[n.Op]++
+	nodes, called := map[graph.Op]int{}, map[*graph.Function]bool{}
+	for queue := []*graph.Def{scope.Model.Main}; len(queue) > 0; queue = queue[1:] {
+		for n := range queue[0].AllNodes() {
+			switch f := scope.Callee(n); {
+			case f != nil && !called[f]:
+				called[f], queue = true, append(queue, f.Bind(nil))
+			case f == nil && !scope.Knows(n.Op):
+				nodes[n.Op]++
+			}
 		}
 	}
 	if len(nodes) == 0 {

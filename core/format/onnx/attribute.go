@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -23,17 +24,18 @@ var typeOfField = map[protowire.Number]define.AttrType{
 
 // attribute has room for a value of each type, since the tag that picks one may come last.
 type attribute struct {
-	float   float32
-	int     int64
-	text    string
-	tensor  field
-	graph   field
-	floats  []float32
-	ints    []int64
-	strings []string
+	float     float32
+	int       int64
+	text      string
+	tensor    field
+	graph     field
+	floats    []float32
+	ints      []int64
+	strings   []string
+	reference string
 }
 
-func (r *reader) addAttribute(node *graph.NodeDef, message field) error {
+func (r *reader) addAttribute(attrs graph.Attrs, message field) error {
 	var name string
 	var tagged, found define.AttrType
 	a := attribute{floats: []float32{}, ints: []int64{}, strings: []string{}}
@@ -43,6 +45,8 @@ func (r *reader) addAttribute(node *graph.NodeDef, message field) error {
 			name = f.text()
 		case attrType:
 			tagged = define.AttrType(f.int())
+		case attrReference:
+			a.reference = f.text()
 		case attrFloat:
 			a.float = f.float()
 		case attrInt:
@@ -63,10 +67,16 @@ func (r *reader) addAttribute(node *graph.NodeDef, message field) error {
 		found = cmp.Or(typeOfField[f.number], found)
 	}
 	// The oldest files have no tags.
-	return define.Attr(node, name, func() (any, error) { return r.value(&a, cmp.Or(tagged, found)) })
+	return define.Attr(attrs, name, func() (any, error) { return r.value(&a, cmp.Or(tagged, found)) })
 }
 
 func (r *reader) value(a *attribute, t define.AttrType) (any, error) {
+	if a.reference != "" && !r.inFunction {
+		return nil, fmt.Errorf("it refers to attribute %q of a function, and is in none", a.reference)
+	}
+	if a.reference != "" {
+		return graph.Reference(a.reference), nil
+	}
 	switch t {
 	case define.AttrFloat:
 		return a.float, nil

@@ -9,6 +9,16 @@ const (
 	modelDocString       = 6
 	modelGraph           = 7
 	modelOpsetImport     = 8
+	modelFunction        = 25
+
+	functionName        = 1
+	functionInput       = 4
+	functionOutput      = 5
+	functionNode        = 7
+	functionOpsetImport = 9
+	functionDomain      = 10
+	functionDefault     = 11
+	functionOverload    = 13
 
 	opsetDomain  = 1
 	opsetVersion = 2
@@ -25,6 +35,7 @@ const (
 	nodeOpType    = 4
 	nodeAttribute = 5
 	nodeDomain    = 7
+	nodeOverload  = 8
 
 	attrName          = 1
 	attrFloat         = 2
@@ -40,6 +51,7 @@ const (
 	attrTypeProto     = 14
 	attrTypeProtos    = 15
 	attrType          = 20
+	attrReference     = 21
 	attrSparseTensor  = 22
 	attrSparseTensors = 23
 

@@ -49,16 +49,18 @@ func Read(data []byte, files func(location string) ([]byte, error)) (*graph.Mode
 }
 
 type reader struct {
-	irVersion int64
-	opsets    map[string]int // by domain, of which the standard one is ""
-	depth     int
-	files     func(location string) ([]byte, error)
-	opened    map[string][]byte
+	irVersion  int64
+	opsets     map[string]int // by domain, of which the standard one is ""
+	depth      int
+	inFunction bool
+	files      func(location string) ([]byte, error)
+	opened     map[string][]byte
 }
 
 func (r *reader) model(message field) (*graph.Model, error) {
 	model := &graph.Model{Format: "onnx"}
 	var main field
+	var functions []field
 	for f := range message.fields() {
 		switch f.number {
 		case modelIRVersion:
@@ -66,7 +68,9 @@ func (r *reader) model(message field) (*graph.Model, error) {
 		case modelProducerName:
 			model.Producer = f.text()
 		case modelOpsetImport:
-			r.importOpset(f)
+			importOpset(r.opsets, f)
+		case modelFunction:
+			functions = append(functions, f)
 		case modelGraph:
 			if main.present() {
 				return nil, errors.New("the file is damaged: it has two graphs")
@@ -88,10 +92,15 @@ func (r *reader) model(message field) (*graph.Model, error) {
 	if len(model.Main.Outputs) == 0 {
 		return nil, errors.New("the model has no outputs")
 	}
+	for _, f := range functions {
+		if err := r.addFunction(model, f); err != nil {
+			return nil, err
+		}
+	}
 	return model, nil
 }
 
-func (r *reader) importOpset(message field) {
+func importOpset(opsets map[string]int, message field) {
 	var domain string
 	var version int
 	for f := range message.fields() {
@@ -103,7 +112,7 @@ func (r *reader) importOpset(message field) {
 		}
 	}
 	// The standard binds a node to the highest version that is imported.
-	r.opsets[domain] = max(r.opsets[domain], version)
+	opsets[domain] = max(opsets[domain], version)
 }
 
 func domainOf(f field) string {
@@ -168,6 +177,8 @@ func (r *reader) addNode(def *graph.Def, message field) error {
 			opType = f.text()
 		case nodeDomain:
 			domain = domainOf(f)
+		case nodeOverload:
+			node.Overload = f.text()
 		case nodeAttribute:
 			attrs = append(attrs, f)
 		}
@@ -185,8 +196,8 @@ func (r *reader) addNode(def *graph.Def, message field) error {
 		node.Version = 1
 	}
 	for _, attr := range attrs {
-		if err := r.addAttribute(node, attr); err != nil {
-			return err
+		if err := r.addAttribute(node.Attrs, attr); err != nil {
+			return graph.Origin{NodeDef: node}.Blame(err)
 		}
 	}
 	return nil

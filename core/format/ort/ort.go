@@ -134,10 +134,10 @@ func (r *reader) addNode(def *graph.Def, n *fbs.Node) error {
 		Outputs: r.texts(n.OutputsLength(), n.Outputs),
 		Attrs:   graph.Attrs{},
 	})
+	node := graph.Origin{NodeDef: &def.Nodes[len(def.Nodes)-1]}
 	for a := range tables(&r.budget, n.AttributesLength(), n.Attributes) {
-		err := define.Attr(&def.Nodes[len(def.Nodes)-1], r.text(a.Name()), func() (any, error) { return r.value(a) })
-		if err != nil {
-			return err
+		if err := define.Attr(node.Attrs, r.text(a.Name()), func() (any, error) { return r.value(a) }); err != nil {
+			return node.Blame(err)
 		}
 	}
 	return nil

@@ -50,16 +50,15 @@ func (t AttrType) Opaque() graph.Opaque {
 // ErrNoValue is the error for an attribute that lacks the tensor or graph that its tag promises.
 var ErrNoValue = errors.New("it has no value")
 
-// Attr adds an attribute to a node, or says which attribute could not be read.
-func Attr(node *graph.NodeDef, name string, read func() (any, error)) error {
-	origin := graph.Origin{NodeDef: node}
-	if node.Attrs[name] != nil {
-		return origin.Blame(fmt.Errorf("attribute %q is defined twice", name))
+// Attr adds an attribute, or says which attribute could not be read.
+func Attr(attrs graph.Attrs, name string, read func() (any, error)) error {
+	if attrs[name] != nil {
+		return fmt.Errorf("attribute %q is defined twice", name)
 	}
 	value, err := read()
 	if err != nil {
-		return origin.Blame(fmt.Errorf("attribute %q: %w", name, err))
+		return fmt.Errorf("attribute %q: %w", name, err)
 	}
-	node.Attrs[name] = value
+	attrs[name] = value
 	return nil
 }
