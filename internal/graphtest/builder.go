@@ -5,10 +5,12 @@
 package graphtest
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -19,6 +21,14 @@ type Builder struct {
 	Rand  *rand.Rand
 	// Version is that of the nodes that are added.
 	Version int
+	// Ops is the operators that nodes may have.
+	Ops       ops.Registry
+	Functions map[graph.FunctionName]*graph.Function
+
+	function *graph.Def // the one being built, if any; else constants go to Def
+	inner    *graph.Def // the subgraph or function being built, if any; else nodes go to Def
+	nodes    int        // in all graphs
+	graphs   int
 }
 
 // New returns an empty builder, whose random numbers follow from the seed.
@@ -26,6 +36,7 @@ func New(seed uint64) *Builder {
 	return &Builder{
 		Def:  graph.Def{Constants: map[string]*tensor.Tensor{}},
 		Rand: rand.New(rand.NewPCG(seed, 0)), Version: graph.Newest,
+		Ops: ops.Portable, Functions: map[graph.FunctionName]*graph.Function{},
 	}
 }
 
@@ -70,10 +81,11 @@ func (b *Builder) Feed(t *tensor.Tensor) string {
 	return port.Name
 }
 
-// Const adds a constant.
+// Const adds a constant to the main graph, or to the function that is being built.
 func (b *Builder) Const(t *tensor.Tensor) string {
-	name := fmt.Sprint("const", len(b.Def.Constants))
-	b.Def.Constants[name] = t
+	constants := cmp.Or(b.function, &b.Def).Constants
+	name := fmt.Sprint("const", len(constants))
+	constants[name] = t
 	return name
 }
 
@@ -96,7 +108,7 @@ func (b *Builder) With(op graph.Op, attrs graph.Attrs, inputs ...string) string 
 
 // Node adds a node that has the given number of outputs.
 func (b *Builder) Node(op graph.Op, attrs graph.Attrs, outputs int, inputs ...string) []string {
-	n := graph.NodeDef{Name: fmt.Sprint("n", len(b.Def.Nodes)), Op: op, Version: b.Version, Inputs: inputs, Attrs: graph.Attrs{}}
+	n := graph.NodeDef{Name: fmt.Sprint("n", b.nodes), Op: op, Version: b.Version, Inputs: inputs, Attrs: graph.Attrs{}}
 	for name, value := range attrs {
 		switch value := value.(type) {
 		case int:
@@ -114,8 +126,38 @@ func (b *Builder) Node(op graph.Op, attrs graph.Attrs, outputs int, inputs ...st
 	for i := range outputs {
 		n.Outputs = append(n.Outputs, fmt.Sprint(n.Name, ".", i))
 	}
-	b.Def.Nodes = append(b.Def.Nodes, n)
+	def := cmp.Or(b.inner, &b.Def)
+	def.Nodes = append(def.Nodes, n)
+	b.nodes++
 	return n.Outputs
+}
+
+// Sub returns a graph for an attribute, of the nodes that build adds. They may read outer values.
+// Its ports declare nothing.
+func (b *Builder) Sub(inputs int, build func(in []string) (out []string)) *graph.Def {
+	def, outer := &graph.Def{Constants: map[string]*tensor.Tensor{}}, b.inner
+	in := make([]string, inputs)
+	for i := range in {
+		in[i] = fmt.Sprint("graph", b.graphs, ".", i)
+		def.Inputs = append(def.Inputs, graph.Port{Name: in[i]})
+	}
+	b.graphs++
+	b.inner = def
+	for _, name := range build(in) {
+		def.Outputs = append(def.Outputs, graph.Port{Name: name})
+	}
+	b.inner = outer
+	return def
+}
+
+// Function defines an operator by the nodes and constants that build adds, which may call it.
+func (b *Builder) Function(op graph.Op, inputs int, build func(in []string) (out []string)) {
+	name, outer := graph.FunctionName{Op: op}, b.function
+	b.Functions[name] = &graph.Function{Name: name, Def: b.Sub(inputs, func(in []string) []string {
+		b.function = b.inner
+		return build(in)
+	})}
+	b.function = outer
 }
 
 // Transpose adds a Transpose.

@@ -29,7 +29,7 @@ func (b *Builder) Link(t testing.TB) *graph.Graph {
 
 // Scope returns what the nodes may call.
 func (b *Builder) Scope() optimize.Scope {
-	return optimize.Scope{Ops: ops.Portable, Model: &graph.Model{Main: &b.Def}}
+	return optimize.Scope{Ops: b.Ops, Model: &graph.Model{Main: &b.Def, Functions: b.Functions}}
 }
 
 // Graph returns a new graph of the definition, checked but not optimized.
@@ -43,12 +43,45 @@ func (b *Builder) Graph(t testing.TB) *graph.Graph {
 // Want returns the right results for the feeds.
 func (b *Builder) Want(t testing.TB) []tensor.Tensor {
 	t.Helper()
-	return Interpret(t, b.Graph(t), b.Feeds)
+	defs := []*graph.Def{&b.Def}
+	for _, f := range b.Functions {
+		defs = append(defs, f.Def)
+	}
+	for _, def := range defs {
+		for n := range def.AllNodes() {
+			if b.Ops[n.Op] == nil && standard[n.Op] == nil && b.Scope().Knows(n.Op) {
+				return b.Interpret(t, b.Graph(t), b.Feeds) // Only the optimizer knows foreign operators.
+			}
+		}
+	}
+	return b.Expect(t, b.Feeds)
 }
 
 // Interpret runs a portable graph node by node, on the plain kernels, in fresh memory.
 func Interpret(t testing.TB, g *graph.Graph, feeds []*tensor.Tensor) []tensor.Tensor {
 	t.Helper()
+	return New(0).Interpret(t, g, feeds)
+}
+
+// Interpret is the function of that name, with the builder's operators.
+func (b *Builder) Interpret(t testing.TB, g *graph.Graph, feeds []*tensor.Tensor) []tensor.Tensor {
+	t.Helper()
+	return results(interpreter{t, b.Ops}.graph(g, feeds))
+}
+
+func results(tensors []*tensor.Tensor) (results []tensor.Tensor) {
+	for _, result := range tensors {
+		results = append(results, *result)
+	}
+	return results
+}
+
+type interpreter struct {
+	t   testing.TB
+	ops ops.Registry
+}
+
+func (r interpreter) graph(g *graph.Graph, feeds []*tensor.Tensor) []*tensor.Tensor {
 	values := map[*graph.Value]*tensor.Tensor{}
 	for i, v := range g.Inputs {
 		values[v] = feeds[i]
@@ -63,18 +96,37 @@ func Interpret(t testing.TB, g *graph.Graph, feeds []*tensor.Tensor) []tensor.Te
 		return tensors
 	}
 	for _, n := range g.Nodes {
-		operator, err := ops.Portable.Build(n)
-		require.NoError(t, err)
-		outputs, err := operator.Kernel().Evaluate(fetch(n.Inputs), operator.Types, dirty)
-		require.NoError(t, err, "%v", n.Origin)
+		var outputs []*tensor.Tensor
+		if n.Control != nil {
+			outputs = r.control(n, fetch(n.Inputs))
+		} else {
+			outputs = r.evaluate(*n, fetch(n.Inputs), len(n.Outputs))
+		}
 		for i, v := range n.Outputs {
 			values[v] = outputs[i]
 		}
 	}
-	var results []tensor.Tensor
-	for _, result := range fetch(g.Outputs) {
-		results = append(results, *result)
+	return fetch(g.Outputs)
+}
+
+// evaluate computes a node's operator, which it builds for the inputs at hand.
+func (r interpreter) evaluate(n graph.Node, inputs []*tensor.Tensor, outputs int) []*tensor.Tensor {
+	n.Inputs, n.Outputs = make([]*graph.Value, len(inputs)), make([]*graph.Value, outputs)
+	for i, input := range inputs {
+		if input != nil {
+			n.Inputs[i] = graph.Constant(input)
+		}
 	}
+	operator, err := r.ops.Build(&n)
+	require.NoError(r.t, err, "%v", n.Origin)
+	inputs = make([]*tensor.Tensor, len(n.Inputs)) // Build may have made inputs of attributes.
+	for i, v := range n.Inputs {
+		if v != nil {
+			inputs[i] = v.Const
+		}
+	}
+	results, err := operator.Kernel().Evaluate(inputs, operator.Types, dirty)
+	require.NoError(r.t, err, "%v", n.Origin)
 	return results
 }
 
