@@ -56,6 +56,33 @@ func TestLinkRefuses(t *testing.T) {
 	}
 }
 
+func TestLinkFindsWhatInnerGraphsCapture(t *testing.T) {
+	for _, c := range []struct{ name, reads, want, err string }{
+		{name: "an outer value, once", reads: "x", want: "x"},
+		{name: "no input of a graph between", reads: "graph0.0", want: "x"},
+		{name: "a value that a later node defines", reads: "n2.0", want: "n2.0 x"},
+		{name: "no unknown value", reads: "ghost", err: `nothing defines "ghost", which a graph in its attributes reads`},
+		{name: "not the node's own result", reads: "n1.0", err: "it depends on its own result"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := graphtest.New(1)
+			b.With("Outer", graph.Attrs{"body": b.Sub(1, func([]string) []string {
+				return []string{b.With("Inner", graph.Attrs{"body": b.Sub(0, func([]string) []string { return []string{c.reads} })}, "x")}
+			})})
+			b.Op("Later", "x")
+			g, err := graph.Link(&b.Def, []string{"x"}, []graph.Fact{{}})
+			if c.err != "" {
+				require.ErrorContains(t, err, c.err)
+				return
+			}
+			require.NoError(t, err)
+			outer := g.Nodes[len(strings.Fields(c.want))-1]
+			assert.Equal(t, strings.Fields(c.want), outer.Captures)
+			assert.Len(t, outer.Inputs, len(outer.Captures))
+		})
+	}
+}
+
 func TestRewriteKeepsWhatOthersStillRead(t *testing.T) {
 	g, err := link("a=x", "b=a", "c=b", "d=a", "y=c,d")
 	require.NoError(t, err)
