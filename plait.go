@@ -16,13 +16,14 @@ import (
 // Version is the version of Plait.
 const Version = engine.Version
 
-// The kinds of failure. Every error of this package matches one of them under errors.Is.
+// The kinds of failure. Every error of this package matches one of them under errors.Is, or else the
+// error of the context that stopped the run.
 var (
 	ErrInvalidArgument error = engine.InvalidArgument // a wrong option, name, type or shape
 	ErrFile            error = engine.FileError       // a file is missing or cannot be read
 	ErrInvalidModel    error = engine.InvalidModel    // not a model, or a damaged or inconsistent one
 	ErrUnsupported     error = engine.Unsupported     // the model needs something that Plait lacks
-	ErrRunFailed       error = engine.RunFailed       // a node cannot compute its result, or the run was stopped
+	ErrRunFailed       error = engine.RunFailed       // a node cannot compute its result from these inputs
 	ErrOutOfMemory     error = engine.OutOfMemory
 	ErrInternal        error = engine.Internal // a fault in Plait
 )
@@ -108,9 +109,9 @@ func describe(declared []graph.Port) []Port {
 	return ports
 }
 
-// Run runs the model and returns the named outputs, or all of them in order if none is named.
-// It does not change the inputs, whose shapes may differ from run to run. Once ctx is done, it
-// stops before the next node with an error that also matches that of ctx.
+// Run runs the model and returns the named values, or all its outputs in order if none is named.
+// Any value of the graph may be named, and only what those need is computed. It does not change the
+// inputs, whose shapes may differ from run to run. It stops once ctx is done.
 func (s *Session) Run(ctx context.Context, inputs map[string]*Value, outputs ...string) ([]*Value, error) {
 	defer runtime.KeepAlive(s)
 	request := engine.Request{InputNames: make([]string, 0, len(inputs))}

@@ -94,7 +94,7 @@ func TestErrorsHaveTheirKinds(t *testing.T) {
 		{ran(t.Context(), nil), []error{plait.ErrInvalidArgument}},
 		{ran(t.Context(), plait.Tensor(seven[1:], 1, 64)), []error{plait.ErrInvalidArgument}},
 		{ran(t.Context(), plait.Tensor(seven, -1, 64)), []error{plait.ErrInvalidArgument}},
-		{ran(stopped, plait.Tensor(seven, 1, 64)), []error{plait.ErrRunFailed, context.Canceled}},
+		{ran(stopped, plait.Tensor(seven, 1, 64)), []error{context.Canceled}},
 	} {
 		for _, kind := range c.kinds {
 			require.ErrorIs(t, c.err, kind)

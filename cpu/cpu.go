@@ -9,6 +9,7 @@ package cpu
 
 import (
 	"slices"
+	"time"
 
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
@@ -24,18 +25,19 @@ import (
 // New returns the best back end for this processor, which tiles its work for that many threads.
 func New(threads int) backend.Backend {
 	if set := avx2.Set(); set != nil {
-		return &tuned{set, threads}
+		return &tuned{set: set, threads: threads}
 	}
 	return backend.Portable{}
 }
 
 type tuned struct {
+	backend.Portable
 	set     isa.Set
 	threads int
 }
 
 // registry holds the portable operators, and those that lowering makes.
-var registry = ops.Portable.With(privateOps...)
+var registry = ops.Portable.With(privateOps()...)
 
 func (*tuned) Lower(g *graph.Graph) error {
 	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
@@ -44,6 +46,20 @@ func (*tuned) Lower(g *graph.Graph) error {
 		return err
 	}
 	return g.Rewrite(registry.Infer, absorbTransposes, fuseScale, fuseAddend, fuseActivation)
+}
+
+// A core of the last ten years does about this much in a nanosecond, on the tuned kernels.
+const (
+	productsPerNanosecond = 32
+	bytesPerNanosecond    = 16
+)
+
+func (*tuned) Cost(n *graph.Node) time.Duration {
+	op, ok := portableOps[n.Op]
+	if !ok {
+		op = n.Op
+	}
+	return backend.Estimate(n, op).Time(productsPerNanosecond, bytesPerNanosecond)
 }
 
 // site is a node that is being given a kernel.

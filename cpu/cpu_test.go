@@ -29,9 +29,9 @@ func agree(t *testing.T, build func(b *builder) string) (lowered string) {
 	b := graphtest.New(1)
 	b.Output(build(b))
 	g := b.Graph(t)
-	alone := graphtest.NewRunner(t, graphtest.Plan(t, g, cpu.New(1)), 1).Results(t, b.Feeds...)
+	alone := graphtest.On(cpu.New(1), 1).Runner(t, g).Results(t, b.Feeds...)
 	graphtest.RequireClose(t, b.Want(t), alone, tolerance)
-	together := graphtest.NewRunner(t, graphtest.Plan(t, b.Graph(t), cpu.New(3)), 3).Results(t, b.Feeds...)
+	together := graphtest.On(cpu.New(3), 3).Runner(t, b.Graph(t)).Results(t, b.Feeds...)
 	graphtest.RequireClose(t, alone, together, 0)
 	return graphtest.Ops(g)
 }

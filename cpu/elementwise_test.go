@@ -58,7 +58,7 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := graphtest.New(1)
 			b.Output(apply(b, b.Feed(tensor.Vector(xs...))))
-			got := graphtest.NewRunner(t, graphtest.Plan(t, b.Graph(t), cpu.New(1)), 1).Results(t, b.Feeds...)
+			got := graphtest.On(cpu.New(1), 1).Runner(t, b.Graph(t)).Results(t, b.Feeds...)
 			gots := tensor.Widen[float64](&got[0])
 			for i, want := range tensor.Widen[float64](&b.Want(t)[0]) {
 				allowed := 5e-7*math.Abs(want) + 2e-38

@@ -21,10 +21,16 @@ const (
 	opGlobalAveragePool graph.Op = "cpu.GlobalAveragePool"
 )
 
-var privateOps = []ops.Op{
-	private(opMatMul, "MatMul"), private(opConv, "Conv"), private(opDepthwise, "Conv"),
-	private(opMaxPool, "MaxPool"), private(opAveragePool, "AveragePool"),
-	private(opGlobalMaxPool, "GlobalMaxPool"), private(opGlobalAveragePool, "GlobalAveragePool"),
+var portableOps = map[graph.Op]graph.Op{
+	opMatMul: "MatMul", opConv: "Conv", opDepthwise: "Conv", opMaxPool: "MaxPool", opAveragePool: "AveragePool",
+	opGlobalMaxPool: "GlobalMaxPool", opGlobalAveragePool: "GlobalAveragePool",
+}
+
+func privateOps() (all []ops.Op) {
+	for name, portable := range portableOps {
+		all = append(all, private(name, portable))
+	}
+	return all
 }
 
 // The inputs of a private operator.

@@ -12,13 +12,19 @@ type launcher = func(c *kernel.Context) error
 // spread returns the launch that does the given units of work, of about so many cycles each, in
 // ranges. Small work stays on the caller.
 func spread(units int, cycles float64, body func(c *kernel.Context, worker, first, end int)) launcher {
-	tasks := max(1, min(units, int(float64(units)*cycles/taskCycles)))
+	tasks := min(units, int(float64(units)*cycles/taskCycles))
+	if tasks <= 1 {
+		return func(c *kernel.Context) error {
+			body(c, 0, 0, units)
+			return nil
+		}
+	}
 	each := ceilDiv(units, tasks)
 	if each > cacheLineFloats {
 		each = roundUp(each, cacheLineFloats) // Where units are elements, no two tasks share a line.
 	}
 	task := func(c *kernel.Context, worker, i int) { body(c, worker, i*each, min(units, (i+1)*each)) }
-	tasks = ceilDiv(units, max(each, 1))
+	tasks = ceilDiv(units, each)
 	return func(c *kernel.Context) error {
 		c.Parallel(tasks, task)
 		return nil

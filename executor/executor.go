@@ -1,7 +1,10 @@
 // Package executor runs plans.
 //
-// All that changes during a run lives in a frame, so any number of runs share an Executor, and a
-// run whose shapes its frame has seen last does no shape work and allocates nothing here.
+// It does one thing: it runs a segment's steps once its count of waits reaches zero. A segment that
+// must wait, for a device or for a body, parks where it is, and its worker takes another.
+//
+// All that changes during a run lives in pooled frames, so any number of runs share an Executor, and
+// a run whose shapes its frames have seen last does no shape work and allocates nothing here.
 //
 // It is implementation, not public API.
 package executor
@@ -10,73 +13,97 @@ import (
 	"context"
 	"sync"
 
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/workers"
 )
 
-// Alloc returns the memory for the i-th output of a run. It must not keep the shape.
-type Alloc func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error)
+// Options is what an executor runs with. Executors may share all of it.
+type Options struct {
+	Pool  *workers.Pool
+	Heaps []*device.Heap // by place
+	Mode  Mode
+	Trace *Trace // nil for none
+}
 
-// Executor runs one plan, and keeps the frames of finished runs for the next.
+// Executor runs one plan, and keeps the memory of finished runs for the next.
 type Executor struct {
-	plan *plan.Plan
-	pool *workers.Pool
+	Options
+	plan  *plan.Plan
+	tuner tuner
 
 	mu     sync.Mutex
-	idle   []*frame
+	idle   []*run
 	closed bool
 }
 
-// New returns an executor whose kernels run on the pool.
-func New(p *plan.Plan, pool *workers.Pool) *Executor { return &Executor{plan: p, pool: pool} }
-
-// Run runs the plan on inputs of its types, and fills outputs with tensors whose memory comes from
-// alloc. Their shapes are shared, and must not be changed. It stops between two steps once ctx is
-// done. It is safe for concurrent use.
-func (e *Executor) Run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc Alloc) error {
-	f := e.takeFrame()
-	defer e.returnFrame(f)
-	if err := f.begin(inputs, alloc); err != nil {
-		return err
-	}
-	if err := f.runSegments(ctx); err != nil {
-		return err
-	}
-	for i, slot := range e.plan.Outputs {
-		outputs[i] = f.slots[slot]
-	}
-	return nil
+// New returns an executor of the plan.
+func New(p *plan.Plan, o Options) *Executor {
+	e := &Executor{Options: o, plan: p}
+	e.tuner.init(p, o)
+	return e
 }
 
-// Close frees the frames. Runs may go on, or even start, but then free their own.
+// Plan returns what it runs.
+func (e *Executor) Plan() *plan.Plan { return e.plan }
+
+// ShapeError is the failure of a run whose input shapes do not suit the plan.
+type ShapeError struct{ error }
+
+func (e ShapeError) Unwrap() error { return e.error }
+
+// Run runs the plan, and fills outputs with tensors whose memory comes from alloc, which is called
+// from any goroutine, but never twice at once. Their shapes are shared, and must not be changed.
+//
+// It stops before the next step once ctx is done or a node fails, and returns only when no worker
+// and no device is using the run's memory. It is safe for concurrent use.
+func (e *Executor) Run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc kernel.Allocator) error {
+	r := e.take()
+	defer e.putBack(r)
+	return r.run(ctx, inputs, outputs, alloc)
+}
+
+// Trim frees the memory of the runs that have finished.
+func (e *Executor) Trim() {
+	e.mu.Lock()
+	idle := e.idle
+	e.idle = nil
+	e.mu.Unlock()
+	for _, r := range idle {
+		r.free()
+	}
+}
+
+// Close is Trim for good. Runs may go on, or even start, but then free their own memory.
 func (e *Executor) Close() {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, f := range e.idle {
-		f.free()
-	}
-	e.idle, e.closed = nil, true
+	e.closed = true
+	e.mu.Unlock()
+	e.Trim()
 }
 
-func (e *Executor) takeFrame() *frame {
+func (e *Executor) take() *run {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.idle) == 0 {
-		return newFrame(e.plan, e.pool)
+		return newRun(e)
 	}
-	f := e.idle[len(e.idle)-1]
+	r := e.idle[len(e.idle)-1]
 	e.idle = e.idle[:len(e.idle)-1]
-	return f
+	return r
 }
 
-func (e *Executor) returnFrame(f *frame) {
-	f.end()
+func (e *Executor) putBack(r *run) {
+	r.end()
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		f.free()
-	} else {
-		e.idle = append(e.idle, f)
+	closed := e.closed
+	if !closed {
+		e.idle = append(e.idle, r)
+	}
+	e.mu.Unlock()
+	if closed {
+		r.free()
 	}
 }

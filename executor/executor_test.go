@@ -20,7 +20,7 @@ var free = graphtest.Free{Name: "n", Size: 3}
 
 func runner(t *testing.T, b *graphtest.Builder, target backend.Backend) graphtest.Runner {
 	t.Helper()
-	return graphtest.NewRunner(t, graphtest.Plan(t, b.Graph(t), target), 2)
+	return graphtest.On(target, 2).Runner(t, b.Graph(t))
 }
 
 func TestEveryOutputHasMemoryOfItsOwn(t *testing.T) {

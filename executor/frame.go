@@ -2,37 +2,53 @@ package executor
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/core/workers"
 )
 
-// frame is the state of one run.
+// frame is the state of one call of a function.
 type frame struct {
-	plan *plan.Plan
-	pool *workers.Pool
+	run    *run
+	source *plan.Function
+	// Function is what the layout says to run: the source, unless memory is short.
+	*plan.Function
+	layout *plan.Layout
+	shapes memo // of the inputs that the layout is for
 
 	slots    []tensor.Tensor
+	borrowed []int    // the slots that show the caller's memory
+	leases   []*lease // by slot, for buffers of the pool
 	nodes    []nodeState
-	borrowed []int // the slots that show the caller's memory
-	waits    []int // by segment
-	ready    readyQueue
+	arenas   []device.Block  // by place
+	streams  []device.Stream // by lane
+	events   []device.Event
 
-	shapes  memo // of the inputs that the slots are laid out for
-	arena   device.Block
-	scratch device.Block
-	late    recycler
-	alloc   Alloc
-	run     kernel.Run
+	alloc kernel.Allocator // of its outputs
+	depth int              // of calls
+
+	// The scheduler's.
+	segments []progress
+	left     int // segments
+	caller   task
+	base     time.Duration // the caller's rank
+}
+
+type progress struct {
+	waits int
+	step  int
+	since time.Time // when it started, if the run is timing its segments
 }
 
 type nodeState struct {
-	context kernel.Context
-	work    *kernel.Work
-	shapes  memo // for which a late node was prepared
+	kernel.Context
+	shapes  memo   // for which a late node was prepared
+	scratch *lease // of a late node
+	body    *frame // that it is waiting for
+	loop    *loop
 }
 
 // memo remembers the signature for which something was last computed.
@@ -50,44 +66,93 @@ func (m *memo) changed() bool {
 
 func (m *memo) renew() { m.valid, m.last, m.next = true, m.next, m.last }
 
-func newFrame(p *plan.Plan, pool *workers.Pool) *frame {
-	f := &frame{
-		plan: p, pool: pool,
-		slots: make([]tensor.Tensor, len(p.Slots)),
-		nodes: make([]nodeState, len(p.Nodes)),
-		waits: make([]int, len(p.Segments)),
-		ready: newReadyQueue(len(p.Segments)),
+// layOut gives the slots their shapes and their places in the arenas, unless they have them.
+func (f *frame) layOut(inputs []*tensor.Tensor) (err error) {
+	if f.shapes.next = plan.Signature(f.shapes.next[:0], inputs); !f.shapes.changed() {
+		return nil
 	}
-	for i, n := range p.Nodes {
-		f.nodes[i].context = kernel.Context{Inputs: plan.Pick(f.slots, n.Inputs), Outputs: plan.Pick(f.slots, n.Outputs)}
+	if f.layout, err = f.source.Layout(f.shapes.next, inputs); err != nil {
+		return err
 	}
-	for slot := range p.Slots {
-		if home := p.Slots[p.Slots[slot].Buffer].Home; home == plan.InCaller || home == plan.InOutput {
-			f.borrowed = append(f.borrowed, slot)
+	if f.Function != f.layout.Function {
+		if err := f.furnish(f.layout.Function); err != nil {
+			f.free()
+			return err
 		}
 	}
-	return f
+	for place, size := range f.layout.Arenas {
+		if err := f.run.reserve(place, &f.arenas[place], size); err != nil {
+			return err
+		}
+	}
+	copy(f.slots, f.layout.Tensors)
+	for slot := range f.slots {
+		if s := &f.Slots[slot]; s.Buffer == slot && s.Home == plan.InArena {
+			size := f.slots[slot].Size()
+			f.slots[slot].Data = f.arenas[s.Place].Bytes[f.layout.Offsets[slot]:][:size:size]
+		}
+	}
+	for i, n := range f.Nodes {
+		if state := &f.nodes[i]; n.Timing == plan.Planned {
+			state.Work = &f.layout.Works[i]
+			state.Memory = f.arenas[n.Place].Bytes[f.layout.Scratch[i]:][:f.ScratchSize(state.Work)]
+		}
+	}
+	f.shapes.renew()
+	return nil
 }
 
-// begin lays the frame out for the inputs, and allocates the outputs whose shapes that tells.
-func (f *frame) begin(inputs []*tensor.Tensor, alloc Alloc) error {
-	f.alloc = alloc
-	if f.shapes.next = plan.Signature(f.shapes.next[:0], inputs); f.shapes.changed() {
-		layout, err := f.plan.Layout(f.shapes.next, inputs)
+// furnish makes all that a frame needs for a function, whatever the shapes.
+func (f *frame) furnish(function *plan.Function) (err error) {
+	f.free()
+	f.Function, f.borrowed = function, nil
+	f.slots, f.leases = make([]tensor.Tensor, len(f.Slots)), make([]*lease, len(f.Slots))
+	f.nodes, f.segments = make([]nodeState, len(f.Nodes)), make([]progress, len(f.Segments))
+	f.arenas, f.streams = make([]device.Block, len(f.run.Heaps)), make([]device.Stream, len(f.Lanes))
+	for lane := range f.Lanes {
+		if d := f.device(lane); d != nil {
+			if f.streams[lane], err = d.NewStream(); err != nil {
+				return err
+			}
+		}
+	}
+	for _, lane := range f.Events {
+		event, err := f.device(lane).NewEvent()
 		if err != nil {
 			return err
 		}
-		if err := f.adopt(layout); err != nil {
-			return err
-		}
-		f.shapes.renew()
+		f.events = append(f.events, event)
 	}
-	for i, slot := range f.plan.Inputs {
+	for i, n := range f.Nodes {
+		if n.Timing == plan.Early {
+			continue
+		}
+		c := &f.nodes[i].Context
+		c.Inputs, c.Outputs, c.Stream, c.Run = plan.Pick(f.slots, n.Inputs), plan.Pick(f.slots, n.Outputs), f.streams[n.Lane], &f.run.shared
+		if n.Allocates {
+			c.Allocator = func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
+				return f.allocate(n, i, t, shape, size)
+			}
+		}
+	}
+	for slot := range f.Slots {
+		if home := f.Slots[f.Slots[slot].Buffer].Home; home == plan.InCaller || home == plan.InOutput {
+			f.borrowed = append(f.borrowed, slot)
+		}
+	}
+	return nil
+}
+
+func (f *frame) device(lane int) device.Device { return f.run.plan.Devices[f.Lanes[lane]] }
+
+// begin takes the inputs that the frame is laid out for, and allocates the outputs that are planned.
+func (f *frame) begin(inputs []*tensor.Tensor) (err error) {
+	for i, slot := range f.Inputs {
 		f.slots[slot].Data = inputs[i].Data
 	}
-	for i, slot := range f.plan.Outputs {
-		if f.plan.Timing(slot) != plan.Late {
-			if err := f.allocOutput(i); err != nil {
+	for i, slot := range f.Outputs {
+		if output := &f.slots[slot]; f.Timing(slot) != plan.Late {
+			if f.slots[f.Slots[slot].Buffer].Data, err = f.alloc(i, output.Type, output.Shape, output.Size()); err != nil {
 				return err
 			}
 		}
@@ -95,55 +160,34 @@ func (f *frame) begin(inputs []*tensor.Tensor, alloc Alloc) error {
 	return nil
 }
 
-func (f *frame) adopt(layout *plan.Layout) error {
-	if err := reserve(&f.arena, layout.Arena); err != nil {
-		return err
-	}
-	copy(f.slots, layout.Tensors)
-	for slot := range f.slots {
-		if s := &f.plan.Slots[slot]; s.Buffer == slot && s.Home == plan.InArena {
-			size := f.slots[slot].Size()
-			f.slots[slot].Data = f.arena.Bytes[layout.Offsets[slot]:][:size:size]
-		}
-	}
-	for i, n := range f.plan.Nodes {
-		if n.Timing == plan.Planned {
-			f.nodes[i].work = &layout.Works[i]
-		}
-	}
-	return nil
-}
-
-func (f *frame) allocOutput(i int) (err error) {
-	slot := f.plan.Outputs[i]
-	output := &f.slots[slot]
-	f.slots[f.plan.Slots[slot].Buffer].Data, err = f.alloc(i, output.Type, output.Shape, output.Size())
-	return err
-}
-
-// end lets go of all that belongs to the run, however that ended.
-func (f *frame) end() {
+// forget drops the caller's memory, which an idle frame must not keep alive.
+func (f *frame) forget() {
 	for _, slot := range f.borrowed {
 		f.slots[slot].Data = nil
 	}
-	f.late.releaseAll()
-	f.alloc = nil
 }
 
-func (f *frame) free() {
-	f.arena.Free()
-	f.scratch.Free()
-	f.late.free()
-}
-
-// reserve makes a block at least as large as size, and does not keep its content. A block that has
-// grown once grows with room to spare, since a text generator needs a little more at every step.
-func reserve(block *device.Block, size int) (err error) {
-	if size <= len(block.Bytes) {
-		return nil
+// drain waits for the devices. Their failures came after the one that is being reported, if any.
+func (f *frame) drain() {
+	for _, stream := range f.streams {
+		if stream != nil {
+			_ = stream.Sync()
+		}
 	}
-	size = max(size, len(block.Bytes)+len(block.Bytes)/4)
-	block.Free()
-	*block, err = device.Alloc(size)
-	return err
+}
+
+// free gives back what is not on Go's heap, and leaves a frame that is yet to be laid out.
+func (f *frame) free() {
+	for place := range f.arenas {
+		f.arenas[place].Free()
+	}
+	for _, event := range f.events {
+		event.Close()
+	}
+	for _, stream := range f.streams {
+		if stream != nil {
+			stream.Close()
+		}
+	}
+	f.Function, f.streams, f.events, f.shapes.valid = nil, nil, nil, false
 }

@@ -1,30 +1,42 @@
 package executor
 
-import "math/bits"
+import "time"
 
-// readyQueue holds the segments that may run, and gives the lowest first.
-type readyQueue struct {
-	words []uint64 // a bit for each segment
-	first int      // no word before this one has a bit set
+// readyQueue is a binary heap of the tasks that may run, with the highest rank on top.
+// It is written out because container/heap allocates for each push.
+type readyQueue struct{ heap []ranked }
+
+type ranked struct {
+	task
+	rank time.Duration
 }
 
-func newReadyQueue(segments int) readyQueue {
-	return readyQueue{words: make([]uint64, (segments+63)/64)}
-}
+func (q *readyQueue) size() int { return len(q.heap) }
 
-func (q *readyQueue) reset() { clear(q.words) }
+func (q *readyQueue) reset() { q.heap = q.heap[:0] }
 
-func (q *readyQueue) push(segment int) {
-	q.words[segment/64] |= 1 << (segment % 64)
-	q.first = min(q.first, segment/64)
-}
-
-func (q *readyQueue) pop() (segment int, ok bool) {
-	for ; q.first < len(q.words); q.first++ {
-		if word := q.words[q.first]; word != 0 {
-			q.words[q.first] = word & (word - 1)
-			return q.first*64 + bits.TrailingZeros64(word), true
-		}
+func (q *readyQueue) push(t task, rank time.Duration) {
+	at := len(q.heap)
+	q.heap = append(q.heap, ranked{})
+	for ; at > 0 && q.heap[(at-1)/2].rank < rank; at = (at - 1) / 2 {
+		q.heap[at] = q.heap[(at-1)/2]
 	}
-	return 0, false
+	q.heap[at] = ranked{t, rank}
+}
+
+func (q *readyQueue) pop() task {
+	top, last := q.heap[0], len(q.heap)-1
+	moved, at := q.heap[last], 0
+	for child := 1; child < last; at, child = child, 2*child+1 {
+		if child+1 < last && q.heap[child+1].rank > q.heap[child].rank {
+			child++
+		}
+		if q.heap[child].rank <= moved.rank {
+			break
+		}
+		q.heap[at] = q.heap[child]
+	}
+	q.heap[at] = moved
+	q.heap = q.heap[:last]
+	return top.task
 }

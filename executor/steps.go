@@ -1,90 +1,93 @@
 package executor
 
 import (
-	"context"
+	"time"
 
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/plan"
 )
 
-// runSegments runs each segment once its count of waits has reached zero.
-func (f *frame) runSegments(ctx context.Context) error {
-	f.ready.reset()
-	f.run = kernel.Run{Pool: f.pool, Context: ctx}
-	for index := range f.plan.Segments {
-		if f.waits[index] = f.plan.Segments[index].Waits; f.waits[index] == 0 {
-			f.ready.push(index)
+// advance runs the steps of a segment, from where it last parked, until it ends or must park.
+func (f *frame) advance(index, worker int) (o outcome) {
+	defer func() {
+		if value := recover(); value != nil {
+			o = outcome{err: panicked{value}}
+		}
+	}()
+	segment, at := &f.Segments[index], &f.segments[index]
+	if f.run.trial.times != nil && f == f.run.main {
+		if at.since.IsZero() {
+			at.since = time.Now()
+		}
+		defer func() { f.run.trial.times[index] = time.Since(at.since) }()
+	}
+
+	for ; at.step < len(segment.Steps) && segment.Steps[at.step].Action == plan.Await; at.step++ {
+		event := f.events[segment.Steps[at.step].Event]
+		if f.run.parallel && !event.Done() {
+			return outcome{event: event}
+		}
+		if err := event.Await(); err != nil {
+			return outcome{err: err}
 		}
 	}
-	for index, ok := f.ready.pop(); ok; index, ok = f.ready.pop() {
-		segment := &f.plan.Segments[index]
-		for i := range segment.Steps {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := f.do(&segment.Steps[i]); err != nil {
-				return segment.Steps[i].Node.Origin.Blame(err)
-			}
+	if d := f.device(segment.Lane); d != nil {
+		d.Enter()
+		defer d.Leave()
+	}
+	ctx := f.run.shared.Context
+	for ; at.step < len(segment.Steps); at.step++ {
+		if err := ctx.Err(); err != nil {
+			return outcome{err: err}
 		}
-		for _, next := range segment.Triggers {
-			if f.waits[next]--; f.waits[next] == 0 {
-				f.ready.push(next)
-			}
+		step := &segment.Steps[at.step]
+		body, err := f.do(step, segment.Lane, worker)
+		if err != nil && step.Node != nil {
+			err = step.Node.Origin.Blame(err)
+		}
+		if err != nil || body != nil {
+			return outcome{err: err, body: body}
 		}
 	}
-	return nil
+	return outcome{}
 }
 
-func (f *frame) do(step *plan.Step) error {
+// do runs one step. If it returns a body, the step is run again once that has ended.
+func (f *frame) do(step *plan.Step, lane, worker int) (body *frame, err error) {
 	switch n := step.Node; step.Action {
-	case plan.Launch:
-		state := &f.nodes[n.Index]
-		if err := reserve(&f.scratch, kernel.ScratchSize(state.work, f.pool.Size())); err != nil {
-			return err
-		}
-		if state.work.Launch != nil {
-			state.context.Run, state.context.Work, state.context.Memory = &f.run, state.work, f.scratch.Bytes
-			return state.work.Launch(&state.context)
-		}
+	case plan.Launch, plan.Copy:
+		return nil, f.launch(n, worker)
 	case plan.Alias:
 		f.slots[n.Outputs[0]].Data = f.slots[n.Inputs[0]].Data
 	case plan.Prepare:
-		return f.prepare(n)
+		return nil, f.prepare(n)
 	case plan.Release:
-		f.late.release(step.Slot)
+		return nil, f.release(step.Slot, lane)
+	case plan.Record:
+		return nil, f.streams[lane].Record(f.events[step.Event])
+	case plan.Wait:
+		return nil, f.streams[lane].Wait(f.events[step.Event])
+	case plan.If, plan.Call:
+		return f.call(n)
+	case plan.Loop:
+		return f.iterate(n)
 	}
-	return nil
+	return nil, nil
 }
 
-// prepare sizes a late node, unless what decides its shapes is as it was, and allocates its outputs.
-func (f *frame) prepare(n *plan.Node) (err error) {
+func (f *frame) launch(n *plan.Node, worker int) (err error) {
 	state := &f.nodes[n.Index]
-	state.shapes.next = plan.Signature(state.shapes.next[:0], state.context.Inputs)
-	for _, i := range n.ShapeInputs {
-		if input := state.context.Input(i); input != nil {
-			state.shapes.next = append(state.shapes.next, input.Data...)
+	switch {
+	case state.Work.Launch == nil:
+	case f.run.tracer != nil:
+		err = f.run.tracer.launch(n, &state.Context, f.device(n.Lane), worker)
+	default:
+		err = state.Work.Launch(&state.Context)
+	}
+	if err == nil && state.scratch != nil {
+		var last bool
+		if last, err = f.run.pool.release(state.scratch, state.Stream); last {
+			state.scratch = nil
 		}
 	}
-	if state.shapes.changed() {
-		work, err := n.Prepare(state.context.Inputs)
-		if err != nil {
-			return err
-		}
-		state.work = &work
-		state.shapes.renew()
-	}
-	for i, slot := range n.Outputs {
-		f.slots[slot].Shape = state.work.Outputs[i]
-		switch s := &f.plan.Slots[slot]; {
-		case n.View:
-		case s.Home == plan.InOutput:
-			err = f.allocOutput(s.Output)
-		default:
-			f.slots[slot].Data, err = f.late.take(slot, f.slots[slot].Size())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }

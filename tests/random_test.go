@@ -69,7 +69,7 @@ func TestRandomGraphsGiveTheResultsOfThePlainInterpreter(t *testing.T) {
 			var folded device.Region
 			plain, g := b.Graph(t), b.Link(t)
 			require.NoError(t, b.Scope().Run(g, &folded))
-			runner := graphtest.NewRunner(t, graphtest.Plan(t, g, cpu.New(2)), 2)
+			runner := graphtest.On(cpu.New(2), 2).Runner(t, g)
 			folded.Free()
 			for _, n := range []int{1, 3, 0, 1} {
 				feeds := slices.Concat([]*tensor.Tensor{b.Random(n, side, side, side), b.Random(n, side, side, side)}, b.Feeds[2:])

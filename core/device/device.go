@@ -1,6 +1,9 @@
 package device
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Device is a processor with memory of its own, which works on while the host goes ahead.
 //
@@ -11,8 +14,7 @@ type Device interface {
 	// Alloc returns memory that is aligned to Alignment. No work may still be using it at Free.
 	Alloc(size int) ([]byte, error)
 	Free(memory []byte)
-	// Enter and Leave stand around all calls of streams but Sync, on one goroutine. Nothing waits
-	// between them.
+	// Enter and Leave stand around the calls that queue work on streams, on one goroutine.
 	Enter()
 	Leave()
 	NewStream() (Stream, error)
@@ -25,6 +27,7 @@ type Device interface {
 // Work that fails spoils its stream, and those that wait for it: they skip what follows, and their
 // events report the failure, until Sync.
 type Stream interface {
+	Device() Device
 	Upload(dst, src []byte) error
 	Download(dst, src []byte) error
 	// Record makes the event stand for all the work that is queued so far.
@@ -44,4 +47,25 @@ type Event interface {
 	// Time returns when it was done.
 	Time() time.Time
 	Close()
+}
+
+// Name returns what messages call a device, or the host for nil.
+func Name(d Device) string {
+	if d == nil {
+		return "the host"
+	}
+	return d.Name()
+}
+
+// Now does some work on a stream of its own, outside any run, and waits for it.
+func Now(d Device, work func(s Stream) error) error {
+	stream, err := d.NewStream()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	d.Enter()
+	err = work(stream)
+	d.Leave()
+	return cmp.Or(err, stream.Sync())
 }

@@ -26,20 +26,21 @@ const (
 // ErrNoMemory marks an allocation that the machine cannot satisfy.
 var ErrNoMemory = errors.New("out of memory")
 
-// Block is zeroed, aligned memory that holds no Go pointers. The zero Block is empty.
+// Block is aligned memory that holds no Go pointers. The zero Block is empty.
 type Block struct {
 	Bytes   []byte
 	mapping []byte
+	heap    *Heap // that counts it, if any
 }
 
-// Alloc returns a block, which the caller must Free.
+// Alloc returns a zeroed block of the host's memory, which the caller must Free.
 func Alloc(size int) (Block, error) {
 	if size < mappedFrom {
 		return Block{Bytes: aligned(make([]byte, size+Alignment), Alignment)[:size:size]}, nil
 	}
 	if size < hugePage {
 		mapping, err := mapAnonymous(size)
-		return Block{mapping, mapping}, err
+		return Block{Bytes: mapping, mapping: mapping}, err
 	}
 	mapping, err := mapAnonymous(size + hugePage)
 	if err != nil {
@@ -47,11 +48,14 @@ func Alloc(size int) (Block, error) {
 	}
 	bytes := aligned(mapping, hugePage)[:size:size]
 	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // Advice only: a kernel may lack huge pages.
-	return Block{bytes, mapping}, nil
+	return Block{Bytes: bytes, mapping: mapping}, nil
 }
 
 // Free gives the block back, and leaves it empty.
 func (b *Block) Free() {
+	if b.heap != nil {
+		b.heap.free(b.Bytes)
+	}
 	if b.mapping != nil {
 		_ = unix.Munmap(b.mapping) // Fails only for what is not a mapping.
 	}

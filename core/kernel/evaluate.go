@@ -6,7 +6,8 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-var alone = &Run{Context: context.Background()}
+// Alone is the Run of a launch that has no workers, and that nothing stops.
+var Alone = &Run{Context: context.Background()}
 
 // Evaluate prepares and launches a kernel on the caller, outside any run, as folding does.
 // The outputs have the given types, and memory from alloc, unless the kernel is a view.
@@ -20,7 +21,7 @@ func (k *Kernel) Evaluate(
 	if k.View {
 		return []*tensor.Tensor{inputs[0].Reshaped(work.Outputs[0])}, nil
 	}
-	c := &Context{Inputs: inputs, Run: alone, Work: &work}
+	c := &Context{Inputs: inputs, Run: Alone, Work: &work}
 	c.Allocator = func(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) { return alloc(size) }
 	for range types {
 		c.Outputs = append(c.Outputs, &tensor.Tensor{})

@@ -3,113 +3,112 @@ package plan
 import (
 	"cmp"
 	"slices"
-
-	"github.com/plait-runtime/plait/core/device"
-	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// placeBuffers gives an offset to each buffer of the arena, by playing the run through.
-// A buffer's place is free again after the node that uses it last.
-func (p *Plan) placeBuffers(tensors []tensor.Tensor) (offsets []int, size int) {
-	offsets = make([]int, len(p.Slots))
-	held := make([]int, len(p.Slots)) // the bytes that each buffer has yet to give back
-	var space arena
-	giveBack := func(n *Node, slots []int) {
-		for _, slot := range slots {
-			if slot == Absent {
-				continue
-			}
-			if buffer := p.Slots[slot].Buffer; p.Slots[buffer].lastUse == n {
-				space.free(offsets[buffer], held[buffer])
-				held[buffer] = 0
-			}
-		}
-	}
-	for _, n := range p.Nodes {
-		for i, slot := range n.Outputs {
-			if n.View || p.Slots[slot].Home != InArena {
-				continue
-			}
-			held[slot] = device.Align(tensors[slot].Size())
-			if donor, ok := p.overwritable(n, tensors); ok && i == 0 {
-				offsets[slot], held[donor] = offsets[donor], 0
-			} else {
-				offsets[slot] = space.alloc(held[slot])
-			}
-		}
-		giveBack(n, n.Inputs)
-		giveBack(n, n.Outputs)
-	}
-	return offsets, space.peak
-}
+// maxGaps keeps the work of a layout linear in the nodes. Past it, the smallest gap is given up.
+const maxGaps = 64
 
-// overwritable returns a buffer that the node's first output may take over: one that has its size,
-// that nothing reads later, and that the node reads only in ways that allow it.
-func (p *Plan) overwritable(n *Node, tensors []tensor.Tensor) (buffer int, ok bool) {
-	out := &tensors[n.Outputs[0]]
-candidates:
-	for _, i := range n.InPlace {
-		if i >= len(n.Inputs) || n.Inputs[i] == Absent {
-			continue
-		}
-		in, buffer := &tensors[n.Inputs[i]], p.Slots[n.Inputs[i]].Buffer
-		if p.Slots[buffer].Home != InArena || p.Slots[buffer].lastUse != n || in.Type != out.Type || in.Size() != out.Size() {
-			continue
-		}
-		for j, slot := range n.reads() {
-			if p.Slots[slot].Buffer == buffer && !slices.Contains(n.InPlace, j) {
-				continue candidates
-			}
-		}
-		return buffer, true
-	}
-	return 0, false
-}
-
-// arena hands out offsets: in the tightest gap that fits, or else at the top.
+// arena hands out offsets: in the tightest run of gaps that a node may use, or else at the top.
 type arena struct {
-	gaps []gap // in order, with neighbours merged, all below the top
-	top  int
-	peak int
+	gaps []gap // in order
+	size int
 }
 
-type gap struct{ offset, size int }
+// gap is memory that is free once some nodes are done.
+type gap struct {
+	offset, size int
+	uses         []*Node
+}
 
-func (a *arena) alloc(size int) (offset int) {
-	best := -1
-	for i, g := range a.gaps {
-		if g.size >= size && (best < 0 || g.size < a.gaps[best].size) {
-			best = i
+func (g *gap) end() int { return g.offset + g.size }
+
+func (g *gap) freeFor(n *Node) bool {
+	for _, u := range g.uses {
+		if !before(u, n) {
+			return false
 		}
+	}
+	return true
+}
+
+// implies reports whether the other gap is free whenever this one is.
+func (g *gap) implies(other *gap) bool {
+	for _, u := range other.uses {
+		if !slices.ContainsFunc(g.uses, func(n *Node) bool { return u == n || before(u, n) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *arena) alloc(size int, n *Node) (offset int) {
+	if size == 0 {
+		return 0
+	}
+	// A run of gaps that reaches the top can grow, so it serves if no other is large enough.
+	best, bestSize, top := -1, 0, len(a.gaps)
+	for first := 0; first < len(a.gaps); first++ {
+		if !a.gaps[first].freeFor(n) {
+			continue
+		}
+		last := first
+		for last+1 < len(a.gaps) && a.gaps[last+1].offset == a.gaps[last].end() && a.gaps[last+1].freeFor(n) {
+			last++
+		}
+		if run := a.gaps[last].end() - a.gaps[first].offset; run >= size && (best < 0 || run < bestSize) {
+			best, bestSize = first, run
+		}
+		if a.gaps[last].end() == a.size {
+			top = first
+		}
+		first = last
 	}
 	if best < 0 {
-		offset, a.top = a.top, a.top+size
-		a.peak = max(a.peak, a.top)
-		return offset
+		best = top
 	}
-	g := a.gaps[best]
-	if a.gaps[best] = (gap{g.offset + size, g.size - size}); g.size == size {
-		a.gaps = slices.Delete(a.gaps, best, best+1)
+	if offset = a.size; best < len(a.gaps) {
+		offset = a.gaps[best].offset
 	}
-	return g.offset
+	a.take(best, offset+size)
+	return offset
 }
 
-func (a *arena) free(offset, size int) {
-	if size == 0 {
-		return
+// take removes the gaps from the given one on, up to an offset.
+func (a *arena) take(first, end int) {
+	last := first
+	for last < len(a.gaps) && a.gaps[last].end() <= end {
+		last++
 	}
-	from, _ := slices.BinarySearchFunc(a.gaps, offset, func(g gap, offset int) int { return cmp.Compare(g.offset, offset) })
-	to := from
-	if to < len(a.gaps) && a.gaps[to].offset == offset+size {
-		size, to = size+a.gaps[to].size, to+1
+	if a.gaps = slices.Delete(a.gaps, first, last); first < len(a.gaps) && a.gaps[first].offset < end {
+		a.gaps[first].offset, a.gaps[first].size = end, a.gaps[first].end()-end
 	}
-	if from > 0 && a.gaps[from-1].offset+a.gaps[from-1].size == offset {
-		from--
-		offset, size = a.gaps[from].offset, size+a.gaps[from].size
+	a.size = max(a.size, end)
+}
+
+func (a *arena) free(g gap) {
+	at, _ := slices.BinarySearchFunc(a.gaps, g.offset, func(other gap, offset int) int { return cmp.Compare(other.offset, offset) })
+	a.gaps = slices.Insert(a.gaps, at, g)
+	if len(a.gaps) > maxGaps {
+		a.compact()
 	}
-	if offset+size == a.top {
-		a.gaps, a.top = a.gaps[:from], offset
-		return
+}
+
+// compact shortens the list of gaps. It merges neighbours where one is the later to be free, which
+// holds the other back, and so is not done sooner.
+func (a *arena) compact() {
+	merged := a.gaps[:1]
+	for _, g := range a.gaps[1:] {
+		switch last := &merged[len(merged)-1]; {
+		case last.end() == g.offset && g.implies(last):
+			last.size, last.uses = last.size+g.size, g.uses
+		case last.end() == g.offset && last.implies(&g):
+			last.size += g.size
+		default:
+			merged = append(merged, g)
+		}
 	}
-	a.gaps = slices.Replace(a.gaps, from, to, gap{offset, size})
+	if a.gaps = merged; len(a.gaps) > maxGaps {
+		smallest := slices.MinFunc(a.gaps, func(g, h gap) int { return cmp.Compare(g.size, h.size) })
+		a.gaps = slices.DeleteFunc(a.gaps, func(g gap) bool { return g.offset == smallest.offset })
+	}
 }

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"encoding/binary"
+	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -9,23 +11,29 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// Layout is all that follows from the shapes of a plan's inputs.
+// Layout is all that follows from the shapes of a function's inputs.
 type Layout struct {
+	// Function is what to run: the one that was asked, or a leaner one that keeps to the budgets.
+	Function *Function
 	// Tensors has, by slot, every shape but the late ones, and the data that needs no run.
 	Tensors []tensor.Tensor
-	// Works has, by node, the work of those that are planned.
-	Works []kernel.Work
-	// Offsets has, by slot, where the buffers of the arena lie in it.
+	// Works has, by node, the work of those that are planned, and Scratch where its memory lies.
+	Works   []kernel.Work
+	Scratch []int
+	// Offsets has, by slot, where the buffers of an arena lie in it.
 	Offsets []int
-	// Arena is the size of the arena.
-	Arena int
+	// Arenas has, by place, the size of the arena: the peak of planned memory.
+	Arenas []int
 }
 
-// Signature appends to key what tells the shapes of these tensors from any others.
+// ScratchSize returns the bytes of scratch memory that a node of the function needs for some work.
+func (f *Function) ScratchSize(w *kernel.Work) int { return kernel.ScratchSize(w, f.options.Seats) }
+
+// Signature appends to key what tells the types and shapes of these tensors from any others.
 func Signature(key []byte, tensors []*tensor.Tensor) []byte {
 	for _, t := range tensors {
 		if t != nil {
-			key = append(key, byte(len(t.Shape)))
+			key = append(key, byte(t.Type), byte(len(t.Shape)))
 			for _, size := range t.Shape {
 				key = binary.AppendUvarint(key, uint64(size))
 			}
@@ -41,58 +49,77 @@ const maxLayouts = 16
 type layoutCache struct {
 	sync.Mutex
 	bySignature map[string]*Layout
+	order       []string // the oldest first
 }
 
 // Layout returns the layout for inputs that have the given Signature. It is safe for concurrent use.
-func (p *Plan) Layout(signature []byte, inputs []*tensor.Tensor) (*Layout, error) {
-	cache := &p.layouts
+func (f *Function) Layout(signature []byte, inputs []*tensor.Tensor) (*Layout, error) {
+	cache := &f.layouts
 	cache.Lock()
 	layout := cache.bySignature[string(signature)]
 	cache.Unlock()
 	if layout != nil {
 		return layout, nil
 	}
-	layout, err := p.newLayout(inputs)
+	layout, err := f.newLayout(inputs)
+	if err == nil {
+		layout, err = layout.withinBudgets(inputs)
+	}
 	if err != nil {
 		return nil, err
 	}
 	cache.Lock()
 	defer cache.Unlock()
-	if len(cache.bySignature) == maxLayouts || cache.bySignature == nil {
+	if cache.bySignature == nil {
 		cache.bySignature = map[string]*Layout{}
 	}
-	cache.bySignature[string(signature)] = layout
+	if len(cache.order) == maxLayouts {
+		delete(cache.bySignature, cache.order[0])
+		cache.order = cache.order[1:]
+	}
+	key := string(signature)
+	cache.bySignature[key], cache.order = layout, append(cache.order, key)
 	return layout, nil
 }
 
-func (p *Plan) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
-	l := &Layout{Tensors: make([]tensor.Tensor, len(p.Slots)), Works: make([]kernel.Work, len(p.Nodes))}
-	for slot := range p.Slots {
-		l.Tensors[slot] = p.Slots[slot].Tensor
+func (f *Function) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
+	l := &Layout{Function: f, Tensors: make([]tensor.Tensor, len(f.Slots)), Works: make([]kernel.Work, len(f.Nodes))}
+	for slot := range f.Slots {
+		l.Tensors[slot] = f.Slots[slot].Tensor
 	}
-	for i, slot := range p.Inputs {
-		l.Tensors[slot].Shape = append(tensor.Shape{}, inputs[i].Shape...)
+	for i, slot := range f.Inputs {
+		// Kernels were built and prepared on these promises, so hold even a body's inputs to them.
+		in, promised := inputs[i], &f.Slots[slot]
+		if promised.Type != 0 && promised.Type != in.Type {
+			return nil, fmt.Errorf("input %d of %s is %v, expected %v", i, f.Name, in.Type, promised.Type)
+		}
+		if promised.Fixed && !slices.Equal(promised.Shape, in.Shape) {
+			return nil, fmt.Errorf("input %d of %s has shape %v, expected %v", i, f.Name, in.Shape, promised.Shape)
+		}
+		l.Tensors[slot] = tensor.Tensor{Type: in.Type, Shape: append(tensor.Shape{}, in.Shape...)}
 	}
-	for _, n := range p.Nodes {
+	for _, n := range f.Nodes {
 		if err := l.size(n); err != nil {
 			return nil, n.Origin.Blame(err)
 		}
 	}
-	l.Offsets, l.Arena = p.placeBuffers(l.Tensors)
+	l.placeBuffers()
 	return l, nil
 }
 
 // size finds the shapes of a node's outputs, and the values too if the node is early.
 func (l *Layout) size(n *Node) (err error) {
-	switch n.Timing {
-	case Planned:
+	switch {
+	case n.Class == Static:
+		l.Works[n.Index] = n.work
+	case n.Timing == Planned:
 		if l.Works[n.Index], err = n.Prepare(Pick(l.Tensors, n.Inputs)); err != nil {
 			return err
 		}
 		for i, slot := range n.Outputs {
 			l.Tensors[slot].Shape = l.Works[n.Index].Outputs[i]
 		}
-	case Early:
+	case n.Timing == Early:
 		types := make([]tensor.Type, len(n.Outputs))
 		for i, slot := range n.Outputs {
 			types[i] = l.Tensors[slot].Type

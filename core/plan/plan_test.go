@@ -15,14 +15,7 @@ import (
 
 func planOf(t *testing.T, b *graphtest.Builder) *plan.Plan {
 	t.Helper()
-	return graphtest.Plan(t, b.Graph(t), backend.Portable{})
-}
-
-func layoutOf(t *testing.T, p *plan.Plan, feeds ...*tensor.Tensor) *plan.Layout {
-	t.Helper()
-	layout, err := p.Layout(plan.Signature(nil, feeds), feeds)
-	require.NoError(t, err)
-	return layout
+	return graphtest.On(backend.Portable{}, 4).Plan(t, b.Graph(t))
 }
 
 func TestALongChainIsOneSegmentThatHoldsFewBuffers(t *testing.T) {
@@ -34,19 +27,19 @@ func TestALongChainIsOneSegmentThatHoldsFewBuffers(t *testing.T) {
 		}
 		b.Output(x)
 		p := planOf(t, b)
-		assert.Len(t, p.Segments, 1)
-		assert.Equal(t, buffers*16*16*4, layoutOf(t, p, b.Feeds...).Arena, op)
+		assert.Len(t, p.Main().Segments, 1)
+		assert.Equal(t, buffers*16*16*4, graphtest.Layout(t, p, b.Feeds...).Arenas[plan.Host], op)
 	}
 }
 
 func TestBranchesAreSegmentsThatTriggerTheirJoin(t *testing.T) {
 	b := graphtest.New(1)
-	x := b.Input(4)
+	x := b.Input(graphtest.Free{Name: "n", Size: 4})
 	b.Output(b.Op("Add", b.Op("Exp", b.Op("Neg", x)), b.Op("Abs", x)))
-	segments := planOf(t, b).Segments
-	require.Len(t, segments, 2)
-	assert.Equal(t, []int{1}, segments[0].Triggers)
-	assert.Equal(t, []int{0, 1}, []int{segments[0].Waits, segments[1].Waits})
+	segments := planOf(t, b).Main().Segments
+	require.Len(t, segments, 3)
+	assert.Equal(t, [][]int{{2}, {2}, nil}, [][]int{segments[0].Triggers, segments[1].Triggers, segments[2].Triggers})
+	assert.Equal(t, []int{0, 0, 2}, []int{segments[0].Waits, segments[1].Waits, segments[2].Waits})
 }
 
 func TestNodesAreTimedByWhatTheirShapesFollowFrom(t *testing.T) {
@@ -56,7 +49,7 @@ func TestNodesAreTimedByWhatTheirShapesFollowFrom(t *testing.T) {
 	b.Output(b.Op("ConstantOfShape", sizes))
 	b.Output(b.Op("Neg", b.Op("Reshape", x, b.Feed(tensor.Vector[int64](2, 2)))))
 	var timings []plan.Timing
-	for _, n := range planOf(t, b).Nodes {
+	for _, n := range planOf(t, b).Main().Nodes {
 		timings = append(timings, n.Timing)
 	}
 	assert.Equal(t, []plan.Timing{plan.Early, plan.Early, plan.Planned, plan.Late, plan.Late}, timings)
@@ -66,11 +59,11 @@ func TestLayoutsAreCachedWithinABound(t *testing.T) {
 	b := graphtest.New(1)
 	b.Output(b.Op("Neg", b.Input(graphtest.Free{Name: "n", Size: 1})))
 	p := planOf(t, b)
-	first := layoutOf(t, p, b.Random(1))
-	assert.NotSame(t, first, layoutOf(t, p, b.Random(2)))
-	assert.Same(t, first, layoutOf(t, p, b.Random(1)))
+	first := graphtest.Layout(t, p, b.Random(1))
+	assert.NotSame(t, first, graphtest.Layout(t, p, b.Random(2)))
+	assert.Same(t, first, graphtest.Layout(t, p, b.Random(1)))
 	for n := range 100 {
-		layoutOf(t, p, b.Random(n+2))
+		graphtest.Layout(t, p, b.Random(n+2))
 	}
-	assert.NotSame(t, first, layoutOf(t, p, b.Random(1)))
+	assert.NotSame(t, first, graphtest.Layout(t, p, b.Random(1)))
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"iter"
 	"slices"
+
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // reads yields the position and the slot of each input whose elements the node reads.
@@ -16,29 +18,30 @@ func (n *Node) reads() iter.Seq2[int, int] {
 	}
 }
 
-// Timing returns that of the node that computes a slot. Inputs and constants count as planned.
-func (p *Plan) Timing(slot int) Timing {
-	if slot == Absent || p.Slots[slot].producer == nil {
-		return Planned
-	}
-	return p.Slots[slot].producer.Timing
-}
+func (t Timing) home() Home { return [...]Home{Planned: InArena, Early: InLayout, Late: InPool}[t] }
 
-// classify gives each node its timing, and the buffers that are not planned their homes.
-func (p *Plan) classify() {
+// classify gives each node its class and its timing, and each buffer that it computes its home.
+func (f *Function) classify() {
 	// Forwards: which values follow from shapes alone, and which shapes do not.
-	fromShapes := make([]bool, len(p.Slots))
-	for slot := range p.Slots {
-		fromShapes[slot] = p.Slots[slot].Home == InStore
+	fromShapes := make([]bool, len(f.Slots))
+	for slot := range f.Slots {
+		fromShapes[slot] = f.Slots[slot].Home == InStore
 	}
-	for _, n := range p.Nodes {
-		late := slices.ContainsFunc(n.Inputs, func(slot int) bool { return p.Timing(slot) == Late })
-		known := true
+	for _, n := range f.Nodes {
+		late := n.Allocates || slices.ContainsFunc(n.Inputs, func(slot int) bool {
+			return f.Timing(slot) == Late || slot != Absent && f.Slots[slot].Type == 0
+		})
+		known, class := n.Place == Host, FromShapes
 		for i, slot := range n.reads() {
 			known = known && fromShapes[slot]
-			late = late || !fromShapes[slot] && slices.Contains(n.ShapeInputs, i)
+			if slices.Contains(n.ShapeInputs, i) && f.Slots[slot].Home != InStore {
+				late, class = late || !fromShapes[slot], FromValues
+			}
 		}
-		if late {
+		if n.Allocates {
+			class = Counted
+		}
+		if n.Class = max(n.Class, class); late {
 			n.Timing = Late
 		}
 		for _, slot := range n.Outputs {
@@ -48,20 +51,40 @@ func (p *Plan) classify() {
 
 	// Backwards: which of those values a shape needs. The others, such as a causal mask, may be
 	// large, and are better computed in each run than held for each layout.
-	needed := make([]bool, len(p.Slots))
-	for _, n := range slices.Backward(p.Nodes) {
+	needed := make([]bool, len(f.Slots))
+	for _, n := range slices.Backward(f.Nodes) {
 		if slices.ContainsFunc(n.Outputs, func(slot int) bool { return needed[slot] && fromShapes[slot] }) {
 			n.Timing = Early
 		}
 		for i, slot := range n.reads() {
 			needed[slot] = needed[slot] || n.Timing == Early || slices.Contains(n.ShapeInputs, i)
 		}
-		p.houseOutputs(n)
+		for _, slot := range n.Outputs {
+			f.Slots[slot].Home = n.Timing.home()
+		}
 	}
 }
 
-func (p *Plan) houseOutputs(n *Node) {
-	for _, slot := range n.Outputs {
-		p.Slots[slot].Home = [...]Home{Planned: InArena, Early: InLayout, Late: InPool}[n.Timing]
+// prepareStatic prepares the nodes whose shapes follow from nothing that varies, once and for all.
+func (f *Function) prepareStatic() (err error) {
+	for _, n := range f.Nodes {
+		varies := slices.ContainsFunc(n.Inputs, func(slot int) bool { return slot != Absent && !f.Slots[slot].Fixed })
+		if varies || n.Class != FromShapes || n.Timing != Planned {
+			continue
+		}
+		inputs := make([]*tensor.Tensor, len(n.Inputs))
+		for i, slot := range n.Inputs {
+			if slot != Absent {
+				inputs[i] = &f.Slots[slot].Tensor
+			}
+		}
+		if n.work, err = n.Prepare(inputs); err != nil {
+			return n.Origin.Blame(err)
+		}
+		n.Class = Static
+		for i, slot := range n.Outputs {
+			f.Slots[slot].Shape, f.Slots[slot].Fixed = n.work.Outputs[i], true
+		}
 	}
+	return nil
 }

@@ -8,6 +8,8 @@ package weights
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,16 +23,20 @@ type Recipe struct {
 	Version int
 }
 
-// Store holds pointer-free bytes by source and recipe. It is not safe for concurrent use, but what
-// it returns never changes.
+// Store holds pointer-free bytes by source and recipe. It is safe for concurrent use, and what it
+// returns never changes.
 type Store struct {
-	evict    func(source []byte)
+	evict func(source []byte)
+	size  atomic.Int64
+
+	mu       sync.Mutex
 	memory   device.Region
 	prepared map[key][]byte
 }
 
 // key knows a source by its content, so that what two plans fold separately is still held once.
 type key struct {
+	device  device.Device // nil for the host
 	recipe  Recipe
 	element tensor.Type
 	shape   string
@@ -45,33 +51,72 @@ func NewStore(evict func(source []byte)) *Store {
 // Prepare returns a constant as the recipe lays it out. If the store lacks it, pack fills zeroed
 // memory of the given size.
 func (s *Store) Prepare(source *tensor.Tensor, recipe Recipe, size int, pack func(dst []byte)) ([]byte, error) {
-	k := key{recipe, source.Type, source.Shape.String(), s.digest(source.Data)}
+	return s.once(nil, recipe, source, func() ([]byte, error) {
+		bytes, err := s.memory.Alloc(size)
+		if err == nil {
+			pack(bytes)
+		}
+		return bytes, err
+	})
+}
+
+func (s *Store) once(on device.Device, recipe Recipe, source *tensor.Tensor, prepare func() ([]byte, error)) ([]byte, error) {
+	k := key{on, recipe, source.Type, source.Shape.String(), s.digest(source.Data)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if bytes, ok := s.prepared[k]; ok {
 		return bytes, nil
 	}
-	bytes, err := s.memory.Alloc(size)
+	bytes, err := prepare()
 	if err != nil {
 		return nil, err
 	}
-	pack(bytes)
 	s.evict(source.Data)
 	s.prepared[k] = bytes
+	s.size.Add(int64(len(bytes)))
 	return bytes, nil
 }
 
-// Keep returns an aligned copy of a constant that lasts as long as the store. Runs read only what
-// the store holds, so nothing that later happens to the model's file can reach them.
-func (s *Store) Keep(source *tensor.Tensor) (*tensor.Tensor, error) {
-	bytes, err := s.Prepare(source, Recipe{"copy", 1}, len(source.Data), func(dst []byte) {
+// Keep returns an aligned copy of a constant on a device, or on the host for nil, that lasts as long
+// as the store. Runs read only what the store holds, so what happens to the model's file cannot
+// reach them.
+func (s *Store) Keep(source *tensor.Tensor, on device.Device) (_ *tensor.Tensor, err error) {
+	kept, plain := &tensor.Tensor{Type: source.Type, Shape: source.Shape}, Recipe{"copy", 1}
+	if on != nil {
+		kept.Data, err = s.once(on, plain, source, func() ([]byte, error) { return upload(on, source.Data) })
+		return kept, err
+	}
+	kept.Data, err = s.Prepare(source, plain, len(source.Data), func(dst []byte) {
 		s.stream(source.Data, func(piece []byte) { dst = dst[copy(dst, piece):] })
 	})
-	return &tensor.Tensor{Type: source.Type, Shape: source.Shape, Data: bytes}, err
+	return kept, err
 }
 
-// Close frees all that the store has returned.
+func upload(to device.Device, source []byte) ([]byte, error) {
+	bytes, err := to.Alloc(len(source))
+	if err != nil {
+		return nil, err
+	}
+	if err := device.Now(to, func(s device.Stream) error { return s.Upload(bytes, source) }); err != nil {
+		to.Free(bytes)
+		return nil, err
+	}
+	return bytes, nil
+}
+
+// Size returns the bytes that the store holds.
+func (s *Store) Size() int { return int(s.size.Load()) }
+
+// Close frees all that the store has returned. Nothing else may be using it.
 func (s *Store) Close() {
+	for k, bytes := range s.prepared {
+		if k.device != nil {
+			k.device.Free(bytes)
+		}
+	}
 	s.memory.Free()
 	clear(s.prepared)
+	s.size.Store(0)
 }
 
 func (s *Store) digest(source []byte) xxh3.Uint128 {

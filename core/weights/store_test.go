@@ -42,7 +42,7 @@ func TestAKeptConstantOutlivesItsSource(t *testing.T) {
 		elements[i] = int32(i)
 	}
 	source := tensor.Vector(slices.Clone(elements)...)
-	kept, err := store.Keep(source)
+	kept, err := store.Keep(source, nil)
 	require.NoError(t, err)
 	clear(source.Data)
 	assert.True(t, slices.Equal(elements, tensor.Elements[int32](kept)))

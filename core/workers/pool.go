@@ -1,5 +1,5 @@
-// Package workers holds the pool of threads that the kernels and the concurrent runs of a session
-// share.
+// Package workers holds the pool of threads that the segments, the kernels and the concurrent runs of
+// a session share.
 //
 // It is implementation, not public API.
 package workers
@@ -15,12 +15,21 @@ type Loop interface {
 	Do(worker, i int)
 }
 
+// Job is work that a free worker may join, such as a run that has several segments ready.
+type Job interface {
+	// Help does what there is to do, and returns rather than wait for more. It does not panic.
+	Help(worker int)
+}
+
 // Pool runs one parallel loop at a time. The caller works too, and everyone claims iterations one
 // by one, since fixed shares collapse on a busy machine. A nil Pool is the caller alone.
 type Pool struct {
 	size    int
 	stopped sync.WaitGroup
 	closing atomic.Bool
+
+	offers chan Job
+	guest  atomic.Bool // an idle caller is sitting in
 
 	taken atomic.Bool // by the caller whose loop is running
 	loop  Loop
@@ -41,7 +50,7 @@ type cacheLine [64]byte
 
 // New returns a pool of the given number of workers, the caller included. It must be closed.
 func New(size int) *Pool {
-	p := &Pool{size: size}
+	p := &Pool{size: size, offers: make(chan Job, 4*size)}
 	for worker := 1; worker < size; worker++ {
 		p.stopped.Go(func() { p.serve(worker) })
 	}
@@ -56,6 +65,43 @@ func (p *Pool) Size() int {
 	return p.size
 }
 
+// Seats returns how many numbers a loop's workers can have: one each, and one for an idle caller.
+func (p *Pool) Seats() int {
+	if p.Size() == 1 {
+		return 1
+	}
+	return p.size + 1
+}
+
+// Offer asks for a worker to join a job once one is free, and reports whether one will.
+func (p *Pool) Offer(job Job) bool {
+	select {
+	case p.offers <- job:
+		p.posted.raise()
+		return true
+	default:
+		return false
+	}
+}
+
+// Mark notes the moment before a caller finds that it has nothing to do.
+type Mark uint32
+
+// Mark returns the present moment.
+func (p *Pool) Mark() Mark { return Mark(p.posted.count()) }
+
+// Wake ends the Idle of all whose marks are older.
+func (p *Pool) Wake() { p.posted.raise() }
+
+// Idle helps with the loop that is running, and waits until something has happened since the mark.
+func (p *Pool) Idle(since Mark) {
+	if p.size > 1 && p.guest.CompareAndSwap(false, true) {
+		p.claim(p.size)
+		p.guest.Store(false)
+	}
+	p.posted.await(uint32(since))
+}
+
 // Close stops the workers. No loop may be running.
 func (p *Pool) Close() {
 	p.closing.Store(true)
@@ -64,19 +110,24 @@ func (p *Pool) Close() {
 }
 
 // For calls loop.Do for each i below n, and waits for all. A panic on any worker is raised again
-// in the caller. While another caller has the pool, this one runs its loop alone, which gives
+// in the caller. While another caller has the pool, this one goes on alone, which gives
 // concurrent runs more throughput than taking turns would.
 func (p *Pool) For(n int, loop Loop) {
-	if n <= 1 || p.Size() == 1 || !p.taken.CompareAndSwap(false, true) {
-		for i := range n {
-			loop.Do(0, i)
+	for i := range n {
+		if i < n-1 && p.Size() > 1 && !p.taken.Load() && p.taken.CompareAndSwap(false, true) {
+			p.share(i, n, loop)
+			return
 		}
-		return
+		loop.Do(0, i)
 	}
+}
+
+// share runs the iterations from first on, with all the workers that are free.
+func (p *Pool) share(first, n int, loop Loop) {
 	p.loop, p.count = loop, n
 	before := p.finished.count()
-	p.unfinished.Store(int64(n))
-	p.unclaimed.Store(int64(n))
+	p.unfinished.Store(int64(n - first))
+	p.unclaimed.Store(int64(n - first))
 	p.posted.raise()
 	p.claim(0)
 	p.finished.await(before)
@@ -97,7 +148,12 @@ func (p *Pool) serve(worker int) {
 			return
 		}
 		p.claim(worker)
-		p.posted.await(seen)
+		select {
+		case job := <-p.offers:
+			job.Help(worker)
+		default:
+			p.posted.await(seen)
+		}
 	}
 }
 

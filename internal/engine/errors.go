@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,16 +23,20 @@ const (
 	RunFailed
 	OutOfMemory
 	Internal
+	Cancelled
+	DeadlineExceeded
 )
 
 var codeNames = [...]string{
-	InvalidArgument: "invalid argument",
-	FileError:       "file error",
-	InvalidModel:    "invalid model",
-	Unsupported:     "unsupported",
-	RunFailed:       "run failed",
-	OutOfMemory:     "out of memory",
-	Internal:        "internal error",
+	InvalidArgument:  "invalid argument",
+	FileError:        "file error",
+	InvalidModel:     "invalid model",
+	Unsupported:      "unsupported",
+	RunFailed:        "run failed",
+	OutOfMemory:      "out of memory",
+	Internal:         "internal error",
+	Cancelled:        "cancelled",
+	DeadlineExceeded: "deadline exceeded",
 }
 
 // Error makes a Code a target for errors.Is.
@@ -68,6 +73,10 @@ func classify(err error, usual Code) Code {
 		return FileError
 	}
 	switch {
+	case errors.Is(err, context.Canceled):
+		return Cancelled
+	case errors.Is(err, context.DeadlineExceeded):
+		return DeadlineExceeded
 	case errors.Is(err, device.ErrNoMemory), errors.Is(err, tensor.ErrTooLarge) && usual == RunFailed:
 		return OutOfMemory
 	case errors.Is(err, errors.ErrUnsupported):

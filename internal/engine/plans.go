@@ -1,122 +1,199 @@
 package engine
 
 import (
-	"bytes"
-	"encoding/binary"
+	"slices"
 	"sync"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/plan"
+	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/executor"
 )
 
 // variant is all that a plan is built for, beside the model.
 type variant struct {
 	inputs  []int // those that are fed, in order; the others take their defaults
-	outputs []int
-	untied  bool // sizes of the same name may differ
+	outputs []string
+	carried []plan.Carry // by positions in those two lists
+	untied  bool         // sizes of the same name may differ
 }
 
-func (v variant) key(key []byte) []byte {
-	for _, list := range [][]int{v.inputs, v.outputs} {
-		for _, position := range list {
-			key = binary.AppendUvarint(key, uint64(position+1))
-		}
-		key = append(key, 0)
-	}
-	if v.untied {
-		key = append(key, 1)
-	}
-	return key
+func (v *variant) equal(w *variant) bool {
+	return v.untied == w.untied && slices.Equal(v.inputs, w.inputs) && slices.Equal(v.outputs, w.outputs) && slices.Equal(v.carried, w.carried)
 }
 
 // maxVariants bounds the plans that are kept beside the usual one. They all share their weights.
 const maxVariants = 16
 
 type planCache struct {
-	usual    *executor.Executor // fixed once the session is open
-	usualKey []byte
+	// These two are fixed once the session is open.
+	usual        *executor.Executor
+	usualVariant variant
 
-	mu     sync.Mutex // also guards the store
-	others map[string]*executor.Executor
+	building sync.Mutex // so that runs that have their plan do not wait for one that is being built
+	mu       sync.Mutex
+	others   []planned // the last used first
 }
 
-// executorFor returns the executor of a variant, which it plans if it is new.
-func (s *Session) executorFor(v variant) (*executor.Executor, error) {
-	cache, key := &s.plans, v.key(make([]byte, 0, 64))
-	if bytes.Equal(key, cache.usualKey) {
-		return cache.usual, nil
+type planned struct {
+	variant
+	*executor.Executor
+}
+
+func (c *planCache) find(v *variant) *executor.Executor {
+	if v.equal(&c.usualVariant) {
+		return c.usual
 	}
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if e := cache.others[string(key)]; e != nil {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, p := range c.others {
+		if p.equal(v) {
+			copy(c.others[1:], c.others[:i])
+			c.others[0] = p
+			return p.Executor
+		}
+	}
+	return nil
+}
+
+func (c *planCache) add(p planned) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.others = slices.Insert(c.others, 0, p); len(c.others) > maxVariants {
+		c.others[maxVariants].Close()
+		c.others = slices.Delete(c.others, maxVariants, maxVariants+1)
+	}
+}
+
+func (c *planCache) each(do func(*executor.Executor)) {
+	if c.usual != nil {
+		do(c.usual)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.others {
+		do(p.Executor)
+	}
+}
+
+func (c *planCache) trim() { c.each((*executor.Executor).Trim) }
+
+// executorFor returns the executor of a variant, which it plans if it is new.
+func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
+	if e := s.plans.find(v); e != nil {
+		return e, nil
+	}
+	s.plans.building.Lock()
+	defer s.plans.building.Unlock()
+	if e := s.plans.find(v); e != nil {
 		return e, nil
 	}
 	if err := s.source.checkUnchanged(); err != nil {
 		return nil, err
 	}
-	e, _, err := s.build(v)
-	if err != nil {
-		return nil, err
+	kept := *v
+	kept.outputs = slices.Clone(v.outputs) // They are the caller's.
+	e, _, err := s.build(kept)
+	if err == nil {
+		s.plans.add(planned{kept, e})
 	}
-	if len(cache.others) == maxVariants || cache.others == nil {
-		cache.closeOthers()
-	}
-	cache.others[string(key)] = e
-	return e, nil
+	return e, err
 }
 
 // build takes the model from its definition to an executor, and says what is known of the outputs.
-func (s *Session) build(v variant) (*executor.Executor, []graph.Fact, error) {
+func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, err error) {
+	facts := make([]graph.Fact, len(v.inputs))
+	for i, position := range v.inputs {
+		// The ties that a run checks are those among the inputs that have no default.
+		port := s.ports.inputs[position]
+		facts[i] = port.Fact(!v.untied && s.model.Main.Constants[port.Name] == nil)
+	}
+	err = s.optimized(&v, facts, func(g *graph.Graph) error {
+		for i, output := range g.Outputs {
+			if output.Type != 0 && output.Type.Size() == 0 {
+				return graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
+			}
+			results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
+		}
+		planning := s.planning
+		planning.Carried = v.carried
+		p, err := plan.Build(g, planning)
+		if err == nil {
+			e = executor.New(p, s.running)
+		}
+		return err
+	})
+	return e, results, err
+}
+
+// optimized gives the optimized graph of a variant to a function, which must keep none of its data.
+func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Graph) error) error {
 	defer s.source.files.EvictAll()
 	var folded device.Region
 	defer folded.Free()
 
-	g, err := s.link(v)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := s.scope.Run(g, &folded); err != nil {
-		return nil, nil, err
-	}
-	s.source.files.EvictAll()
-	results := make([]graph.Fact, len(g.Outputs))
-	for i, output := range g.Outputs {
-		results[i] = graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape}
-	}
-	p, err := plan.Build(g, s.backend, s.store)
-	if err != nil {
-		return nil, nil, err
-	}
-	return executor.New(p, s.pool), results, nil
-}
-
-func (s *Session) link(v variant) (*graph.Graph, error) {
 	def := *s.model.Main
 	def.Outputs = nil
-	for _, position := range v.outputs {
-		def.Outputs = append(def.Outputs, s.ports.outputs[position])
+	for _, name := range v.outputs {
+		def.Outputs = append(def.Outputs, graph.Port{Name: name})
 	}
-	names, facts := make([]string, len(v.inputs)), make([]graph.Fact, len(v.inputs))
-	for i, position := range v.inputs {
-		port := s.ports.inputs[position]
-		// The ties that a run checks are those among the required inputs.
-		names[i], facts[i] = port.Name, port.Fact(!v.untied && def.Constants[port.Name] == nil)
+	var names []string
+	for _, position := range v.inputs {
+		names = append(names, s.ports.inputs[position].Name)
 	}
-	return graph.Link(&def, names, facts)
+	g, err := graph.Link(&def, names, facts)
+	if err != nil {
+		return err
+	}
+	if err := s.optimizing.Run(g, &folded); err != nil {
+		return err
+	}
+	s.source.files.EvictAll()
+	return use(g)
 }
 
-func (c *planCache) closeOthers() {
-	for _, e := range c.others {
-		e.Close()
+// explain returns why shapes do not suit the model, in the model's terms. A plan's own error may
+// speak of a layout that a back end chose, so the portable graph is asked first.
+func (s *Session) explain(v *variant, inputs []*tensor.Tensor, fault error) error {
+	if s.source.checkUnchanged() != nil {
+		return fault
 	}
-	c.others = map[string]*executor.Executor{}
+	facts := make([]graph.Fact, len(inputs))
+	for i, t := range inputs {
+		facts[i] = graph.Fact{Type: t.Type, Ranked: true, Shape: graph.ShapeOf(t.Shape)}
+	}
+	return s.optimized(v, facts, func(*graph.Graph) error { return fault })
 }
 
-func (c *planCache) close() {
-	if c.usual != nil {
-		c.usual.Close()
-	}
-	c.closeOthers()
+// Plan returns the usual plan, and its main function's layout for these shapes of Inputs.
+func (s *Session) Plan(shapes []tensor.Shape) (p *plan.Plan, layout *plan.Layout, err error) {
+	err = s.use(func() error {
+		inputs, all := make([]*tensor.Tensor, len(shapes)), make([]*tensor.Tensor, len(s.ports.inputs))
+		if len(shapes) != len(s.ports.required) {
+			return Errorf(InvalidArgument, "got %s, but the model has %s", count(len(shapes), "shape"), names(s.Inputs()))
+		}
+		for i, port := range s.Inputs() {
+			inputs[i] = &tensor.Tensor{Type: port.Type, Shape: shapes[i]}
+			if err := checkForm(&port, inputs[i]); err != nil {
+				return Errorf(InvalidArgument, "input %q: %w", port.Name, err)
+			}
+			all[s.ports.required[i]] = inputs[i]
+		}
+		v := s.plans.usualVariant
+		v.untied = s.ports.checkTies(all) != nil
+		e, err := s.executorFor(&v)
+		if err != nil {
+			return err
+		}
+		p = e.Plan()
+		if layout, err = p.Main().Layout(plan.Signature(nil, inputs), inputs); err != nil {
+			return s.explain(&v, inputs, err)
+		}
+		if err := plan.Verify(layout.Function, layout); err != nil {
+			return Errorf(Internal, "the plan is wrong: %w", err)
+		}
+		return nil
+	})
+	return p, layout, withCode(err, RunFailed)
 }

@@ -1,24 +1,33 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// ports is a model's inputs and outputs. Elsewhere they go by their positions here.
+// ports is a model's inputs and outputs. Elsewhere inputs go by their positions here.
 type ports struct {
-	inputs, outputs []graph.Port
-	inputsByName    map[string]int
-	outputsByName   map[string]int
-	required        []int // the inputs that have no default
-	requiredPorts   []graph.Port
-	allOutputs      []int
-	ties            []tie
+	inputs       []graph.Port
+	inputsByName map[string]int
+	ties         []tie
+	signature
+	// values tells the names that a run may ask for.
+	values func() map[string]bool
+}
+
+// signature is what a run must be given, and what it gives unless it is asked for something else.
+type signature struct {
+	required      []int
+	requiredPorts []graph.Port
+	outputs       []graph.Port
+	outputNames   []string
 }
 
 // tie is two axes of inputs that the model gives the same name, and so declares to be equal.
@@ -27,10 +36,8 @@ type tie struct{ first, second place }
 type place struct{ input, axis int }
 
 func newPorts(def *graph.Def) (ports, error) {
-	p := ports{
-		inputs: def.Inputs, outputs: slices.Clone(def.Outputs),
-		inputsByName: map[string]int{}, outputsByName: map[string]int{},
-	}
+	p := ports{inputs: def.Inputs, inputsByName: map[string]int{}, signature: signature{outputs: slices.Clone(def.Outputs)}}
+	p.values = sync.OnceValue(func() map[string]bool { return valueNames(def) })
 	named := map[string]place{}
 	for i, port := range p.inputs {
 		p.inputsByName[port.Name] = i
@@ -49,13 +56,36 @@ func newPorts(def *graph.Def) (ports, error) {
 			}
 		}
 	}
-	for i, port := range p.outputs {
-		p.outputsByName[port.Name], p.allOutputs = i, append(p.allOutputs, i)
+	for _, port := range p.outputs {
+		p.outputNames = append(p.outputNames, port.Name)
 	}
 	return p, nil
 }
 
-func checkInputPort(port graph.Port) error {
+func valueNames(def *graph.Def) map[string]bool {
+	names := map[string]bool{}
+	for _, port := range def.Inputs {
+		names[port.Name] = true
+	}
+	for name := range def.Constants {
+		names[name] = true
+	}
+	for _, n := range def.Nodes {
+		for _, name := range n.Outputs {
+			names[name] = name != ""
+		}
+	}
+	return names
+}
+
+func (p *ports) checkValue(name string) error {
+	if !p.values()[name] {
+		return fmt.Errorf("unknown output %q: the model has %s, and no inner value of that name", name, names(p.outputs))
+	}
+	return nil
+}
+
+func checkKind(port graph.Port) error {
 	switch {
 	case port.Kind != graph.KindTensor:
 		return graph.Unsupportedf("it is a %s, and only tensors are supported", port.Kind)
@@ -63,6 +93,13 @@ func checkInputPort(port graph.Port) error {
 		return errors.New("it has no type")
 	case port.Type.Size() == 0:
 		return graph.Unsupportedf("its type %v is not supported", port.Type)
+	}
+	return nil
+}
+
+func checkInputPort(port graph.Port) error {
+	if err := checkKind(port); err != nil {
+		return err
 	}
 	least := make(tensor.Shape, len(port.Axes))
 	for axis, declared := range port.Axes {
@@ -77,13 +114,13 @@ func checkInputPort(port graph.Port) error {
 func (p *ports) settleOutputs(results []graph.Fact) error {
 	for i, result := range results {
 		port := &p.outputs[i]
-		switch {
-		case port.Kind != graph.KindTensor || result.Type.Size() == 0:
-			return graph.Unsupportedf("output %q: only tensors of numbers and bools are supported", port.Name)
-		case port.Type != 0 && port.Type != result.Type:
+		if port.Type != 0 && result.Type != 0 && port.Type != result.Type {
 			return fmt.Errorf("output %q is declared as %v, but the graph computes %v", port.Name, port.Type, result.Type)
 		}
-		port.Type = result.Type
+		port.Type = cmp.Or(port.Type, result.Type)
+		if err := checkKind(*port); err != nil {
+			return fmt.Errorf("output %q: %w", port.Name, err)
+		}
 		if port.Ranked || !result.Ranked {
 			continue
 		}

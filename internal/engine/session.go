@@ -7,28 +7,30 @@ package engine
 import (
 	"sync"
 
-	"github.com/plait-runtime/plait/core/backend"
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/core/workers"
-	"github.com/plait-runtime/plait/cpu"
+	"github.com/plait-runtime/plait/executor"
 )
 
 // Session is a model that is ready to run. It is safe for concurrent use.
 type Session struct {
 	source source
 	model  *graph.Model
-	scope  optimize.Scope
 	ports  ports
 
-	pool    *workers.Pool
-	backend backend.Backend
-	store   *weights.Store
-	plans   planCache
+	// What each stage is given.
+	optimizing optimize.Scope
+	planning   plan.Options
+	running    executor.Options
 
-	open   sync.RWMutex // held for reading by each run
+	plans   planCache
+	tracing tracing
+
+	open   sync.RWMutex // held for reading by each use
 	closed bool
 }
 
@@ -52,14 +54,13 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	s := &Session{pool: workers.New(o.threads()), backend: cpu.New(o.threads())}
-	s.source.name, s.store = name, weights.NewStore(s.source.files.Evict)
+	s := newSession(name, o)
 	err := Guard(func() error {
 		if err := read(s); err != nil {
 			return s.source.blame(err)
 		}
-		s.scope = optimize.Scope{Ops: ops.Portable, Model: s.model}
-		if err := checkOperators(name, s.scope); err != nil {
+		s.optimizing.Model = s.model
+		if err := checkOperators(name, s.optimizing); err != nil {
 			return err
 		}
 		return s.source.blame(s.load())
@@ -71,18 +72,42 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 	return s, nil
 }
 
+func newSession(name string, o Options) *Session {
+	s := &Session{source: source{name: name}, tracing: tracing{prefix: o.TracePrefix}}
+	s.running = executor.Options{Pool: workers.New(o.threads()), Mode: o.Execution}
+	if o.TracePrefix != "" {
+		s.running.Trace = executor.NewTrace()
+	}
+	s.planning = plan.Options{Places: o.places(), Store: weights.NewStore(s.source.files.Evict), Seats: s.running.Pool.Seats()}
+	for _, place := range s.planning.Places {
+		s.running.Heaps = append(s.running.Heaps, &device.Heap{Device: place.Device(), Limit: o.MemoryLimit, Reclaim: s.plans.trim})
+	}
+	s.optimizing.Ops, s.planning.Ops = registries(o.Operators)
+	return s
+}
+
 // load builds the plan for the usual run, which checks the whole model.
 func (s *Session) load() (err error) {
 	if s.ports, err = newPorts(s.model.Main); err != nil {
 		return err
 	}
-	usual := variant{inputs: s.ports.required, outputs: s.ports.allOutputs}
+	usual := variant{inputs: s.ports.required, outputs: s.ports.outputNames}
 	var results []graph.Fact
 	if s.plans.usual, results, err = s.build(usual); err != nil {
 		return err
 	}
-	s.plans.usualKey = usual.key(nil)
+	s.plans.usualVariant = usual
 	return s.ports.settleOutputs(results)
+}
+
+// use calls f under a Guard, unless the session is closed, and keeps it open meanwhile.
+func (s *Session) use(f func() error) error {
+	s.open.RLock()
+	defer s.open.RUnlock()
+	if s.closed {
+		return Errorf(InvalidArgument, "the session is closed")
+	}
+	return Guard(f)
 }
 
 // Inputs describes the inputs that a run must be given. The caller must not change the result.
@@ -95,7 +120,26 @@ func (s *Session) Outputs() []graph.Port { return s.ports.outputs }
 func (s *Session) Model() *graph.Model { return s.model }
 
 // Threads returns how many threads compute.
-func (s *Session) Threads() int { return s.pool.Size() }
+func (s *Session) Threads() int { return s.running.Pool.Size() }
+
+// Usage is a session's memory, in bytes, on all devices together.
+type Usage struct {
+	Weights int
+	Working int // held now, by runs, for the next runs, and by states
+	Peak    int // the most that was ever held so
+}
+
+// Usage returns the session's memory.
+func (s *Session) Usage() Usage {
+	usage := Usage{Weights: s.planning.Store.Size()}
+	for _, heap := range s.running.Heaps {
+		usage.Working, usage.Peak = usage.Working+heap.Used(), usage.Peak+heap.Peak()
+	}
+	return usage
+}
+
+// Trim frees the working memory that is held only for the next runs.
+func (s *Session) Trim() { s.plans.trim() }
 
 // Close waits for the runs in progress, and gives all memory back. Later runs fail.
 func (s *Session) Close() {
@@ -105,8 +149,8 @@ func (s *Session) Close() {
 		return
 	}
 	s.closed = true
-	s.plans.close()
-	s.pool.Close()
-	s.store.Close()
+	s.plans.each((*executor.Executor).Close)
+	s.running.Pool.Close()
+	s.planning.Store.Close()
 	s.source.close()
 }

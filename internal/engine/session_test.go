@@ -49,7 +49,7 @@ func TestBadRequestsAreNamedAndSpareTheSession(t *testing.T) {
 		`got 3 inputs, but the model has ["in0", "in1"]`:                                                              {Inputs: []*tensor.Tensor{good, good, good}},
 		`unknown input "x": the model has ["in0", "in1"]`:                                                             {Inputs: b.Feeds, InputNames: []string{"in0", "x"}},
 		`input "in0" is given twice`:                                                                                  {Inputs: b.Feeds, InputNames: []string{"in0", "in0"}},
-		`unknown output "y": the model has ["n0.0"]`:                                                                  {Inputs: b.Feeds, OutputNames: []string{"y"}},
+		`unknown output "y": the model has ["n0.0"], and no inner value of that name`:                                 {Inputs: b.Feeds, OutputNames: []string{"y"}},
 		`input "in1": type int64, expected float32`:                                                                   with(tensor.Vector[int64](1)),
 		`input "in1": shape [7], expected [1, sequence]`:                                                              with(b.Random(7)),
 		`input "in1": shape [2, 7], expected [1, sequence]`:                                                           with(b.Random(2, 7)),

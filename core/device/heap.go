@@ -1,0 +1,76 @@
+package device
+
+import (
+	"fmt"
+	"sync/atomic"
+)
+
+// Heap is the working memory of one device, which it measures and may limit.
+// It is safe for concurrent use.
+type Heap struct {
+	Device Device // nil for the host
+	Limit  int    // 0 for none
+	// Reclaim, if set, is asked to free what is idle before an allocation is refused.
+	Reclaim func()
+
+	used, peak atomic.Int64
+}
+
+// Alloc returns a block, which the caller must Free. Only the host's are zeroed.
+func (h *Heap) Alloc(size int) (Block, error) {
+	block, err := h.alloc(size)
+	if err != nil && h.Reclaim != nil {
+		h.Reclaim()
+		return h.alloc(size)
+	}
+	return block, err
+}
+
+func (h *Heap) alloc(size int) (block Block, err error) {
+	used := h.used.Add(int64(size))
+	switch {
+	case h.Limit > 0 && used > int64(h.Limit):
+		err = fmt.Errorf("%w: %d more bytes are needed on %s, where %d are in use and the memory limit is %d",
+			ErrNoMemory, size, Name(h.Device), used-int64(size), h.Limit)
+	case h.Device == nil:
+		block, err = Alloc(size)
+	default:
+		block.Bytes, err = h.Device.Alloc(size)
+	}
+	if err != nil {
+		h.used.Add(-int64(size))
+		return Block{}, err
+	}
+	for peak := h.peak.Load(); used > peak && !h.peak.CompareAndSwap(peak, used); {
+		peak = h.peak.Load()
+	}
+	block.heap = h
+	return block, nil
+}
+
+func (h *Heap) free(bytes []byte) {
+	if h.Device != nil {
+		h.Device.Free(bytes)
+	}
+	h.used.Add(-int64(len(bytes)))
+}
+
+// Reserve makes a block at least as large as size, and does not keep its content. Unless there is a
+// limit, one that grows gets room to spare, since a text generator needs a little more at every step.
+func (h *Heap) Reserve(block *Block, size int) (err error) {
+	if size <= len(block.Bytes) && (h.Limit == 0 || size == len(block.Bytes)) {
+		return nil
+	}
+	if h.Limit == 0 {
+		size = max(size, len(block.Bytes)+len(block.Bytes)/2)
+	}
+	block.Free()
+	*block, err = h.Alloc(size)
+	return err
+}
+
+// Used returns the bytes that are allocated.
+func (h *Heap) Used() int { return int(h.used.Load()) }
+
+// Peak returns the most bytes that ever were.
+func (h *Heap) Peak() int { return int(h.peak.Load()) }

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/plait-runtime/plait/core/backend"
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/weights"
+)
+
+// Options is what a plan is built for.
+type Options struct {
+	// Places holds the host, and then each device.
+	Places []Place
+	// Ops holds the portable operators, and any custom ones.
+	Ops   ops.Registry
+	Store *weights.Store
+	// Seats is the most workers that one launch can have.
+	Seats int
+	// Carried pairs outputs with the inputs that they are in the next run. Both lie wherever the
+	// output is computed. All other inputs and outputs lie on the host.
+	Carried []Carry
+}
+
+// Place is somewhere that nodes run.
+type Place struct {
+	backend.Backend
+	// Lanes is how many of its segments may be under way at once. More lanes need more memory.
+	Lanes int
+	// Budget is the most bytes that an arena may have there, or 0 for any number.
+	Budget int
+}
+
+// Carry is an output and an input, by their positions.
+type Carry struct{ Output, Input int }
+
+// Build plans an optimized graph, which it changes. The plan's constants all lie in the store.
+func Build(g *graph.Graph, o Options) (*Plan, error) {
+	p := &planner{Plan: &Plan{}, options: &o, functions: map[*graph.Body]*Function{}}
+	for _, place := range o.Places {
+		p.Devices = append(p.Devices, place.Device())
+	}
+	p.function(&graph.Body{Name: "main", Graph: g})
+	// Planning a function finds the bodies that it runs, and adds them to the list.
+	for index, carried := 0, o.Carried; index < len(p.bodies); index, carried = index+1, nil {
+		if err := p.plan(p.Functions[index], p.bodies[index].Graph, carried); err != nil {
+			return nil, err
+		}
+	}
+	return p.Plan, nil
+}
+
+type planner struct {
+	*Plan
+	options   *Options
+	bodies    []*graph.Body // of the functions
+	functions map[*graph.Body]*Function
+}
+
+// function returns the function of a body, which may be yet to be planned.
+func (p *planner) function(body *graph.Body) *Function {
+	if p.functions[body] == nil {
+		p.functions[body] = &Function{Name: body.Name, Index: len(p.Functions), options: p.options}
+		p.Functions, p.bodies = append(p.Functions, p.functions[body]), append(p.bodies, body)
+	}
+	return p.functions[body]
+}
+
+// plan is the passes, in order.
+func (p *planner) plan(f *Function, g *graph.Graph, carried []Carry) error {
+	places := placeNodes(g, p.options, carried)
+	if err := places.lower(g); err != nil {
+		return err
+	}
+	if err := p.buildNodes(f, g, places, carried); err != nil {
+		return err
+	}
+	f.classify()
+	if err := f.prepareStatic(); err != nil {
+		return err
+	}
+	f.deliverOutputs()
+	f.gatherCheapBranches()
+	f.schedule(func(place int) int { return p.options.Places[place].Lanes })
+	if err := Verify(f, nil); err != nil {
+		panic(fmt.Sprintf("the plan of %s is wrong: %v", f.Name, err))
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+package executor
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/plan"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// loop is the state of a Loop node between the iterations of its body, which all use one frame.
+type loop struct {
+	*graph.Control
+	run       *run
+	allocator kernel.Allocator // of the body's outputs
+
+	trips     int64
+	iteration []int64 // of one element, as the body reads it
+	holds     []bool
+	inputs    []*tensor.Tensor // of the body
+	owned     []tensor.Tensor  // those of them that change
+	sliced    []*tensor.Tensor
+
+	// The body writes each carried value, and its condition, beside the one that it reads. So no
+	// value can be overwritten while it is read under another name.
+	results []result
+	stacks  []stack
+}
+
+type result struct {
+	tensor.Tensor
+	buffers [2]*lease // for the even iterations and the odd
+}
+
+// stack holds an output of each iteration. The body writes straight to its end.
+type stack struct {
+	tensor.Tensor // one element, with the data of all
+	buffer        *lease
+}
+
+func newLoop(r *run, n *plan.Node) *loop {
+	body := n.Bodies[0]
+	l := &loop{
+		Control: n.Control, run: r, iteration: make([]int64, 1), holds: make([]bool, 1),
+		inputs: make([]*tensor.Tensor, len(body.Inputs)), owned: make([]tensor.Tensor, graph.LoopCarried+n.Control.Carried+n.Control.Sliced),
+		stacks: make([]stack, len(n.Outputs)-n.Control.Carried),
+	}
+	l.results, l.allocator = make([]result, len(body.Outputs)-len(l.stacks)), l.allocate
+	l.owned[graph.LoopTrips] = *tensor.Of(body.Slots[body.Inputs[graph.LoopTrips]].Shape, l.iteration)
+	l.owned[graph.LoopCondition] = *tensor.Of(body.Slots[body.Inputs[graph.LoopCondition]].Shape, l.holds)
+	for i := range l.owned {
+		l.inputs[i] = &l.owned[i]
+	}
+	return l
+}
+
+// iterate returns the body's frame for the next iteration, or nil once the loop has ended.
+func (f *frame) iterate(n *plan.Node) (_ *frame, err error) {
+	state := &f.nodes[n.Index]
+	if state.loop == nil {
+		state.loop = newLoop(f.run, n)
+	}
+	l := state.loop
+	if state.body == nil {
+		state.body = f.run.frameFor(n.Bodies[0])
+		state.body.alloc, state.body.depth = l.allocator, f.depth
+		err = l.begin(&state.Context)
+	} else {
+		err = l.advance()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l.holds[0] && l.iteration[0] < l.trips {
+		l.slice()
+		return state.body.enter(l.inputs)
+	}
+	f.run.retire(state.body)
+	state.body = nil
+	defer l.release()
+	return nil, l.deliver(&state.Context, n.Bodies[0])
+}
+
+func (l *loop) begin(c *kernel.Context) (err error) {
+	l.trips, l.iteration[0], l.holds[0] = math.MaxInt64, 0, true
+	if trips := c.Input(graph.LoopTrips); trips != nil {
+		if l.trips, err = single[int64](trips, "the number of iterations"); err != nil {
+			return err
+		}
+	}
+	if condition := c.Input(graph.LoopCondition); condition != nil {
+		if l.holds[0], err = single[bool](condition, "the condition"); err != nil {
+			return err
+		}
+	}
+	for i := graph.LoopCarried; i < len(c.Inputs); i++ {
+		if i < len(l.owned) {
+			l.owned[i] = *c.Inputs[i]
+		} else {
+			l.inputs[i] = c.Inputs[i]
+		}
+	}
+	if l.Sliced > 0 {
+		l.sliced = c.Inputs[graph.LoopCarried+l.Carried:][:l.Sliced]
+	}
+	for i, t := range l.sliced {
+		if len(t.Shape) == 0 || t.Shape[0] != l.sliced[0].Shape[0] {
+			return fmt.Errorf("scanned input %d has shape %v, expected a first axis like that of the first, %v", i, t.Shape, l.sliced[0].Shape)
+		}
+		l.trips = int64(t.Shape[0])
+	}
+	return nil
+}
+
+// slice points the body at this iteration's part of each sliced input.
+func (l *loop) slice() {
+	for i, whole := range l.sliced {
+		size := len(whole.Data) / whole.Shape[0]
+		part := &l.owned[graph.LoopCarried+l.Carried+i]
+		part.Shape, part.Data = whole.Shape[1:], whole.Data[int(l.iteration[0])*size:][:size]
+	}
+}
+
+// advance makes the results of an iteration the inputs of the next.
+func (l *loop) advance() (err error) {
+	carried := l.results
+	if l.Stops {
+		carried = carried[1:]
+		l.holds[0], err = single[bool](&l.results[0].Tensor, "the body's condition")
+	}
+	for i := range carried {
+		l.owned[graph.LoopCarried+i] = carried[i].Tensor
+	}
+	l.iteration[0]++
+	return err
+}
+
+func (l *loop) allocate(i int, t tensor.Type, shape tensor.Shape, size int) (_ []byte, err error) {
+	if i >= len(l.results) {
+		return l.extend(i-len(l.results), t, shape, size)
+	}
+	r := &l.results[i]
+	buffer := &r.buffers[l.iteration[0]&1]
+	if *buffer == nil || len((*buffer).Bytes) < size {
+		l.run.pool.reclaim(buffer)
+		if *buffer, err = l.run.take(plan.Host, size, nil, 1); err != nil {
+			return nil, err
+		}
+	}
+	r.Tensor = tensor.Tensor{Type: t, Shape: shape, Data: (*buffer).Bytes[:size:size]}
+	return r.Data, nil
+}
+
+// extend returns the place of one more element in a stack, which doubles when it is full.
+func (l *loop) extend(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
+	s := &l.stacks[i]
+	if l.iteration[0] == 0 {
+		s.Tensor = tensor.Tensor{Type: t, Shape: shape}
+	} else if t != s.Type || !slices.Equal(shape, s.Shape) {
+		return nil, fmt.Errorf("stacked output %d is %v %v in iteration %d, but was %v %v before", i, t, shape, l.iteration[0], s.Type, s.Shape)
+	}
+	if used := len(s.Data); used+size > cap(s.Data) {
+		larger, err := l.run.take(plan.Host, 2*used+size, nil, 1)
+		if err != nil {
+			return nil, err
+		}
+		s.Data = append(larger.Bytes[:0:len(larger.Bytes)], s.Data...)
+		l.run.pool.reclaim(&s.buffer)
+		s.buffer = larger
+	}
+	s.Data = s.Data[:len(s.Data)+size]
+	return s.Data[len(s.Data)-size : len(s.Data) : len(s.Data)], nil
+}
+
+// deliver copies the last carried values and the stacks to the node's outputs.
+func (l *loop) deliver(c *kernel.Context, body *plan.Function) error {
+	for i := range c.Outputs {
+		var result tensor.Tensor
+		switch stacked := i - l.Carried; {
+		case stacked < 0:
+			result = l.owned[graph.LoopCarried+i]
+		case l.iteration[0] > 0:
+			result = l.stacks[stacked].Tensor
+			result.Shape = slices.Concat(tensor.Shape{int(l.iteration[0])}, result.Shape)
+		default:
+			// A type that only an iteration could have told is as good as any, with no elements.
+			element := body.Slots[body.Outputs[len(l.results)+stacked]].Type
+			result = tensor.Tensor{Type: cmp.Or(element, tensor.Float32), Shape: l.Empty[stacked]}
+		}
+		output, err := c.Allocate(i, result.Type, result.Shape)
+		if err != nil {
+			return err
+		}
+		copy(output.Data, result.Data)
+	}
+	return nil
+}
+
+func (l *loop) release() {
+	for i := range l.results {
+		l.run.pool.reclaim(&l.results[i].buffers[0])
+		l.run.pool.reclaim(&l.results[i].buffers[1])
+	}
+	for i := range l.stacks {
+		l.run.pool.reclaim(&l.stacks[i].buffer)
+	}
+	clear(l.owned[graph.LoopCarried:])
+}

@@ -1,0 +1,169 @@
+package executor
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/plait-runtime/plait/core/plan"
+)
+
+// Mode says whether the segments of a run may go to other threads. Kernels use them in any mode,
+// and the results are the same bits.
+type Mode int
+
+// The modes.
+const (
+	Auto     Mode = iota // whichever of the others is faster, for each plan and set of shapes
+	Serial               // all on the caller
+	Parallel             // on any free worker
+)
+
+const (
+	samples      = 3  // of each mode, whose median decides
+	maxHistories = 64 // sets of shapes that are remembered
+	// A run this short is over before a parked worker has woken.
+	tooShortToSpread = 30 * time.Microsecond
+	// Parallel runs must be this much faster, since they take cores that others could use.
+	worthSpreading = 0.95
+)
+
+// tuner times the runs of a plan, to choose their mode and to refine the ranks of its segments.
+type tuner struct {
+	mode  Mode
+	ranks bool // there is more than one lane to order
+
+	mu        sync.Mutex
+	histories map[*plan.Layout]*history
+	guess     bool // the last choice, which new shapes start with
+}
+
+// history is what the runs with one layout have shown.
+type history struct {
+	runs     int
+	recent   map[bool][]time.Duration // by whether they were parallel
+	parallel bool
+	recheck  int             // the run in which the other mode gets another chance
+	costs    []time.Duration // the least that each segment has taken
+	ranks    []time.Duration // from those; replaced, and never changed
+}
+
+// trial is how one run goes, and what it measures.
+type trial struct {
+	parallel bool
+	ranks    []time.Duration // nil for the plan's own
+	times    []time.Duration // by segment, if they are timed
+
+	history *history // nil if there is nothing to learn
+	layout  *plan.Layout
+	start   time.Time
+}
+
+func (t *tuner) init(p *plan.Plan, o Options) {
+	t.mode, t.ranks, t.histories = o.Mode, len(p.Main().Lanes) > 1, map[*plan.Layout]*history{}
+	branches := slices.ContainsFunc(p.Functions, func(f *plan.Function) bool { return len(f.Lanes) > 1 })
+	if !branches || o.Mode == Auto && o.Pool.Size() == 1 && len(p.Devices) == 1 {
+		t.mode = Serial
+	}
+	var total, longest time.Duration
+	for _, segment := range p.Main().Segments {
+		total, longest = total+segment.Cost, max(longest, segment.Rank)
+	}
+	t.guess = total-longest > max(tooShortToSpread, total/3)
+}
+
+func (t *tuner) begin(run *trial, layout *plan.Layout) {
+	*run = trial{parallel: t.mode == Parallel}
+	if t.mode != Auto && !t.ranks {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	h := t.histories[layout]
+	if h == nil {
+		if len(t.histories) == maxHistories {
+			clear(t.histories)
+		}
+		h = &history{recent: map[bool][]time.Duration{}, parallel: t.guess}
+		t.histories[layout] = h
+	}
+	// The first run pays for cold caches and fresh pages, so it shows nothing.
+	if h.runs++; h.runs > 1 {
+		run.history, run.layout, run.ranks, run.start = h, layout, h.ranks, time.Now()
+	}
+	if t.mode == Auto {
+		run.parallel = h.choose()
+	}
+	if h.runs > 1 && h.runs <= 1+samples && t.ranks {
+		run.times = make([]time.Duration, len(layout.Function.Segments))
+	}
+}
+
+func (h *history) choose() (parallel bool) {
+	serial, spread := h.recent[false], h.recent[true]
+	switch {
+	case h.runs == 1:
+		return h.parallel
+	case len(serial) > 0 && slices.Max(serial) < tooShortToSpread:
+		return false
+	case len(serial) < samples || len(spread) < samples:
+		return len(spread) < len(serial)
+	}
+	return h.parallel != (h.runs >= h.recheck)
+}
+
+func (t *tuner) end(run *trial) {
+	h := run.history
+	if h == nil {
+		return
+	}
+	elapsed := time.Since(run.start)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if run.times != nil {
+		h.refine(run.layout.Function, run.times)
+	}
+	if t.mode == Auto && h.record(run.parallel, elapsed) {
+		t.guess = h.parallel
+	}
+}
+
+// refine ranks the segments by their measured times. On a stream, that is only the time to queue
+// the work, so there the model's cost stands.
+func (h *history) refine(f *plan.Function, times []time.Duration) {
+	for index, earlier := range h.costs {
+		times[index] = min(times[index], earlier)
+	}
+	h.costs = times
+	h.ranks = f.Ranks(func(index int) time.Duration {
+		if segment := &f.Segments[index]; f.Lanes[segment.Lane] != plan.Host {
+			return segment.Cost
+		}
+		return times[index]
+	})
+}
+
+// record notes the time of a run, and reports whether there is enough to choose by.
+func (h *history) record(parallel bool, elapsed time.Duration) bool {
+	recent := h.recent[parallel]
+	if len(recent) == samples {
+		recent = slices.Delete(recent, 0, 1)
+	}
+	h.recent[parallel] = append(recent, elapsed)
+	if len(h.recent[!parallel]) < samples || len(h.recent[parallel]) < samples {
+		return false
+	}
+	ratio := median(h.recent[true]) / median(h.recent[false])
+	if h.runs >= h.recheck || h.parallel != (ratio < worthSpreading) {
+		// The machine's load changes, so the loser is tried again, as often as costs about 1%.
+		h.recheck = h.runs + int(min(16+100*(max(ratio, 1/ratio)-1), 4096))
+	}
+	h.parallel = ratio < worthSpreading
+	return true
+}
+
+func median(times []time.Duration) float64 {
+	sorted := [samples]time.Duration(times)
+	slices.Sort(sorted[:])
+	return float64(max(sorted[samples/2], 1))
+}

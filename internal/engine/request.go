@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// Request is what a run is given and asked for.
+type Request struct {
+	InputNames []string // if nil, the inputs are in the order of Inputs: the state's, or the session's
+	Inputs     []*tensor.Tensor
+	// OutputNames may name any value of the main graph. If it is nil, they are those of Outputs.
+	OutputNames []string
+	// Alloc gives the memory of each requested output, once. If it is nil, the Go heap does.
+	Alloc kernel.Allocator
+	State *State // nil for none
+}
+
+// placeInputs checks a request's inputs, and returns the tensor for each of the model's, or nil.
+func (p *ports) placeInputs(r *Request, wanted *signature) ([]*tensor.Tensor, error) {
+	if r.InputNames == nil && len(r.Inputs) > len(wanted.required) {
+		return nil, fmt.Errorf("got %s, but the model has %s", count(len(r.Inputs), "input"), names(wanted.requiredPorts))
+	}
+	inputs := make([]*tensor.Tensor, len(p.inputs))
+	for i, t := range r.Inputs {
+		var position int
+		var ok bool
+		if r.InputNames == nil {
+			position = wanted.required[i]
+		} else if position, ok = p.inputsByName[r.InputNames[i]]; !ok {
+			return nil, fmt.Errorf("unknown input %q: the model has %s", r.InputNames[i], names(p.requiredPorts))
+		}
+		port := &p.inputs[position]
+		if inputs[position] != nil {
+			return nil, fmt.Errorf("input %q is given twice", port.Name)
+		}
+		if err := cmp.Or(checkForm(port, t), t.Check()); err != nil {
+			return nil, fmt.Errorf("input %q: %w", port.Name, err)
+		}
+		inputs[position] = t
+	}
+	var missing []graph.Port
+	for _, position := range wanted.required {
+		if inputs[position] == nil {
+			missing = append(missing, p.inputs[position])
+		}
+	}
+	switch len(missing) {
+	case 0:
+		return inputs, nil
+	case 1:
+		return nil, fmt.Errorf("input %q is missing: the model needs %s", missing[0].Name, names(wanted.requiredPorts))
+	}
+	return nil, fmt.Errorf("inputs %s are missing: the model needs %s", names(missing), names(wanted.requiredPorts))
+}
+
+// checkForm holds the type and the shape of a tensor against a declaration.
+func checkForm(port *graph.Port, t *tensor.Tensor) error {
+	if t.Type != port.Type {
+		return fmt.Errorf("type %v, expected %v", t.Type, port.Type)
+	}
+	if port.Ranked && !slices.EqualFunc(port.Axes, t.Shape, func(declared graph.Axis, size int) bool {
+		return declared.Size == graph.Free || declared.Size == size
+	}) {
+		return fmt.Errorf("shape %v, expected %s", t.Shape, tensor.List(port.Axes))
+	}
+	_, err := t.Shape.Bytes(t.Type)
+	return err
+}
+
+// checkTies describes the first pair of sizes that have the same name and differ.
+func (p *ports) checkTies(inputs []*tensor.Tensor) error {
+	for _, t := range p.ties {
+		first, second := &p.inputs[t.first.input], &p.inputs[t.second.input]
+		if size, shape := inputs[t.first.input].Shape[t.first.axis], inputs[t.second.input].Shape; shape[t.second.axis] != size {
+			return fmt.Errorf("input %q: shape %v, but %q set %s = %d", second.Name, shape, first.Name, first.Axes[t.first.axis].Name, size)
+		}
+	}
+	return nil
+}
+
+// fed returns the positions of the inputs that are there, and those inputs.
+func (p *ports) fed(inputs []*tensor.Tensor) ([]int, []*tensor.Tensor) {
+	if len(p.required) == len(inputs) {
+		return p.required, inputs
+	}
+	var positions []int
+	var present []*tensor.Tensor
+	for position, t := range inputs {
+		if t != nil {
+			positions, present = append(positions, position), append(present, t)
+		}
+	}
+	return positions, present
+}
