@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/internal/engine"
@@ -37,19 +38,61 @@ func array[T any](argument string, first unsafe.Pointer, count, limit C.size_t) 
 	return unsafe.Slice((*T)(first), count), nil
 }
 
-// fill writes a struct that begins with its size, and leaves that and any later fields alone.
-// No such struct has grown yet, so the size of T is also the least that a caller may give.
-func fill[T any](argument string, dst *T, src T) error {
-	if dst == nil {
+// names returns a copy of the caller's names, or nil for NULL.
+func names(argument string, first *C.const_name, count int) ([]string, error) {
+	if first == nil {
+		return nil, nil
+	}
+	copied := make([]string, count)
+	for i, chars := range unsafe.Slice(first, count) {
+		if chars == nil {
+			return nil, null(fmt.Sprintf("%s[%d]", argument, i))
+		}
+		copied[i] = C.GoString(chars)
+	}
+	return copied, nil
+}
+
+func storeCount(out *C.size_t, count int) error {
+	if out == nil {
+		return null("count")
+	}
+	*out = C.size_t(count)
+	return nil
+}
+
+// point finds an address, which is C's or pinned, and stores it where the caller's argument points.
+func point(argument string, out unsafe.Pointer, find func() (unsafe.Pointer, error)) error {
+	if out == nil {
 		return null(argument)
 	}
-	size := *(*uintptr)(unsafe.Pointer(dst))
-	if size < unsafe.Sizeof(src) {
-		return invalid("%s->struct_size is %d, expected sizeof(plait_%[1]s), which is %[3]d",
-			argument, size, unsafe.Sizeof(src))
+	address, err := find()
+	if err == nil {
+		*(*uintptr)(out) = uintptr(address) // As a number, for the reason that fill gives.
+	}
+	return err
+}
+
+// checkStruct checks a struct that begins with its size. No such struct has grown yet, so the size
+// of T is also the least that a caller may give.
+func checkStruct[T any](argument, kind string, p *T) error {
+	if p == nil {
+		return null(argument)
+	}
+	if size := *(*uintptr)(unsafe.Pointer(p)); size < unsafe.Sizeof(*p) {
+		return invalid("%s->struct_size is %d, expected sizeof(plait_%s), which is %d",
+			argument, size, kind, unsafe.Sizeof(*p))
+	}
+	return nil
+}
+
+// fill writes a struct that begins with its size, and leaves that and any later fields alone.
+func fill[T any](argument string, dst *T, src T) error {
+	if err := checkStruct(argument, argument, dst); err != nil {
+		return err
 	}
 	// Copied as bytes: the collector would follow whatever an assignment found in the pointer fields.
-	const header = unsafe.Sizeof(size)
+	const header = unsafe.Sizeof(C.size_t(0))
 	copy(bytesOf(dst)[header:], bytesOf(&src)[header:])
 	return nil
 }

@@ -16,31 +16,87 @@
     CALL(value_wrap,                                                                               \
          (plait_type type, const int64_t *shape, size_t rank, const void *data, size_t bytes,      \
           plait_value **value),                                                                    \
-         (type, shape, rank, data, bytes, value))                                                  \
+         (type, ARRAY(shape), rank, ARRAY(data), bytes, value))                                    \
     CALL(value_tensor, (const plait_value *value, plait_tensor *tensor), (value, tensor))          \
     RELEASE(value)                                                                                 \
     CALL(options_create, (plait_options **options), (options))                                     \
     CALL(options_set, (plait_options *options, const char *key, const char *value),                \
          (options, key, value))                                                                    \
+    CALL(options_add_operator, (plait_options *options, const plait_operator *op), (options, op))  \
     RELEASE(options)                                                                               \
     CALL(session_open, (const char *path, const plait_options *options, plait_session **session),  \
          (path, options, session))                                                                 \
     CALL(session_open_bytes,                                                                       \
          (const void *model, size_t bytes, const plait_options *options, plait_session **session), \
-         (model, bytes, options, session))                                                         \
+         (ARRAY(model), bytes, options, session))                                                  \
     CALL(session_input_count, (const plait_session *session, size_t *count), (session, count))     \
     CALL(session_output_count, (const plait_session *session, size_t *count), (session, count))    \
     CALL(session_input, (const plait_session *session, size_t index, plait_port *port),            \
          (session, index, port))                                                                   \
     CALL(session_output, (const plait_session *session, size_t index, plait_port *port),           \
          (session, index, port))                                                                   \
-    CALL(session_run,                                                                              \
-         (plait_session *session, const plait_run_options *run_options,                            \
-          const char *const *input_names, plait_value *const *inputs, size_t input_count,          \
-          const char *const *output_names, plait_value **outputs, size_t output_count),            \
-         (session, run_options, input_names, inputs, input_count, output_names, outputs,           \
-          output_count))                                                                           \
-    RELEASE(session)
+    CALL(session_usage, (const plait_session *session, plait_usage *usage), (session, usage))      \
+    CALL(session_trim, (plait_session *session), (session))                                        \
+    CALL(session_end_trace, (plait_session *session, const char **path), (session, path))          \
+    CALL(session_run, (plait_session *session, RUN_PARAMETERS(plait_value **)),                    \
+         (session, RUN_ARGUMENTS))                                                                 \
+    CALL(session_run_async,                                                                        \
+         (plait_session *session, RUN_PARAMETERS(plait_value *const *), plait_callback callback,   \
+          void *user_data),                                                                        \
+         (session, RUN_ARGUMENTS, callback, user_data))                                            \
+    RELEASE(session)                                                                               \
+    CALL(state_create,                                                                             \
+         (plait_session *session, const char *const *output_names, const char *const *input_names, \
+          size_t count, plait_state **state),                                                      \
+         (session, ARRAY(output_names), ARRAY(input_names), count, state))                         \
+    CALL(state_reset, (plait_state *state), (state))                                               \
+    RELEASE(state)                                                                                 \
+    CALL(run_options_create, (plait_run_options **run_options), (run_options))                     \
+    CALL(run_options_set, (plait_run_options *run_options, const char *key, const char *value),    \
+         (run_options, key, value))                                                                \
+    CALL(run_options_set_cancelled, (plait_run_options *run_options, bool cancelled),              \
+         (run_options, cancelled))                                                                 \
+    CALL(run_options_set_state, (plait_run_options *run_options, plait_state *state),              \
+         (run_options, state))                                                                     \
+    RELEASE(run_options)                                                                           \
+    CALL(queue_create, (plait_session *session, size_t capacity, plait_queue **queue),             \
+         (session, capacity, queue))                                                               \
+    CALL(queue_push, (plait_queue *queue, RUN_PARAMETERS(plait_value *const *)),                   \
+         (queue, RUN_ARGUMENTS))                                                                   \
+    CALL(queue_end, (plait_queue *queue), (queue))                                                 \
+    CALL(queue_pop,                                                                                \
+         (plait_queue *queue, plait_value **outputs, size_t output_count, bool *popped),           \
+         (queue, ARRAY(outputs), output_count, popped))                                            \
+    RELEASE(queue)                                                                                 \
+    CALL(context_input_count, (const plait_context *context, size_t *count), (context, count))     \
+    CALL(context_output_count, (const plait_context *context, size_t *count), (context, count))    \
+    CALL(context_input, (const plait_context *context, size_t index, plait_tensor *tensor),        \
+         (context, index, tensor))                                                                 \
+    CALL(context_attribute,                                                                        \
+         (const plait_context *context, const char *name, plait_tensor *tensor),                   \
+         (context, name, tensor))                                                                  \
+    CALL(context_output,                                                                           \
+         (plait_context *context, size_t index, plait_type type, const int64_t *shape,             \
+          size_t rank, void **data),                                                               \
+         (context, index, type, ARRAY(shape), rank, data))                                         \
+    CALL(context_scratch, (plait_context *context, size_t bytes, void **data),                     \
+         (context, bytes, data))                                                                   \
+    CALL(context_parallel,                                                                         \
+         (plait_context *context, size_t count, void (*body)(void *, size_t), void *user_data),    \
+         (context, count, body, user_data))                                                        \
+    CALL(context_check_stop, (const plait_context *context), (context))
+
+#define RUN_PARAMETERS(outputs_type)                                                               \
+    const plait_run_options *run_options, const char *const *input_names,                          \
+    plait_value *const *inputs, size_t input_count, const char *const *output_names,               \
+    outputs_type outputs, size_t output_count
+#define RUN_ARGUMENTS                                                                              \
+    run_options, ARRAY(input_names), ARRAY(inputs), input_count, ARRAY(output_names),              \
+    ARRAY(outputs), output_count
+
+/* Go ends the process if it finds a pointer into the first page on a stack, and that is where Rust
+ * puts its empty arrays. Such an address moves to the next page. */
+#define ARRAY(first) ((first) && (uintptr_t)(first) < 4096 ? (void *)4096 : (first))
 
 /* The table that the core exports under the name plait_core. */
 struct plait_core {
@@ -64,6 +120,10 @@ static inline plait_status *new_status(plait_code code, const char *message) {
     if (!status) return &no_memory;
     *status = (plait_status){code, true, strcpy((char *)(status + 1), message)};
     return status;
+}
+
+static inline void release_status(plait_status *status) {
+    if (status && status->allocated) free(status);
 }
 
 #endif /* PLAIT_CORE_H */

@@ -18,10 +18,17 @@ type handle struct {
 // handleOf reads the handle that C passes as a pointer to an opaque struct.
 func handleOf[Pointer any](p Pointer) handle { return *(*handle)(unsafe.Pointer(&p)) }
 
+// pointerOf is the reverse of handleOf.
+func pointerOf[Pointer any](h handle) (p Pointer) {
+	*(*handle)(unsafe.Pointer(&p)) = h
+	return p
+}
+
 // object is what a handle stands for. Its Go type is the handle's kind.
 type object interface {
 	kind() string // callable on nil
 	users() *sync.WaitGroup
+	interrupt() // ends the calls that would otherwise keep its release waiting for ever
 	free()
 }
 
@@ -29,6 +36,8 @@ type object interface {
 type counted struct{ calls sync.WaitGroup }
 
 func (c *counted) users() *sync.WaitGroup { return &c.calls }
+
+func (*counted) interrupt() {}
 
 // done ends a use that acquire began.
 func (c *counted) done() { c.calls.Done() }
@@ -83,6 +92,14 @@ func acquire[T object](h handle) (T, error) {
 	return o, err
 }
 
+// check fails unless a handle is a live one of its kind.
+func check[T object](h handle) error {
+	table.Lock()
+	defer table.Unlock()
+	_, err := find[T](h)
+	return err
+}
+
 // release ends a handle, waits for the calls that are using its object, and frees it.
 // It ignores a handle that is not a live one of its kind.
 func release[T object](h handle) {
@@ -90,6 +107,7 @@ func release[T object](h handle) {
 	_ = engine.Guard(func() error {
 		o, err := unregister[T](h)
 		if err == nil {
+			o.interrupt()
 			o.users().Wait()
 			o.free()
 		}
@@ -124,7 +142,11 @@ func find[T object](h handle) (T, error) {
 	case h == handle{}:
 		return o, invalid("the %s handle is NULL", o.kind())
 	case found == nil:
-		return o, invalid("the %s handle was released, or is not a handle", o.kind())
+		return o, released(o)
 	}
 	return o, invalid("the handle is a plait_%s, expected a plait_%s", found.kind(), o.kind())
+}
+
+func released(o object) error {
+	return invalid("the %s handle was released, or is not a handle", o.kind())
 }

@@ -16,12 +16,34 @@ import (
 func main() {}
 
 // call runs the body of an export, and returns its error or its panic as a status.
-func call(body func() error) *C.plait_status {
-	err := engine.Guard(body)
+func call(body func() error) *C.plait_status { return statusOf(engine.Guard(body)) }
+
+// callOn runs the body of an export on the object of a handle.
+func callOn[T object](h handle, body func(T) error) *C.plait_status {
+	return call(func() error {
+		o, err := acquire[T](h)
+		if err != nil {
+			return err
+		}
+		defer o.users().Done()
+		return body(o)
+	})
+}
+
+func statusOf(err error) *C.plait_status {
 	if err == nil {
 		return nil
 	}
 	// A message may quote a damaged file, and must still be one C string of UTF-8.
 	message := strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", `\x00`), "\uFFFD") + "\x00"
 	return C.new_status(C.plait_code(engine.CodeOf(err)), (*C.char)(unsafe.Pointer(unsafe.StringData(message))))
+}
+
+// errorOf returns what a status says, and releases it.
+func errorOf(status *C.plait_status) error {
+	if status == nil {
+		return nil
+	}
+	defer C.release_status(status)
+	return engine.Errorf(engine.Code(status.code), "%s", C.GoString(status.message))
 }

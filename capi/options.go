@@ -45,12 +45,7 @@ func core_options_create(out **C.plait_options) *C.plait_status {
 
 //export core_options_set
 func core_options_set(h *C.plait_options, keyChars, valueChars *C.const_char) *C.plait_status {
-	return call(func() error {
-		o, err := acquire[*options](handleOf(h))
-		if err != nil {
-			return err
-		}
-		defer o.done()
+	return callOn(handleOf(h), func(o *options) error {
 		key, keyErr := text("key", keyChars)
 		value, valueErr := text("value", valueChars)
 		if err := cmp.Or(keyErr, valueErr); err != nil {

@@ -53,14 +53,6 @@ func pinText(pinned *runtime.Pinner, s string) *C.char {
 	return (*C.char)(unsafe.Pointer(pin(pinned, []byte(s+"\x00"))))
 }
 
-func countPorts(ports []C.plait_port, count *C.size_t) error {
-	if count == nil {
-		return null("count")
-	}
-	*count = C.size_t(len(ports))
-	return nil
-}
-
 func fillPort(side string, ports []C.plait_port, index C.size_t, port *C.plait_port) error {
 	if index >= C.size_t(len(ports)) {
 		return invalid("there is no %s at index %d: the model has %d", side, index, len(ports))
@@ -70,12 +62,12 @@ func fillPort(side string, ports []C.plait_port, index C.size_t, port *C.plait_p
 
 //export core_session_input_count
 func core_session_input_count(h *C.const_session, count *C.size_t) *C.plait_status {
-	return callOn(handleOf(h), func(s *session) error { return countPorts(s.inputs, count) })
+	return callOn(handleOf(h), func(s *session) error { return storeCount(count, len(s.inputs)) })
 }
 
 //export core_session_output_count
 func core_session_output_count(h *C.const_session, count *C.size_t) *C.plait_status {
-	return callOn(handleOf(h), func(s *session) error { return countPorts(s.outputs, count) })
+	return callOn(handleOf(h), func(s *session) error { return storeCount(count, len(s.outputs)) })
 }
 
 //export core_session_input

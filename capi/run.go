@@ -18,10 +18,20 @@ import (
 // maxValues is far above the inputs or outputs of any model, and keeps a wild count off Go's heap.
 const maxValues = 1 << 20
 
-// run is one call of plait_session_run.
+// arguments are those that every way of asking for a run has, apart from the outputs' values.
+type arguments struct {
+	session, options        handle
+	inputNames, outputNames *C.const_name
+	inputs                  *C.const_value_handle
+	inputCount              C.size_t
+}
+
+// run is one run of a session, and what it borrows from the caller.
 type run struct {
 	engine.Request
+	runSettings
 	session *session
+	state   *state
 	inputs  []*value
 	given   []*value // for each output, the caller's value, or nil
 	made    []*value // for each other output, the new value, until the caller has it
@@ -29,71 +39,73 @@ type run struct {
 
 //export core_session_run
 func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
-	inputNames *C.const_name, inputValues *C.const_input, inputCount C.size_t,
+	inputNames *C.const_name, inputs *C.const_value_handle, inputCount C.size_t,
 	outputNames *C.const_name, outputValues **C.plait_value, outputCount C.size_t,
 ) *C.plait_status {
-	return callOn(handleOf(h), func(s *session) error {
-		if runOptions != nil {
-			return invalid("the argument run_options must be NULL in this version")
-		}
-		inputs, inputsErr := array[handle]("inputs", unsafe.Pointer(inputValues), inputCount, maxValues)
-		outputs, outputsErr := array[handle]("outputs", unsafe.Pointer(outputValues), outputCount, maxValues)
-		if err := cmp.Or(inputsErr, outputsErr); err != nil {
+	return call(func() error {
+		outputs, err := array[handle]("outputs", unsafe.Pointer(outputValues), outputCount, maxValues)
+		if err != nil {
 			return err
 		}
-		r := &run{session: s}
-		r.InputNames, inputsErr = names("input_names", inputNames, len(inputs))
-		r.OutputNames, outputsErr = names("output_names", outputNames, len(outputs))
-		if err := cmp.Or(inputsErr, outputsErr); err != nil {
+		r := new(run)
+		defer r.discard()
+		defer r.letGo()
+		a := arguments{handleOf(h), handleOf(runOptions), inputNames, outputNames, inputs, inputCount}
+		if err := r.take(&a, outputs); err != nil {
 			return err
 		}
-		if outputNames == nil && len(outputs) != len(s.outputs) {
-			return invalid("output_count is %d, expected %d: without output_names, a run gives every output",
-				len(outputs), len(s.outputs))
+		if err := r.compute(); err != nil {
+			return err
 		}
-		return r.do(inputs, outputs)
+		r.deliver(outputs)
+		return nil
 	})
 }
 
-// names returns a copy of the caller's names, or nil for NULL.
-func names(argument string, first *C.const_name, count int) ([]string, error) {
-	if first == nil {
-		return nil, nil
+// take checks the arguments, and borrows what they stand for. Even if it fails, letGo must follow.
+func (r *run) take(a *arguments, outputs []handle) (err error) {
+	if r.session, err = acquire[*session](a.session); err != nil {
+		return err
 	}
-	copied := make([]string, count)
-	for i, chars := range unsafe.Slice(first, count) {
-		if chars == nil {
-			return nil, null(fmt.Sprintf("%s[%d]", argument, i))
-		}
-		copied[i] = C.GoString(chars)
+	if err := r.takeOptions(a.options); err != nil {
+		return err
 	}
-	return copied, nil
-}
+	inputs, err := array[handle]("inputs", unsafe.Pointer(a.inputs), a.inputCount, maxValues)
+	if err != nil {
+		return err
+	}
+	var inputsErr, outputsErr error
+	r.InputNames, inputsErr = names("input_names", a.inputNames, len(inputs))
+	r.OutputNames, outputsErr = names("output_names", a.outputNames, len(outputs))
+	if err := cmp.Or(inputsErr, outputsErr); err != nil {
+		return err
+	}
+	if all := len(r.ports().Outputs()); a.outputNames == nil && len(outputs) != all {
+		return invalid("output_count is %d, expected %d: without output_names, a run gives every output "+
+			"that no state carries", len(outputs), all)
+	}
 
-func (r *run) do(inputs, outputs []handle) error {
 	values := make([]*value, len(inputs)+2*len(outputs))
 	r.inputs, values = values[:len(inputs)], values[len(inputs):]
 	r.given, r.made = values[:len(outputs)], values[len(outputs):]
-	defer r.end()
 	if err := r.takeInputs(inputs); err != nil {
 		return err
 	}
-	if err := r.takeOutputs(outputs); err != nil {
-		return err
-	}
+	return r.takeOutputs(outputs)
+}
 
-	r.session.enter()
-	defer r.session.leave()
-	r.Alloc = r.alloc
-	if _, err := r.session.Run(context.Background(), &r.Request); err != nil {
+func (r *run) takeOptions(h handle) (err error) {
+	if r.runSettings, err = readRunOptions(h); err != nil || r.stateHandle == (handle{}) {
 		return err
 	}
-	for i, v := range r.made {
-		if v != nil {
-			r.made[i] = nil
-			outputs[i] = register(v)
-		}
+	if r.state, err = acquire[*state](r.stateHandle); err != nil {
+		return err
 	}
+	// The engine would refuse it too, but only after its ports had been taken for the session's.
+	if r.state.session != r.session {
+		return invalid("the state belongs to another session")
+	}
+	r.State = r.state.State
 	return nil
 }
 
@@ -146,8 +158,42 @@ func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte,
 	return v.Data, nil
 }
 
-// end lets go of the caller's values, and frees those that a failed run made.
-func (r *run) end() {
+func (r *run) compute() error {
+	ctx := r.ctx
+	if r.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.timeout)
+		defer cancel()
+	}
+	r.session.enter()
+	defer r.session.leave()
+	r.Alloc = r.alloc
+	_, err := r.session.Run(ctx, &r.Request)
+	return err
+}
+
+// deliver hands the new values to the caller.
+func (r *run) deliver(outputs []handle) {
+	for i, v := range r.made {
+		if v != nil {
+			r.made[i] = nil
+			outputs[i] = register(v)
+		}
+	}
+}
+
+// discard frees the new values that were not delivered.
+func (r *run) discard() {
+	for i, v := range r.made {
+		if v != nil {
+			r.made[i] = nil
+			v.free()
+		}
+	}
+}
+
+// letGo ends the run's use of the caller's handles.
+func (r *run) letGo() {
 	for _, borrowed := range [...][]*value{r.inputs, r.given} {
 		for _, v := range borrowed {
 			if v != nil {
@@ -155,17 +201,31 @@ func (r *run) end() {
 			}
 		}
 	}
-	for _, v := range r.made {
-		if v != nil {
-			v.free()
-		}
+	if r.state != nil {
+		r.state.done()
+	}
+	if r.session != nil {
+		r.session.done()
 	}
 }
 
-func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.session.Inputs()) }
+// ports gives the inputs and the outputs that a run has where it names none.
+type ports interface {
+	Inputs() []graph.Port
+	Outputs() []graph.Port
+}
+
+func (r *run) ports() ports {
+	if r.state != nil {
+		return r.state
+	}
+	return r.session
+}
+
+func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.ports().Inputs()) }
 
 func (r *run) outputLabel(i int) string {
-	return label("output", i, r.OutputNames, r.session.Outputs())
+	return label("output", i, r.OutputNames, r.ports().Outputs())
 }
 
 // label names an input or an output for a message.

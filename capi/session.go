@@ -6,6 +6,7 @@ import "C"
 import (
 	"cmp"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -16,9 +17,14 @@ type session struct {
 	counted
 	*engine.Session
 	inputs, outputs []C.plait_port
-	pinned          runtime.Pinner // what the ports point to
-	callers         atomic.Int64   // that are running it now
+	callers         atomic.Int64  // that are running it now
+	turns           chan struct{} // holds a token for each job that computes
+
+	pinning sync.Mutex
+	pinned  runtime.Pinner // what the ports point to, and the trace's path
 }
+
+var noText = C.CString("")
 
 func (*session) kind() string { return "session" }
 
@@ -39,7 +45,7 @@ func open(h handle, how func(engine.Options) (*engine.Session, error)) (*session
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Session: opened}
+	s := &session{Session: opened, turns: make(chan struct{}, maxComputing)}
 	var inputsErr, outputsErr error
 	s.inputs, inputsErr = describe(s.Inputs(), &s.pinned)
 	s.outputs, outputsErr = describe(s.Outputs(), &s.pinned)
@@ -48,18 +54,6 @@ func open(h handle, how func(engine.Options) (*engine.Session, error)) (*session
 		return nil, err
 	}
 	return s, nil
-}
-
-// callOn runs the body of an export on the session of a handle.
-func callOn(h handle, body func(*session) error) *C.plait_status {
-	return call(func() error {
-		s, err := acquire[*session](h)
-		if err != nil {
-			return err
-		}
-		defer s.done()
-		return body(s)
-	})
 }
 
 //export core_session_open
@@ -86,6 +80,39 @@ func core_session_open_bytes(data C.const_data, bytes C.size_t, h *C.const_optio
 				return nil, err
 			}
 			return open(handleOf(h), func(o engine.Options) (*engine.Session, error) { return engine.OpenBytes(model, o) })
+		})
+	})
+}
+
+//export core_session_usage
+func core_session_usage(h *C.const_session, out *C.plait_usage) *C.plait_status {
+	return callOn(handleOf(h), func(s *session) error {
+		u := s.Usage()
+		return fill("usage", out, C.plait_usage{
+			weights: C.size_t(u.Weights), working: C.size_t(u.Working), peak: C.size_t(u.Peak),
+		})
+	})
+}
+
+//export core_session_trim
+func core_session_trim(h *C.plait_session) *C.plait_status {
+	return callOn(handleOf(h), func(s *session) error {
+		s.Trim()
+		return nil
+	})
+}
+
+//export core_session_end_trace
+func core_session_end_trace(h *C.plait_session, out **C.const_char) *C.plait_status {
+	return callOn(handleOf(h), func(s *session) error {
+		return point("path", unsafe.Pointer(out), func() (unsafe.Pointer, error) {
+			path, err := s.EndTrace()
+			if path == "" {
+				return unsafe.Pointer(noText), err
+			}
+			s.pinning.Lock()
+			defer s.pinning.Unlock()
+			return unsafe.Pointer(pinText(&s.pinned, path)), err
 		})
 	})
 }

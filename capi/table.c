@@ -4,6 +4,18 @@
 /* A Go function that differs from its declaration in plait.h must not build. */
 #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 
+/* These two pass their user data on as a number, for the reason that exports.h gives. */
+static plait_status *core_session_run_async(plait_session *session,
+                                            RUN_PARAMETERS(plait_value *const *),
+                                            plait_callback callback, void *user_data) {
+    return core_start(session, RUN_ARGUMENTS, callback, (uintptr_t)user_data);
+}
+
+static plait_status *core_context_parallel(plait_context *context, size_t count,
+                                           body_function body, void *user_data) {
+    return core_parallel(context, count, body, (uintptr_t)user_data);
+}
+
 #define CALL_ENTRY(name, parameters, arguments) .name = core_##name,
 #define RELEASE_ENTRY(kind) .kind##_release = core_##kind##_release,
 

@@ -83,12 +83,7 @@ func core_value_wrap(t C.plait_type, sizes *C.const_int64, rank C.size_t, elemen
 
 //export core_value_tensor
 func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
-	return call(func() error {
-		v, err := acquire[*value](handleOf(h))
-		if err != nil {
-			return err
-		}
-		defer v.done()
+	return callOn(handleOf(h), func(v *value) error {
 		return fill("tensor", out, C.plait_tensor{
 			_type: C.plait_type(v.Type),
 			rank:  C.size_t(len(v.Shape)),

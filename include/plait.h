@@ -192,9 +192,10 @@ plait_status *plait_session_end_trace(plait_session *session, const char **path)
  * them. It changes only when its run succeeds. */
 typedef struct plait_state plait_state;
 
-/* Makes a state that feeds output_names[i] back to input_names[i]. The names are copied.
- * Before the first run, such an input is zeros of its declared shape, where a size that may change
- * is that of the same name among the run's other inputs, or else 0. The caller releases *state. */
+/* Makes a state that feeds output_names[i] back to input_names[i], for at least one pair. The names
+ * are copied. Before the first run, such an input is its default in the model, or else zeros of its
+ * declared shape, where a size that may change is that of the same name among the run's other
+ * inputs, or else 0. The caller releases *state. */
 plait_status *plait_state_create(plait_session *session, const char *const *output_names,
                                  const char *const *input_names, size_t count,
                                  plait_state **state);

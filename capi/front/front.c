@@ -3,6 +3,11 @@
 
 const char *plait_version(void) { return PLAIT_VERSION; }
 
+plait_status *plait_status_create(plait_code code, const char *message) {
+    bool known = code > PLAIT_OK && code <= PLAIT_DEADLINE_EXCEEDED;
+    return new_status(known ? code : PLAIT_RUN_FAILED, message ? message : "");
+}
+
 plait_code plait_status_code(const plait_status *status) {
     return status ? status->code : PLAIT_OK;
 }
@@ -11,9 +16,7 @@ const char *plait_status_message(const plait_status *status) {
     return status ? status->message : "";
 }
 
-void plait_status_release(plait_status *status) {
-    if (status && status->allocated) free(status);
-}
+void plait_status_release(plait_status *status) { release_status(status); }
 
 #define FORWARD_CALL(name, parameters, arguments)               \
     plait_status *plait_##name parameters {                     \

@@ -2,7 +2,7 @@ add_executable(run_model run_model.c)
 target_link_libraries(run_model PRIVATE plait::plait)
 
 # Each file NAME_test.c is a program and a test.
-add_library(test_fixtures OBJECT check.c digits.c onnx.c)
+add_library(test_fixtures OBJECT check.c digits.c gate.c onnx.c)
 target_link_libraries(test_fixtures PUBLIC plait::plait Threads::Threads m)
 target_compile_definitions(test_fixtures PUBLIC
   _GNU_SOURCE
@@ -10,7 +10,7 @@ target_compile_definitions(test_fixtures PUBLIC
   FRONT="$<TARGET_FILE:plait>"
   CORE="$<TARGET_FILE_DIR:plait>/libplait_core.so"
   VERSION="${PROJECT_VERSION}")
-foreach(name IN ITEMS value session run handle process)
+foreach(name IN ITEMS value session run handle process stop state async queue operator memory trace)
   add_executable(${name}_test ${name}_test.c)
   target_link_libraries(${name}_test PRIVATE test_fixtures ${CMAKE_DL_LIBS})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include <ftw.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,24 @@ bool child_passed(pid_t child) {
     return status == 0;
 }
 
+pthread_t start_thread(void *(*body)(void *), void *argument) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, body, argument) == 0);
+    return thread;
+}
+
+void join_thread(pthread_t thread) { CHECK(pthread_join(thread, NULL) == 0); }
+
+int count_of(const int *counter) { return __atomic_load_n(counter, __ATOMIC_SEQ_CST); }
+
+void count_up(int *counter) { __atomic_add_fetch(counter, 1, __ATOMIC_SEQ_CST); }
+
+void await_count(const int *counter, int count) {
+    while (count_of(counter) < count) usleep(200);
+}
+
+void linger(void) { usleep(50 * 1000); }
+
 bytes read_file(const char *path) {
     struct stat about;
     FILE *file = fopen(path, "rb");
@@ -89,6 +108,40 @@ plait_tensor describe(const plait_value *value) {
     OK(plait_value_tensor(value, &tensor));
     return tensor;
 }
+
+plait_value *wrap_number(float number) {
+    float *memory = malloc(sizeof number);
+    CHECK(memory);
+    *memory = number;
+    return wrap_floats(memory, 1, 1);
+}
+
+float number_in(const plait_value *value) {
+    plait_tensor tensor = describe(value);
+    CHECK(tensor.type == PLAIT_FLOAT32 && tensor.bytes == sizeof(float));
+    return *(const float *)tensor.data;
+}
+
+plait_options *options_with(const char *key, const char *value) {
+    plait_options *options;
+    OK(plait_options_create(&options));
+    OK(plait_options_set(options, key, value));
+    return options;
+}
+
+plait_run_options *new_run_options(void) {
+    plait_run_options *run_options;
+    OK(plait_run_options_create(&run_options));
+    return run_options;
+}
+
+plait_run_options *run_options_with(plait_state *state) {
+    plait_run_options *run_options = new_run_options();
+    OK(plait_run_options_set_state(run_options, state));
+    return run_options;
+}
+
+size_t allocated(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
     (void)about, (void)kind, (void)place;

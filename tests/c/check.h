@@ -4,11 +4,14 @@
 #define CHECK_H
 
 #include <plait.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define NAMES(...) ((const char *[]){__VA_ARGS__})
+#define VALUES(...) ((plait_value *[]){__VA_ARGS__})
 
 /* Defines a test, which main finds by itself. */
 #define TEST(name)                                                                       \
@@ -36,6 +39,17 @@ pid_t start_child(void (*body)(void));
 /* Waits for a child, and returns whether it ended well. A child that hangs is killed. */
 bool child_passed(pid_t child);
 
+pthread_t start_thread(void *(*body)(void *), void *argument);
+void join_thread(pthread_t thread);
+
+/* Counters that threads share. */
+int count_of(const int *counter);
+void count_up(int *counter);
+void await_count(const int *counter, int count);
+
+/* Gives other threads the time to do what they must not. */
+void linger(void);
+
 typedef struct {
     unsigned char *data;
     size_t size;
@@ -46,5 +60,16 @@ void write_file(const char *path, const void *data, size_t size);
 
 plait_value *wrap_floats(const float *data, int64_t rows, int64_t columns);
 plait_tensor describe(const plait_value *value);
+
+/* Make and read a matrix of one element. */
+plait_value *wrap_number(float number);
+float number_in(const plait_value *value);
+
+plait_options *options_with(const char *key, const char *value);
+plait_run_options *new_run_options(void);
+plait_run_options *run_options_with(plait_state *state);
+
+/* Returns the bytes that malloc has given out. */
+size_t allocated(void);
 
 #endif /* CHECK_H */

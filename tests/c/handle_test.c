@@ -1,16 +1,81 @@
-#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "digits.h"
+#include "gate.h"
+
+static void never_called(void *user_data, plait_status *status, plait_value *const *outputs,
+                         size_t count) {
+    (void)user_data, (void)status, (void)outputs, (void)count;
+    CHECK(false);
+}
+
+static void never_looped(void *user_data, size_t index) {
+    (void)user_data, (void)index;
+    CHECK(false);
+}
+
+static void check_refused_as_context(void *handle, const char *why) {
+    size_t count;
+    void *data;
+    plait_tensor tensor = {.struct_size = sizeof tensor};
+    INVALID(plait_context_input_count(handle, &count), "context", why);
+    INVALID(plait_context_output_count(handle, &count), "context", why);
+    INVALID(plait_context_input(handle, 0, &tensor), "context", why);
+    INVALID(plait_context_attribute(handle, "alpha", &tensor), "context", why);
+    INVALID(plait_context_output(handle, 0, PLAIT_BOOL, NULL, 0, &data), "context", why);
+    INVALID(plait_context_scratch(handle, 1, &data), "context", why);
+    INVALID(plait_context_parallel(handle, 1, never_looped, NULL), "context", why);
+    INVALID(plait_context_check_stop(handle), "context", why);
+}
+
+static void check_refused_as_queue(void *handle, const char *why) {
+    bool popped = true;
+    plait_value *input = wrap_images(0, 1), *output;
+    INVALID(plait_queue_push(handle, NULL, NULL, &input, 1, NULL, NULL, 1), "queue", why);
+    INVALID(plait_queue_end(handle), "queue", why);
+    INVALID(plait_queue_pop(handle, &output, 1, &popped), "queue", why);
+    CHECK(!popped);
+    plait_queue_release(handle);
+}
+
+static void check_refused_as_run_options(void *handle, const char *why) {
+    INVALID(plait_run_options_set(handle, "timeout_ms", "1"), "run_options", why);
+    INVALID(plait_run_options_set_cancelled(handle, true), "run_options", why);
+    INVALID(plait_run_options_set_state(handle, NULL), "run_options", why);
+    plait_run_options_release(handle);
+    if (!handle) return;
+
+    plait_session *session = open_digits();
+    plait_value *input = wrap_images(0, 1), *output = NULL;
+    plait_queue *queue;
+    OK(plait_queue_create(session, 1, &queue));
+    INVALID(plait_session_run(session, handle, NULL, &input, 1, NULL, &output, 1), "run_options",
+            why);
+    INVALID(plait_session_run_async(session, handle, NULL, &input, 1, NULL, NULL, 1, never_called,
+                                    NULL),
+            "run_options", why);
+    INVALID(plait_queue_push(queue, handle, NULL, &input, 1, NULL, NULL, 1), "run_options", why);
+    plait_session_release(session);
+}
+
+static void check_refused_as_state(void *handle, const char *why) {
+    INVALID(plait_state_reset(handle), "state", why);
+    if (handle) INVALID(plait_run_options_set_state(new_run_options(), handle), "state", why);
+    plait_state_release(handle);
+}
 
 /* Checks that every function refuses something as its handle. */
 static void check_refused(void *handle, const char *why) {
     size_t count;
     plait_port port = {.struct_size = sizeof port};
     plait_tensor tensor = {.struct_size = sizeof tensor};
+    plait_usage usage = {.struct_size = sizeof usage};
     plait_value *input = wrap_images(0, 1), *output = NULL, *as_value = handle;
+    plait_state *state;
+    plait_queue *queue;
+    const char *path;
     INVALID(plait_value_tensor(handle, &tensor), "value", why);
     INVALID(plait_options_set(handle, "threads", "1"), "options", why);
     INVALID(plait_session_input_count(handle, &count), "session", why);
@@ -18,6 +83,19 @@ static void check_refused(void *handle, const char *why) {
     INVALID(plait_session_input(handle, 0, &port), "session", why);
     INVALID(plait_session_output(handle, 0, &port), "session", why);
     INVALID(plait_session_run(handle, NULL, NULL, &input, 1, NULL, &output, 1), "session", why);
+    INVALID(plait_session_run_async(handle, NULL, NULL, &input, 1, NULL, NULL, 1, never_called,
+                                    NULL),
+            "session", why);
+    INVALID(plait_session_usage(handle, &usage), "session", why);
+    INVALID(plait_session_trim(handle), "session", why);
+    INVALID(plait_session_end_trace(handle, &path), "session", why);
+    INVALID(plait_state_create(handle, NULL, NULL, 0, &state), "session", why);
+    INVALID(plait_queue_create(handle, 1, &queue), "session", why);
+    INVALID(plait_options_add_operator(handle, &gate), "options", why);
+    check_refused_as_context(handle, why);
+    check_refused_as_queue(handle, why);
+    check_refused_as_run_options(handle, why);
+    check_refused_as_state(handle, why);
 
     plait_session *session = open_digits();
     INVALID(plait_session_run(session, NULL, NULL, &as_value, 1, NULL, &output, 1), "\"pixels\"",
@@ -45,8 +123,15 @@ TEST(an_address_is_refused) {
 TEST(a_released_handle_is_refused_even_when_others_have_taken_its_place) {
     plait_options *options;
     OK(plait_options_create(&options));
-    plait_session *session = open_digits();
+    plait_session *session = open_recurrence();
     plait_value *value = wrap_images(0, 1);
+    plait_run_options *run_options = new_run_options();
+    plait_state *state = new_recurrent_state(session);
+    plait_queue *queue;
+    OK(plait_queue_create(session, 1, &queue));
+    plait_run_options_release(run_options);
+    plait_state_release(state);
+    plait_queue_release(queue);
     plait_options_release(options);
     plait_session_release(session);
     plait_value_release(value);
@@ -55,6 +140,9 @@ TEST(a_released_handle_is_refused_even_when_others_have_taken_its_place) {
     check_refused(options, "released");
     check_refused(session, "released");
     check_refused(value, "released");
+    check_refused(run_options, "released");
+    check_refused(state, "released");
+    check_refused(queue, "released");
     for (int i = 0; i < 3; i++) CHECK(describe(successors[i]).shape[0] == i + 1);
 }
 
@@ -68,11 +156,63 @@ TEST(a_handle_of_another_kind_is_refused_and_not_released) {
             "plait_value, expected a plait_session");
     INVALID(plait_options_set((void *)value, "threads", "1"),
             "plait_value, expected a plait_options");
+    check_refused_as_context(session, "is a plait_session");
+    check_refused_as_queue(session, "is a plait_session");
+    check_refused_as_run_options(session, "is a plait_session");
+    check_refused_as_state(session, "is a plait_session");
     plait_value_release((void *)session);
     plait_options_release((void *)session);
     plait_session_release((void *)value);
     CHECK(describe(value).shape[1] == 64);
     classify(session, 0, 1);
+}
+
+static plait_context *kept_context;
+
+static plait_status *keep_context(void *user_data, plait_context *context) {
+    kept_context = context;
+    return gate.compute(user_data, context);
+}
+
+TEST(a_context_is_refused_after_its_call) {
+    plait_operator keeper = gate;
+    keeper.compute = keep_context;
+    plait_session *session = open_graph_with(options_for(&keeper), gated_graph());
+    plait_value *input = wrap_number(0), *output = NULL;
+    let_all_pass();
+    OK(plait_session_run(session, NULL, NULL, &input, 1, NULL, &output, 1));
+    CHECK(kept_context);
+    check_refused(kept_context, "released");
+}
+
+TEST(handles_may_be_released_in_any_order) {
+    let_all_pass();
+    for (int order = 0; order < 4 * 3 * 2; order++) {
+        plait_session *session = open_recurrence();
+        plait_state *state = new_recurrent_state(session);
+        plait_run_options *run_options = run_options_with(state);
+        plait_queue *queue;
+        OK(plait_queue_create(session, 8, &queue));
+        plait_value *x = wrap_number(1);
+        for (int i = 0; i < 8; i++) {
+            OK(plait_queue_push(queue, run_options, NULL, &x, 1, NULL, NULL, 1));
+        }
+        /* Each release ignores a handle of another kind. */
+        void *handles[] = {session, state, run_options, queue};
+        for (int left = 4, rest = order; left > 0; rest /= left--) {
+            void *handle = handles[rest % left];
+            handles[rest % left] = handles[left - 1];
+            plait_session_release(handle);
+            plait_state_release(handle);
+            plait_run_options_release(handle);
+            plait_queue_release(handle);
+        }
+        INVALID(plait_session_trim(session), "released");
+        INVALID(plait_state_reset(state), "released");
+        INVALID(plait_run_options_set_cancelled(run_options, true), "released");
+        INVALID(plait_queue_end(queue), "released");
+        plait_value_release(x);
+    }
 }
 
 /* Threads that run a session on an input again and again, until either is released. */
@@ -101,13 +241,13 @@ static void *run_until_released(void *argument) {
 
 static void start_runners(runners *r) {
     for (size_t i = 0; i < COUNT(r->threads); i++) {
-        CHECK(pthread_create(&r->threads[i], NULL, run_until_released, r) == 0);
+        r->threads[i] = start_thread(run_until_released, r);
     }
     while (__atomic_load_n(&r->runs, __ATOMIC_RELAXED) < 20) sched_yield();
 }
 
 static void join_runners(runners *r) {
-    for (size_t i = 0; i < COUNT(r->threads); i++) CHECK(pthread_join(r->threads[i], NULL) == 0);
+    for (size_t i = 0; i < COUNT(r->threads); i++) join_thread(r->threads[i]);
 }
 
 TEST(a_session_may_be_released_while_it_runs) {

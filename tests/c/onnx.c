@@ -30,6 +30,13 @@ static fields blob(size_t field, const void *data, size_t size) {
     return encoded;
 }
 
+static fields real(size_t field, float x) {
+    fields encoded = {.size = 0};
+    append_varint(&encoded, field << 3 | 5);
+    append(&encoded, &x, sizeof x);
+    return encoded;
+}
+
 static fields text(size_t field, const char *s) { return blob(field, s, strlen(s)); }
 
 static fields nested(size_t field, fields inner) { return blob(field, inner.data, inner.size); }
@@ -38,6 +45,12 @@ fields join(const fields *parts, size_t count) {
     fields joined = {.size = 0};
     for (size_t i = 0; i < count; i++) append(&joined, parts[i].data, parts[i].size);
     return joined;
+}
+
+static fields texts(size_t field, const char *list) {
+    size_t length = strcspn(list, ",");
+    fields first = blob(field, list, length);
+    return list[length] ? JOIN(first, texts(field, list + length + 1)) : first;
 }
 
 /* The numbers below are those of the fields in onnx.proto. */
@@ -50,24 +63,72 @@ static fields matrix(const char *rows, const char *columns) {
     return nested(2, JOIN(axis(rows), axis(columns)));
 }
 
-static fields value_info(const char *name, fields shape) {
-    return JOIN(text(1, name), nested(2, nested(1, JOIN(number(1, PLAIT_FLOAT32), shape))));
+static fields value_info(const char *name, plait_type type, fields shape) {
+    return JOIN(text(1, name), nested(2, nested(1, JOIN(number(1, (size_t)type), shape))));
 }
 
 fields graph_input(const char *name, const char *rows, const char *columns) {
-    return nested(11, value_info(name, matrix(rows, columns)));
+    return nested(11, value_info(name, PLAIT_FLOAT32, matrix(rows, columns)));
 }
 
 fields graph_output(const char *name, const char *rows, const char *columns) {
-    return nested(12, value_info(name, matrix(rows, columns)));
+    return nested(12, value_info(name, PLAIT_FLOAT32, matrix(rows, columns)));
 }
 
-fields graph_input_of_any_shape(const char *name) {
-    return nested(11, value_info(name, (fields){.size = 0}));
+fields graph_input_of_type(const char *name, plait_type type) {
+    return nested(11, value_info(name, type, (fields){.size = 0}));
+}
+
+fields graph_output_of_type(const char *name, plait_type type) {
+    return nested(12, value_info(name, type, (fields){.size = 0}));
 }
 
 fields graph_node(const char *op, const char *a, const char *b, const char *result) {
     return nested(1, JOIN(text(1, a), text(1, b), text(2, result), text(3, result), text(4, op)));
+}
+
+fields graph_call(const char *op, const char *inputs, const char *outputs, fields attributes) {
+    bool custom = strncmp(op, DOMAIN ".", sizeof DOMAIN) == 0;
+    fields kind = custom ? JOIN(text(4, op + sizeof DOMAIN), text(7, DOMAIN)) : text(4, op);
+    fields name = blob(3, outputs, strcspn(outputs, ","));
+    return nested(1, JOIN(texts(1, inputs), texts(2, outputs), name, kind, attributes));
+}
+
+static fields attribute(const char *name, size_t kind, fields value) {
+    return nested(5, JOIN(text(1, name), value, number(20, kind)));
+}
+
+fields attribute_float(const char *name, float value) { return attribute(name, 1, real(2, value)); }
+
+fields attribute_int(const char *name, size_t value) {
+    return attribute(name, 2, number(3, value));
+}
+
+fields attribute_text(const char *name, const char *value) {
+    return attribute(name, 3, text(4, value));
+}
+
+fields attribute_matrix(const char *name, plait_type type, size_t rows, size_t columns,
+                        const void *data, size_t size) {
+    fields tensor =
+        JOIN(number(1, rows), number(1, columns), number(2, (size_t)type), blob(9, data, size));
+    return attribute(name, 4, nested(5, tensor));
+}
+
+fields attribute_graph(const char *name, fields graph) {
+    return attribute(name, 5, nested(6, graph));
+}
+
+fields attribute_floats(const char *name, float first, float second) {
+    return attribute(name, 6, JOIN(real(7, first), real(7, second)));
+}
+
+fields attribute_ints(const char *name, size_t first, size_t second) {
+    return attribute(name, 7, JOIN(number(8, first), number(8, second)));
+}
+
+fields attribute_texts(const char *name, const char *first, const char *second) {
+    return attribute(name, 8, JOIN(text(9, first), text(9, second)));
 }
 
 fields graph_external_weight(const char *name, int rows, int columns, const char *file) {
@@ -78,14 +139,23 @@ fields graph_external_weight(const char *name, int rows, int columns, const char
 
 fields model_of(fields graph) {
     fields ir_version = number(1, 8), opset = nested(8, number(2, 17));
-    return JOIN(ir_version, nested(7, graph), opset);
+    fields own_opset = nested(8, JOIN(text(1, DOMAIN), number(2, 1)));
+    return JOIN(ir_version, nested(7, graph), opset, own_opset);
 }
 
-plait_session *open_graph(fields graph) {
+plait_session *open_graph(fields graph) { return open_graph_with(NULL, graph); }
+
+plait_session *open_graph_with(const plait_options *options, fields graph) {
     fields model = model_of(graph);
     plait_session *session;
-    OK(plait_session_open_bytes(model.data, model.size, NULL, &session));
+    OK(plait_session_open_bytes(model.data, model.size, options, &session));
     return session;
+}
+
+plait_options *options_for(const plait_operator *op) {
+    plait_options *options = options_with("threads", "2");
+    OK(plait_options_add_operator(options, op));
+    return options;
 }
 
 plait_session *open_arithmetic(void) {

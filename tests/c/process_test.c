@@ -1,6 +1,5 @@
 /* How Plait lives in a process: loading, forking and limits. */
 #include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -37,10 +36,8 @@ static void *open_and_classify(void *unused) {
 
 TEST(threads_may_race_to_the_first_use) {
     pthread_t threads[8];
-    for (size_t i = 0; i < COUNT(threads); i++) {
-        CHECK(pthread_create(&threads[i], NULL, open_and_classify, NULL) == 0);
-    }
-    for (size_t i = 0; i < COUNT(threads); i++) CHECK(pthread_join(threads[i], NULL) == 0);
+    for (size_t i = 0; i < COUNT(threads); i++) threads[i] = start_thread(open_and_classify, NULL);
+    for (size_t i = 0; i < COUNT(threads); i++) join_thread(threads[i]);
 }
 
 TEST(children_forked_before_the_first_use_work) {

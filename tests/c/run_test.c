@@ -1,13 +1,8 @@
-#include <malloc.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "digits.h"
-#include "onnx.h"
-
-#define NAMES(...) ((const char *[]){__VA_ARGS__})
-#define VALUES(...) ((plait_value *[]){__VA_ARGS__})
+#include "gate.h"
 
 static const float a_data[] = {1, 2}, b_data[] = {10, 20}, zeros[6];
 
@@ -165,11 +160,24 @@ TEST(bad_outputs_are_named_and_left_as_they_were) {
                          VALUES(good, wrap_floats(memory + 4, 1, 2)), 2));
 }
 
-TEST(there_are_no_run_options_yet) {
-    plait_value *input = wrap_images(0, 1), *output = NULL;
-    INVALID(plait_session_run(open_digits(), (const plait_run_options *)input, NULL, &input, 1,
-                              NULL, &output, 1),
-            "run_options");
+TEST(any_value_can_be_fetched_and_only_what_it_needs_runs) {
+    plait_session *session = open_recurrence();
+    plait_value *inputs[] = {wrap_number(3), wrap_number(10)}, *outputs[3] = {0};
+    OK(plait_session_run(session, NULL, NULL, inputs, 2, NAMES("twice", "next", "x"), outputs, 3));
+    CHECK(number_in(outputs[0]) == 20 && number_in(outputs[1]) == 23 && number_in(outputs[2]) == 3);
+    CHECK(count_of(&arrivals) == 0);
+}
+
+static void *run_for_no_outputs(void *session) {
+    void *first_page = (void *)8; /* where Rust puts an empty array */
+    OK(plait_session_run(session, NULL, NULL, VALUES(wrap_images(0, 1)), 1, first_page, first_page,
+                         0));
+    return NULL;
+}
+
+/* On a new thread, Go's stack must grow, and that is when it looks at pointers. */
+TEST(an_empty_array_may_have_any_address) {
+    join_thread(start_thread(run_for_no_outputs, open_digits()));
 }
 
 static plait_session *open_product(void) {
@@ -200,8 +208,6 @@ TEST(a_buffer_that_is_not_there_is_an_error) {
     classify(session, 0, 10);
 }
 
-static size_t allocated(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
-
 TEST(outputs_are_freed_when_released_and_when_their_run_fails) {
     static float large[1 << 20][2], wrong[2];
     plait_session *session = open_arithmetic();
@@ -229,8 +235,6 @@ static void *classify_many(void *session) {
 TEST(one_session_serves_many_threads) {
     plait_session *session = open_digits();
     pthread_t threads[8];
-    for (size_t i = 0; i < COUNT(threads); i++) {
-        CHECK(pthread_create(&threads[i], NULL, classify_many, session) == 0);
-    }
-    for (size_t i = 0; i < COUNT(threads); i++) CHECK(pthread_join(threads[i], NULL) == 0);
+    for (size_t i = 0; i < COUNT(threads); i++) threads[i] = start_thread(classify_many, session);
+    for (size_t i = 0; i < COUNT(threads); i++) join_thread(threads[i]);
 }

@@ -5,13 +5,6 @@
 #include "digits.h"
 #include "onnx.h"
 
-static plait_options *options_with(const char *key, const char *value) {
-    plait_options *options;
-    OK(plait_options_create(&options));
-    OK(plait_options_set(options, key, value));
-    return options;
-}
-
 TEST(the_version_is_the_projects) { CHECK(strcmp(plait_version(), VERSION) == 0); }
 
 TEST(a_file_is_recognised_by_its_content) {
@@ -113,11 +106,23 @@ TEST(options_may_be_released_after_opening) {
     classify(session, 0, 10);
 }
 
+TEST(each_way_of_execution_gives_the_result) {
+    const char *ways[] = {"auto", "serial", "parallel"};
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        plait_session *session;
+        OK(plait_session_open(DIGITS_MODEL, options_with("execution", ways[i]), &session));
+        classify(session, 0, 10);
+    }
+}
+
 TEST(a_bad_option_is_refused_and_changes_nothing) {
     plait_options *options = options_with("threads", "1");
     INVALID(plait_options_set(options, "treads", "2"), "unknown option \"treads\"");
     INVALID(plait_options_set(options, "threads", "two"), "\"threads\"", "\"two\"");
     INVALID(plait_options_set(options, "threads", "-1"), "\"threads\" is -1");
+    INVALID(plait_options_set(options, "execution", "fast"), "\"fast\"", "parallel");
+    INVALID(plait_options_set(options, "memory_limit", "1 GB"), "\"memory_limit\"", "\"1 GB\"");
+    INVALID(plait_options_set(options, "memory_limit", "-1"), "\"memory_limit\"", "-1");
     INVALID(plait_options_set(options, NULL, "2"), "key is NULL");
     INVALID(plait_options_set(options, "threads", NULL), "value is NULL");
     INVALID(plait_options_create(NULL), "options is NULL");
@@ -158,7 +163,7 @@ TEST(ports_are_described_as_declared) {
 
 TEST(a_port_may_leave_its_sizes_or_its_rank_open) {
     plait_session *session =
-        open_graph(JOIN(graph_input("a", "", "2"), graph_input_of_any_shape("b"),
+        open_graph(JOIN(graph_input("a", "", "2"), graph_input_of_type("b", PLAIT_FLOAT32),
                         graph_node("Add", "a", "b", "sum"), graph_output("sum", "", "2")));
     plait_port port = {.struct_size = sizeof port};
     OK(plait_session_input(session, 0, &port));

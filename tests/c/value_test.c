@@ -10,6 +10,18 @@ TEST(a_null_status_is_success) {
     plait_status_release(NULL);
 }
 
+TEST(a_status_that_is_made_is_always_a_failure) {
+    char message[] = "too sharp";
+    plait_status *status = plait_status_create(PLAIT_UNSUPPORTED, message);
+    message[0] = 0;
+    FAILS(status, PLAIT_UNSUPPORTED, "too sharp");
+    FAILS(plait_status_create(PLAIT_DEADLINE_EXCEEDED, NULL), PLAIT_DEADLINE_EXCEEDED, "");
+    const plait_code others[] = {PLAIT_OK, -1, PLAIT_DEADLINE_EXCEEDED + 1};
+    for (size_t i = 0; i < COUNT(others); i++) {
+        FAILS(plait_status_create(others[i], "odd"), PLAIT_RUN_FAILED, "odd");
+    }
+}
+
 TEST(wrapping_borrows_the_elements_and_copies_the_shape) {
     int64_t shape[] = {2, 3};
     plait_value *value;

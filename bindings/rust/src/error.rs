@@ -24,6 +24,10 @@ pub enum Code {
     OutOfMemory,
     /// A fault in Plait or in its installation.
     Internal,
+    /// The run was cancelled.
+    Cancelled,
+    /// The run took longer than it was allowed.
+    DeadlineExceeded,
 }
 
 /// A failure. It changes nothing, and the session stays usable.
@@ -70,6 +74,8 @@ pub(crate) unsafe fn check(status: *mut sys::plait_status) -> Result<()> {
             4 => Code::Unsupported,
             5 => Code::RunFailed,
             6 => Code::OutOfMemory,
+            8 => Code::Cancelled,
+            9 => Code::DeadlineExceeded,
             _ => Code::Internal,
         };
         let message = sys::string(sys::plait_status_message(status));
