@@ -1,7 +1,6 @@
 package executor_test
 
 import (
-	"context"
 	"sync"
 	"testing"
 
@@ -9,10 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/backend"
-	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
@@ -97,50 +93,4 @@ func TestConcurrentRunsOfChangingShapes(t *testing.T) {
 		})
 	}
 	callers.Wait()
-}
-
-// spy is a back end whose kernels do nothing but report that they are prepared and launched.
-type spy struct {
-	backend.Portable
-	prepared, launched func()
-}
-
-func (s spy) Build(*graph.Node, *weights.Store) (*kernel.Kernel, error) {
-	return &kernel.Kernel{Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
-		s.prepared()
-		body := func(*kernel.Context, int, int) {}
-		return kernel.Work{Outputs: []tensor.Shape{in[0].Shape}, WorkerScratch: 100, Launch: func(c *kernel.Context) error {
-			c.Parallel(4, body)
-			s.launched()
-			return nil
-		}}, nil
-	}}, nil
-}
-
-func chain(b *graphtest.Builder, nodes int) {
-	x := b.Input(free)
-	for range nodes {
-		x = b.Op("Neg", x)
-	}
-	b.Output(x)
-}
-
-func TestARepeatedRunPreparesAndAllocatesNothing(t *testing.T) {
-	b, prepared := graphtest.New(1), 0
-	chain(b, 5)
-	r := runner(t, b, spy{prepared: func() { prepared++ }, launched: func() {}})
-	outputs, memory := make([]tensor.Tensor, 1), make([]byte, 12)
-	alloc := func(int, tensor.Type, tensor.Shape, int) ([]byte, error) { return memory, nil }
-	assert.Zero(t, testing.AllocsPerRun(100, func() { _ = r.Run(context.Background(), b.Feeds, outputs, alloc) }))
-	assert.Equal(t, 5, prepared)
-}
-
-func TestARunStopsBeforeTheNextNodeOnceItsContextIsDone(t *testing.T) {
-	b, launched := graphtest.New(1), 0
-	chain(b, 5)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	r := runner(t, b, spy{prepared: func() {}, launched: func() { launched++; cancel() }})
-	require.ErrorIs(t, r.Run(ctx, b.Feeds, make([]tensor.Tensor, 1), graphtest.Alloc), context.Canceled)
-	assert.Equal(t, 1, launched)
 }

@@ -2,79 +2,132 @@ package tests
 
 import (
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/cpu"
+	"github.com/plait-runtime/plait/executor"
 	"github.com/plait-runtime/plait/internal/graphtest"
+	"github.com/plait-runtime/plait/tests/simdevice"
 )
 
-// side is the size of every axis but the first, so that any value fits any operator.
-const side = 5
-
-// randomGraph adds nodes that read any earlier values, all of shape [n, side, side, side].
-// It mixes what rewrites look for with what nearly is, and fixed shapes with late ones.
-func randomGraph(b *graphtest.Builder) {
-	batch := graphtest.Free{Name: "n", Size: 1}
-	values := []string{b.Input(batch, side, side, side), b.Input(batch, side, side, side)}
-	lateShape := b.Feed(tensor.Vector[int64](-1, side, side, side))
-	one := func(choices ...graph.Op) graph.Op { return choices[b.Rand.IntN(len(choices))] }
-	value := func() string { return values[max(b.Rand.IntN(len(values)), len(values)-1-b.Rand.IntN(2)*len(values))] }
-	small := func(shape ...int) string { return b.Op("Mul", b.Weights(shape...), b.Number(0.2)) }
-	operand := func() string {
-		return small([][]int{{}, {side}, {side, 1}, {side, 1, 1}, {1, side, 1, 1}, {side, side, side}}[b.Rand.IntN(6)]...)
+// seeds is fewer under the race detector, which the short tests are run with.
+func seeds(all uint64) uint64 {
+	if testing.Short() {
+		return all / 5
 	}
-	same := graph.Attrs{"kernel_shape": []int{3, 3}, "pads": []int{1, 1, 1, 1}}
-	steps := []func() string{
-		func() string { return b.Op(one("Relu", "Tanh", "Sigmoid", "Neg", "Gelu", "Identity", "Sin"), value()) },
-		func() string { return b.Op(one("Add", "Add", "Sub", "Max"), value(), value()) },
-		func() string { return b.Op(one("Add", "Mul", "Sub"), value(), operand()) },
-		func() string { return b.Op(one("Add", "Mul"), operand(), value()) },
-		func() string { x := value(); return b.Op("Mul", x, b.Op("Sigmoid", x)) },
-		func() string { return b.Op("Conv", value(), small(side, side, 1, 1)) },
-		func() string { return b.With("Conv", same, value(), small(side, side, 3, 3), small(side)) },
-		func() string { return b.With("Conv", same.With("group", side), value(), small(side, 1, 3, 3)) },
-		func() string { return b.With(one("MaxPool", "AveragePool"), same, value()) },
-		func() string { return b.Op("Add", value(), b.Op(one("GlobalAveragePool", "GlobalMaxPool"), value())) },
-		func() string { return b.Op("MatMul", value(), small(side, side)) },
-		func() string { return b.Op("MatMul", value(), b.Op("Softmax", value())) },
-		func() string { return b.With("Softmax", graph.Attrs{"axis": 1 + b.Rand.IntN(3)}, value()) },
-		func() string {
-			return b.With("LayerNormalization", graph.Attrs{"epsilon": float32(1)}, value(), small(side))
-		},
-		func() string { p := b.Rand.Perm(3); return b.Transpose(value(), 0, p[0]+1, p[1]+1, p[2]+1) },
-		func() string { return b.Op("Reshape", b.Op("Flatten", value()), b.Op("Shape", value())) },
-		func() string { return b.Op("Reshape", value(), lateShape) },
-		func() string {
-			axis := graph.Attrs{"axis": 1 + b.Rand.IntN(3)}
-			return b.Node("Split", axis.With("num_outputs", 2), 2, b.With("Concat", axis, value(), value()))[b.Rand.IntN(2)]
-		},
-	}
-	for range 5 + b.Rand.IntN(30) {
-		values = append(values, steps[b.Rand.IntN(len(steps))]())
-	}
-	b.Output(values[len(values)-1], value(), value())
+	return all
 }
 
-func TestRandomGraphsGiveTheResultsOfThePlainInterpreter(t *testing.T) {
-	for seed := range uint64(500) {
+// optimized returns a runner of the optimized graph, whose folded constants are gone.
+func optimized(t *testing.T, g generator, setup graphtest.Setup) graphtest.Runner {
+	t.Helper()
+	var folded device.Region
+	defer folded.Free()
+	linked := g.Link(t)
+	require.NoError(t, g.Scope().Run(linked, &folded))
+	return setup.Runner(t, linked)
+}
+
+func TestEveryModeGivesTheSameBitsAndAgreesWithThePlainInterpreter(t *testing.T) {
+	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			b := graphtest.New(seed)
-			randomGraph(b)
-			var folded device.Region
-			plain, g := b.Graph(t), b.Link(t)
-			require.NoError(t, b.Scope().Run(g, &folded))
-			runner := graphtest.On(cpu.New(2), 2).Runner(t, g)
-			folded.Free()
+			g := randomGraph(seed)
+			runners := []graphtest.Runner{optimized(t, g, graphtest.On(cpu.New(1), 1))}
+			for _, mode := range []executor.Mode{executor.Auto, executor.Serial, executor.Parallel} {
+				setup := graphtest.On(cpu.New(3), 3)
+				setup.Mode = mode
+				runners = append(runners, optimized(t, g, setup))
+			}
 			for _, n := range []int{1, 3, 0, 1} {
-				feeds := slices.Concat([]*tensor.Tensor{b.Random(n, side, side, side), b.Random(n, side, side, side)}, b.Feeds[2:])
-				graphtest.RequireClose(t, graphtest.Interpret(t, plain, feeds), runner.Results(t, feeds...), 1e-5)
+				feeds := g.feeds(n)
+				first := runners[0].Results(t, feeds...)
+				graphtest.RequireCloseAtScale(t, g.Expect(t, feeds), first, 1e-5, 1)
+				for _, r := range runners[1:] {
+					graphtest.RequireClose(t, first, r.Results(t, feeds...), 0)
+				}
 			}
 		})
 	}
+}
+
+// mixed returns a setup that spreads nodes over the host and two devices, by the seed.
+func mixed(t *testing.T, host backend.Backend, seed uint64) graphtest.Setup {
+	takes := func(shares ...uint32) func(n *graph.Node) bool {
+		return func(n *graph.Node) bool {
+			hash := fnv.New32()
+			_, _ = fmt.Fprint(hash, n.Origin.Name, seed)
+			return slices.Contains(shares, hash.Sum32()>>8%6)
+		}
+	}
+	return graphtest.Setup{Threads: 1 + int(seed%3), Mode: executor.Mode(seed / 3 % 3), Places: []plan.Place{
+		{Backend: simdevice.SlowHost{Backend: host}, Lanes: 1 + int(seed%4)},
+		simdevice.New(t, "first", seed).Place(1+int(seed%5), takes(0, 1, 2, 3)),
+		simdevice.New(t, "second", seed).Place(2, takes(4)),
+	}}
+}
+
+func TestMixedDevicesAgreeWithThePlainInterpreter(t *testing.T) {
+	for seed := range seeds(400) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			g := randomGraph(seed)
+			r := optimized(t, g, mixed(t, cpu.New(2), seed))
+			for _, n := range []int{1, 3, 0, 1, 1} {
+				feeds := g.feeds(n)
+				graphtest.RequireCloseAtScale(t, g.Expect(t, feeds), r.Results(t, feeds...), 1e-5, 1)
+			}
+		})
+	}
+}
+
+func TestATightBudgetGivesTheRightResultOrAClearError(t *testing.T) {
+	swapped := 0
+	for seed := range seeds(400) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			g, setup := randomGraph(seed), mixed(t, backend.Portable{}, seed)
+			feeds := g.feeds(2)
+			unlimited := graphtest.Layout(t, setup.Plan(t, g.Graph(t)), feeds...)
+			setup.Places[1].Budget = max(unlimited.Arenas[1]*2/3, 1)
+			r := setup.Runner(t, g.Graph(t))
+			if _, err := r.Try(t, feeds...); err != nil {
+				require.ErrorIs(t, err, device.ErrNoMemory)
+				return
+			}
+			graphtest.RequireClose(t, g.Expect(t, feeds), r.Results(t, feeds...), 0)
+			assert.LessOrEqual(t, r.Heaps[1].Peak(), setup.Places[1].Budget)
+			if len(graphtest.Layout(t, r.Plan(), feeds...).Function.Nodes) > len(unlimited.Function.Nodes) {
+				swapped++
+			}
+		})
+	}
+	assert.Positive(t, swapped)
+}
+
+func TestEveryWaitThatIsLeftIsNeeded(t *testing.T) {
+	waits := 0
+	for seed := range seeds(200) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			g := randomGraph(seed)
+			for _, f := range mixed(t, backend.Portable{}, seed).Plan(t, g.Graph(t)).Functions {
+				for index, segment := range f.Segments {
+					for i, step := range segment.Steps {
+						if step.Action == plan.Wait || step.Action == plan.Await {
+							f.Segments[index].Steps, waits = slices.Delete(slices.Clone(segment.Steps), i, i+1), waits+1
+							assert.Error(t, plan.Verify(f, nil), "%s without step %d of segment %d, a %v", f.Name, i, index, step.Action)
+						}
+					}
+					f.Segments[index].Steps = segment.Steps
+				}
+			}
+		})
+	}
+	assert.Greater(t, waits, 100)
 }

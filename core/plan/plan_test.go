@@ -42,17 +42,50 @@ func TestBranchesAreSegmentsThatTriggerTheirJoin(t *testing.T) {
 	assert.Equal(t, []int{0, 0, 2}, []int{segments[0].Waits, segments[1].Waits, segments[2].Waits})
 }
 
-func TestNodesAreTimedByWhatTheirShapesFollowFrom(t *testing.T) {
+func TestCheapBranchesJoinTheirReader(t *testing.T) {
+	for size, segments := range map[int]int{4: 1, 1 << 20: 3} {
+		b := graphtest.New(1)
+		x := b.Input(size)
+		b.Output(b.Op("Add", b.Op("Exp", b.Op("Neg", x)), b.Op("Abs", x)))
+		assert.Len(t, planOf(t, b).Main().Segments, segments, size)
+	}
+}
+
+func TestBranchesThatCouldRaceAheadHoldFewBuffers(t *testing.T) {
+	b := graphtest.New(1)
+	x, weights := b.Input(1<<16), b.Input(1<<16)
+	for range 100 {
+		x = b.Op("Add", x, b.Op("Exp", weights))
+	}
+	b.Output(x)
+	assert.LessOrEqual(t, graphtest.Layout(t, planOf(t, b), b.Feeds...).Arenas[plan.Host], 8*4<<16)
+}
+
+func TestNodesAreClassedAndTimedByWhatTheirShapesFollowFrom(t *testing.T) {
 	b := graphtest.New(1)
 	x := b.Input(graphtest.Free{Name: "n", Size: 4})
-	sizes := b.Op("Mul", b.Op("Shape", x), b.Ints(2))
-	b.Output(b.Op("ConstantOfShape", sizes))
+	b.Output(b.Op("Abs", b.Input(4)))
+	b.Output(b.Op("ConstantOfShape", b.Op("Mul", b.Op("Shape", x), b.Ints(2))))
 	b.Output(b.Op("Neg", b.Op("Reshape", x, b.Feed(tensor.Vector[int64](2, 2)))))
-	var timings []plan.Timing
-	for _, n := range planOf(t, b).Main().Nodes {
-		timings = append(timings, n.Timing)
+	b.Output(b.Op("NonZero", x))
+	branch := b.Sub(0, func([]string) []string { return []string{x} })
+	b.Output(b.With("If", graph.Attrs{"then_branch": branch, "else_branch": branch}, b.Feed(tensor.Scalar(true))))
+	type kind struct {
+		plan.Class
+		plan.Timing
 	}
-	assert.Equal(t, []plan.Timing{plan.Early, plan.Early, plan.Planned, plan.Late, plan.Late}, timings)
+	got := map[graph.Op]kind{}
+	for _, n := range planOf(t, b).Main().Nodes {
+		got[n.Op] = kind{n.Class, n.Timing}
+	}
+	assert.Equal(t, map[graph.Op]kind{
+		"Abs":   {plan.Static, plan.Planned},
+		"Shape": {plan.FromShapes, plan.Early}, "Mul": {plan.FromShapes, plan.Early},
+		"ConstantOfShape": {plan.FromValues, plan.Planned},
+		"Reshape":         {plan.FromValues, plan.Late}, "Neg": {plan.FromShapes, plan.Late},
+		"NonZero":  {plan.Counted, plan.Late},
+		graph.OpIf: {plan.FromResult, plan.Late},
+	}, got)
 }
 
 func TestLayoutsAreCachedWithinABound(t *testing.T) {

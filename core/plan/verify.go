@@ -123,6 +123,9 @@ func (v *verifier) step(step Step, lane int, known *knowledge) error {
 		if !event.in(known.submitted) {
 			return fmt.Errorf("it waits for event %d, which may not have been recorded", step.Event)
 		}
+		if step.Action == Wait && v.Lanes[event.lane] != v.Lanes[lane] {
+			return fmt.Errorf("its stream waits for event %d, which is of another device", step.Event)
+		}
 		if step.Action == Await {
 			known.done = known.done.and(event.after).with(event.lane, event.step)
 		} else {

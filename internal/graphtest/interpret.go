@@ -149,12 +149,19 @@ func Ops(g *graph.Graph) string {
 // elements that are not finite. The others may differ by a share of the largest of them.
 func RequireClose(t testing.TB, want, got []tensor.Tensor, share float64) {
 	t.Helper()
+	RequireCloseAtScale(t, want, got, share, 0)
+}
+
+// RequireCloseAtScale is RequireClose for results that may be differences of operands of the given
+// size. Their rounding errors are a share of that, however small the results are.
+func RequireCloseAtScale(t testing.TB, want, got []tensor.Tensor, share, scale float64) {
+	t.Helper()
 	require.Len(t, got, len(want))
 	for i := range want {
 		require.Equal(t, want[i].Type, got[i].Type, "output %d", i)
 		require.Equal(t, want[i].Shape.String(), got[i].Shape.String(), "output %d", i)
 		require.NoError(t, got[i].Check(), "output %d", i)
-		wanted, largest := tensor.Widen[float64](&want[i]), 0.0
+		wanted, largest := tensor.Widen[float64](&want[i]), scale
 		for _, w := range wanted {
 			if !math.IsNaN(w) && !math.IsInf(w, 0) {
 				largest = max(largest, math.Abs(w))

@@ -84,8 +84,8 @@ func (d *Device) until(holds func() bool) {
 			d.mu.Unlock()
 			<-gate
 			d.mu.Lock()
-		} else if !assert.True(d.t, d.step(), "the streams wait for each other") {
-			return
+		} else if !d.step() {
+			panic("the streams wait for each other")
 		}
 	}
 }
