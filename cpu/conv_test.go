@@ -126,6 +126,13 @@ func TestChannelsLastSpreads(t *testing.T) {
 		{"not through an operand that it would have to move", func(b *builder) string {
 			return b.Op("Mul", conv(b, image(b)), image(b))
 		}, "Transpose cpu.Conv Transpose Mul"},
+		{"not through an operand of unknown rank", func(b *builder) string {
+			squeezed := b.Op("Squeeze", b.Input(graphtest.Free{Name: "n", Size: 2}, 1, 8, 8, 8))
+			return b.With("Concat", attrs{"axis": 1}, conv(b, b.Input(2, 8, 8, 8)), squeezed)
+		}, "Squeeze Transpose cpu.Conv Transpose Concat"},
+		{"not through a bound of a higher rank", func(b *builder) string {
+			return b.Op("Clip", b.Transpose(b.Input(2, 3), 1, 0), b.Weights(1, 1, 1))
+		}, "Transpose Clip"},
 		{"not to a convolution over three axes", func(b *builder) string {
 			return b.Op("Conv", b.Input(1, 2, 3, 3, 3), b.Weights(2, 2, 2, 2, 2))
 		}, "Conv"},

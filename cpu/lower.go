@@ -89,6 +89,11 @@ func lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 		if beta != 1 {
 			addend = p.Add("Mul", nil, addend, optimize.Number(tensor.Float32, beta))
 		}
+		if !addend.Ranked || !addend.Shape.Within(y.Shape) {
+			// An Add would broadcast the product as well, so have the run check that it does not.
+			shape := p.Add("Shape", nil, y)
+			addend = p.Add("Reshape", graph.Attrs{"allowzero": int64(1)}, p.Add("Expand", nil, addend, shape), shape)
+		}
 		y = p.Add("Add", nil, y, addend)
 	}
 	return []*graph.Value{y}

@@ -3,6 +3,11 @@ package cpu_test
 import (
 	"fmt"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/plait-runtime/plait/cpu"
+	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
 func TestMatMulAcrossTileEdges(t *testing.T) {
@@ -49,6 +54,15 @@ func TestGemm(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestGemmChecksAnAddendThatMayNotFit(t *testing.T) {
+	b := graphtest.New(1)
+	b.Output(b.Op("Gemm", b.Input(graphtest.Free{Name: "n", Size: 5}, 3), b.Weights(3, 4), b.Weights(5, 4)))
+	r := graphtest.On(cpu.New(1), 1).Runner(t, b.Graph(t))
+	graphtest.RequireClose(t, b.Want(t), r.Results(t, b.Feeds...), tolerance)
+	_, err := r.Try(t, b.Random(1, 3))
+	require.ErrorContains(t, err, "(Gemm)")
 }
 
 func TestProductsFuse(t *testing.T) {

@@ -126,6 +126,9 @@ func counter() *graphtest.Builder {
 }
 
 func TestMemoryIsFlatOverAMillionIterations(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector")
+	}
 	r := runner(t, counter(), backend.Portable{})
 	var peaks []int
 	for _, trips := range []int64{10, 1_000_000} {

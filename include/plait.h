@@ -154,7 +154,7 @@ void plait_session_release(plait_session *session);
 typedef struct plait_port {
     size_t struct_size; /* set by the caller, to sizeof(plait_port) */
     const char *name;
-    plait_type type;
+    plait_type type;               /* 0 for an output whose type a custom operator picks in each run */
     int32_t rank;                  /* -1 if the model does not say */
     const int64_t *shape;          /* -1 for a size that may change from run to run */
     const char *const *size_names; /* for each axis, the name of such a size, or "" */

@@ -35,7 +35,6 @@ var reshape = Op{
 }
 
 // reshaped resolves a target in which 0 copies a size, unless allowZero, and -1 takes what is left.
-// A symbolic size is taken at its word: were it 0 and to copy another size, the tensor is empty.
 func reshaped(data *graph.Fact, target []graph.Dim, allowZero bool) (graph.Shape, bool) {
 	count := graph.UnknownSize()
 	if data.Ranked {
@@ -53,7 +52,7 @@ func reshaped(data *graph.Fact, target []graph.Dim, allowZero bool) (graph.Shape
 			shape[axis], rest = graph.Fixed(1), axis
 		case known && !dim.NonNegative():
 			return nil, false
-		case copies || !dim.NonNegative() && !slices.ContainsFunc(data.Shape, dim.Equal):
+		case copies || !known && !standsForItself(dim, data, axis, allowZero):
 			shape[axis] = graph.UnknownSize()
 		}
 	}
@@ -68,6 +67,16 @@ func reshaped(data *graph.Fact, target []graph.Dim, allowZero bool) (graph.Shape
 	shape[rest] = graph.UnknownSize()
 	_, numbers := graph.Shape{count, given}.Sizes()
 	return shape, !numbers
+}
+
+// standsForItself reports whether a symbolic size of a target can be taken at its word: it is not -1,
+// and it is not a 0 that copies another size, unless the tensor is then empty.
+func standsForItself(dim graph.Dim, data *graph.Fact, axis int, allowZero bool) bool {
+	if slices.ContainsFunc(data.Shape, dim.Equal) || dim.Sub(graph.Fixed(1)).NonNegative() {
+		return true
+	}
+	_, divides := data.Shape.Count().Quotient(dim)
+	return dim.NonNegative() && (allowZero || data.Ranked && (divides || axis >= len(data.Shape)))
 }
 
 var flatten = Op{

@@ -32,4 +32,5 @@ func TestReshapeKeepsSymbolicSizes(t *testing.T) {
 	x := symbolic("batch", "length", 384)
 	assert.Equal(t, "[batch, length, 12, 32]", infer(t, "Reshape", nil, x, sizesFact("batch", "length", -1, 32)).Shape.String())
 	assert.Equal(t, "[batch*length, 384]", infer(t, "Reshape", nil, x, sizesFact(-1, 384)).Shape.String())
+	assert.Equal(t, "[?, ?]", infer(t, "Reshape", nil, x, sizesFact("other", -1)).Shape.String(), "were it 0, it would copy the batch")
 }

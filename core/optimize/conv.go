@@ -1,9 +1,11 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // splitBatchNorm writes a BatchNormalization by constants as x·scale + shift. The two factors then
@@ -24,7 +26,8 @@ func splitBatchNorm(p *graph.Patch, n *graph.Node) []*graph.Value {
 }
 
 // absorbIntoConv takes a constant factor or addend for each channel into the constant weights and
-// bias of the convolution that it follows, if nothing else reads that.
+// bias of the convolution that it follows, if nothing else reads that. An infinite factor would
+// turn sums of mixed signs into NaN.
 func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
 	for y, operand := range Operands(n, "Mul", "Add") {
 		conv := y.From("Conv")
@@ -32,7 +35,7 @@ func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
 			continue
 		}
 		x, weights, bias := conv.Inputs[0], conv.Inputs[1], conv.Input(2)
-		if weights.Const == nil || bias != nil && bias.Const == nil {
+		if weights.Const == nil || bias != nil && bias.Const == nil || !isFinite(operand.Const) {
 			continue
 		}
 		switch {
@@ -52,15 +55,16 @@ func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
 // isPerChannel reports whether a constant has one element, or one for each channel of y, and
 // broadcasts against y without changing its shape.
 func isPerChannel(constant, y *graph.Value) bool {
-	if constant.Const == nil || !y.Ranked || len(constant.Shape) > len(y.Shape) {
+	if constant.Const == nil || !y.Ranked {
 		return false
 	}
-	for i, dim := range constant.Shape {
-		if axis := len(y.Shape) - len(constant.Shape) + i; !dim.Is(1) && (axis != 1 || !dim.Equal(y.Shape[1])) {
-			return false
-		}
-	}
-	return true
+	channels := slices.Repeat(graph.Shape{graph.Fixed(1)}, len(y.Shape))
+	channels[1] = y.Shape[1]
+	return constant.Shape.Within(channels)
+}
+
+func isFinite(t *tensor.Tensor) bool {
+	return !slices.ContainsFunc(tensor.Widen[float64](t), func(x float64) bool { return math.IsInf(x, 0) || math.IsNaN(x) })
 }
 
 // column reshapes a value to the given rank, with all its elements along the first axis.

@@ -10,16 +10,30 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// maxGrowth is how many bytes folding may add to a model. A few nodes can describe a constant of
-// any size; past this, they are left to compute it in each run.
-const maxGrowth = 256 << 20
+// What folding computes is held until the plan is built, and a few nodes can describe constants of
+// any size. So it may fill a fixed room, and a few times the size of the model's own constants that
+// it reads. Past that, nodes are left to the run.
+const (
+	fixedRoom       = 256 << 20
+	roomPerConstant = 4
+)
 
 var errNoRoom = errors.New("the result is too large to fold")
 
 type folder struct {
 	ops    ops.Registry
 	memory *device.Region
-	growth int // what is left of maxGrowth
+	used   int            // beyond the room that the model's constants have earned
+	seen   map[*byte]bool // the data that has earned its room, or that folding made
+}
+
+// see notes the data of a constant, and returns its size if it is new.
+func (f *folder) see(t *tensor.Tensor) int {
+	if len(t.Data) == 0 || f.seen[&t.Data[0]] {
+		return 0
+	}
+	f.seen[&t.Data[0]] = true
+	return len(t.Data)
 }
 
 // foldConstants computes a node whose inputs are all constant.
@@ -30,7 +44,7 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if f.ops[n.Op].Form == ops.Custom {
 		return nil
 	}
-	inputs, room := make([]*tensor.Tensor, len(n.Inputs)), f.growth
+	inputs := make([]*tensor.Tensor, len(n.Inputs))
 	for i, v := range n.Inputs {
 		if v == nil {
 			continue
@@ -38,7 +52,12 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 		if v.Const == nil {
 			return nil
 		}
-		inputs[i], room = v.Const, room+len(v.Const.Data)
+		inputs[i] = v.Const
+	}
+	for _, t := range inputs {
+		if t != nil {
+			f.used -= roomPerConstant * f.see(t)
+		}
 	}
 
 	operator, err := f.ops.Build(n)
@@ -47,18 +66,19 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, func(size int) ([]byte, error) {
-		if room -= size; room < 0 {
+		if f.used+size > fixedRoom {
 			return nil, errNoRoom
 		}
+		f.used += size
 		return f.memory.Alloc(size)
 	})
 	if errors.Is(err, errNoRoom) {
 		return nil
 	}
 	p.Fail(err)
-	f.growth = min(f.growth, room)
 	values := make([]*graph.Value, len(outputs))
 	for i, output := range outputs {
+		f.see(output)
 		values[i] = graph.Constant(output)
 	}
 	return values
@@ -111,8 +131,11 @@ func dropIdentity(_ *graph.Patch, n *graph.Node) []*graph.Value {
 		identity = true
 	case "Cast", "CastLike":
 		identity = in.Type == out.Type
-	case "Reshape", "Flatten", "Squeeze", "Expand":
+	case "Reshape", "Flatten", "Squeeze":
 		identity = in.SameShape(&out.Fact)
+	case "Expand":
+		target, known := n.Inputs[1].Dims()
+		identity = known && in.Ranked && graph.Shape(target).Within(in.Shape)
 	case "Concat", "Sum", "Max", "Min":
 		identity = len(n.Inputs) == 1
 	case "Pad":

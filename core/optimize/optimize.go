@@ -24,7 +24,7 @@ type Scope struct {
 // Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
 // in memory, which must last as long as the graph.
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
-	f := &folder{ops: s.Ops, memory: memory, growth: maxGrowth}
+	f := &folder{ops: s.Ops, memory: memory, seen: map[*byte]bool{}}
 	return newExpander(s,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
 		splitBatchNorm, absorbIntoConv,

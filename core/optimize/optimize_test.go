@@ -93,6 +93,9 @@ func TestFolding(t *testing.T) {
 			x := b.Input(graphtest.Free{Name: "batch", Size: 0}, length, 6)
 			return b.With("Reshape", attrs{"allowzero": 1}, x, b.Op("Mul", b.With("Shape", attrs{"end": 2}, x), b.Ints(1, 6)))
 		}, "Shape Mul Reshape"},
+		{"not an Expand that the run has yet to check", func(b *builder) string {
+			return b.Op("Expand", b.Input(5), b.Op("Shape", b.Input(length)))
+		}, "Shape Expand"},
 		{"not a cast through integers", func(b *builder) string {
 			return b.With("Cast", attrs{"to": 1}, b.With("Cast", attrs{"to": 6}, b.Input(9)))
 		}, "Cast Cast"},
@@ -105,6 +108,18 @@ func TestFoldingLeavesHugeConstantsToTheRun(t *testing.T) {
 	g, err := optimized(t, b)
 	require.NoError(t, err)
 	assert.Equal(t, "ConstantOfShape", graphtest.Ops(g))
+}
+
+func TestFoldingCountsEveryConstantThatItMakes(t *testing.T) {
+	b := graphtest.New(1)
+	x := b.Op("ConstantOfShape", b.Ints(25<<20))
+	for range 4 {
+		x = b.Op("Slice", x, b.Ints(1), b.Ints(1<<30))
+	}
+	b.Output(x)
+	g, err := optimized(t, b)
+	require.NoError(t, err)
+	assert.Equal(t, "Slice Slice Slice", graphtest.Ops(g))
 }
 
 func TestConvAbsorbs(t *testing.T) {
@@ -121,6 +136,7 @@ func TestConvAbsorbs(t *testing.T) {
 
 		{"not an addend along the width", func(b *builder) string { return b.Op("Add", conv(b, ""), b.Weights(4)) }, "Conv Add"},
 		{"not a factor that raises the rank", func(b *builder) string { return b.Op("Mul", conv(b, ""), b.Weights(1, 1, 4, 1, 1)) }, "Conv Mul"},
+		{"not an infinite factor", func(b *builder) string { return b.Op("Mul", conv(b, ""), b.Number(float32(math.Inf(1)))) }, "Conv Mul"},
 		{"not with a bias that is an input", func(b *builder) string { return batchNorm(b, conv(b, b.Input(4))) }, "Conv Mul Add"},
 		{"not where its result is an output too", func(b *builder) string {
 			y := conv(b, "")

@@ -78,18 +78,15 @@ func SinkTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 
 func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	in, perm := Transposed(n.Outputs[0])
-	if in == nil {
-		return nil
-	}
 	source, before := Transposed(in)
-	if source != nil && len(before) != len(perm) {
-		return nil // Their rank is not known, and the run will refuse it.
+	if in == nil || source == nil && !in.Ranked || source != nil && len(before) != len(perm) {
+		return nil // The run has yet to check the rank.
 	}
 	if source != nil {
 		in, perm = source, Permute(before, perm)
 	}
 	switch {
-	case slices.IsSorted(perm):
+	case slices.IsSorted(perm) && in.Ranked:
 		return only(in)
 	case source != nil:
 		return only(Transpose(p, in, perm))
@@ -124,7 +121,10 @@ func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, Perm) {
 		switch source, order := Transposed(v); {
 		case slices.Equal(order, perm):
 			inputs[i] = source
-		case v == nil || len(v.Shape) < len(perm) && v.Shape.Count().Is(1):
+		case v == nil:
+		case !v.Ranked || len(v.Shape) > len(perm):
+			return nil, nil
+		case len(v.Shape) < len(perm) && v.Shape.Count().Is(1):
 		case !KeepsOrder(widened(v.Shape, len(perm)), back):
 			return nil, nil
 		case v.Const != nil:

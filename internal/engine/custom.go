@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -23,8 +24,8 @@ type CustomOp struct {
 
 // Register adds a custom operator.
 func (o *Options) Register(op CustomOp) error {
-	if (optimize.Scope{Ops: ops.Portable, Model: &graph.Model{}}).Knows(op.Name) {
-		return Errorf(InvalidArgument, "operator %s is Plait's own: give a custom one a domain", op.Name)
+	if (optimize.Scope{Ops: ops.Portable}).Knows(op.Name) || strings.HasPrefix(string(op.Name), "plait.") {
+		return Errorf(InvalidArgument, "operator %s is Plait's own: give a custom one another domain", op.Name)
 	}
 	if slices.ContainsFunc(o.Operators, func(other CustomOp) bool { return other.Name == op.Name }) {
 		return Errorf(InvalidArgument, "operator %s is registered already", op.Name)

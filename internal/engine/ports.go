@@ -18,6 +18,8 @@ type ports struct {
 	inputsByName map[string]int
 	ties         []tie
 	signature
+	// promised has the declared types of the outputs whose real types only a run can tell.
+	promised map[string]tensor.Type
 	// values tells the names that a run may ask for.
 	values func() map[string]bool
 }
@@ -37,6 +39,7 @@ type place struct{ input, axis int }
 
 func newPorts(def *graph.Def) (ports, error) {
 	p := ports{inputs: def.Inputs, inputsByName: map[string]int{}, signature: signature{outputs: slices.Clone(def.Outputs)}}
+	p.promised = map[string]tensor.Type{}
 	p.values = sync.OnceValue(func() map[string]bool { return valueNames(def) })
 	named := map[string]place{}
 	for i, port := range p.inputs {
@@ -118,7 +121,10 @@ func (p *ports) settleOutputs(results []graph.Fact) error {
 			return fmt.Errorf("output %q is declared as %v, but the graph computes %v", port.Name, port.Type, result.Type)
 		}
 		port.Type = cmp.Or(port.Type, result.Type)
-		if err := checkKind(*port); err != nil {
+		if result.Type == 0 && port.Type != 0 {
+			p.promised[port.Name] = port.Type
+		}
+		if err := checkKind(*port); err != nil && (port.Type != 0 || port.Kind != graph.KindTensor) {
 			return fmt.Errorf("output %q: %w", port.Name, err)
 		}
 		if port.Ranked || !result.Ranked {

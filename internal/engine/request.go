@@ -84,6 +84,16 @@ func (p *ports) checkTies(inputs []*tensor.Tensor) error {
 	return nil
 }
 
+// checkPromises holds outputs whose types were open against their declarations.
+func (p *ports) checkPromises(names []string, outputs []tensor.Tensor) error {
+	for i, name := range names {
+		if declared, ok := p.promised[name]; ok && declared != outputs[i].Type {
+			return fmt.Errorf("output %q is declared as %v, but the graph computed %v", name, declared, outputs[i].Type)
+		}
+	}
+	return nil
+}
+
 // fed returns the positions of the inputs that are there, and those inputs.
 func (p *ports) fed(inputs []*tensor.Tensor) ([]int, []*tensor.Tensor) {
 	if len(p.required) == len(inputs) {

@@ -39,7 +39,10 @@ func (s *Session) Run(ctx context.Context, r *Request) (outputs []tensor.Tensor,
 		}
 		return err
 	})
-	return outputs, withCode(err, RunFailed)
+	if err != nil {
+		return nil, withCode(err, RunFailed)
+	}
+	return outputs, nil
 }
 
 func onGoHeap(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) {
@@ -72,7 +75,7 @@ func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([
 	outputs := make([]tensor.Tensor, len(c.outputs))
 	err := e.Run(ctx, c.inputs, outputs, c.alloc)
 	if err == nil {
-		return outputs, nil
+		return outputs, s.ports.checkPromises(c.outputs, outputs)
 	}
 	if _, ok := errors.AsType[executor.ShapeError](err); ok {
 		err = s.explain(&c.variant, c.inputs, err)

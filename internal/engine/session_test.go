@@ -14,8 +14,8 @@ import (
 	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
-func openDef(def *graph.Def) (*Session, error) {
-	return open("model.onnx", Options{Threads: 2}, func(s *Session) error {
+func openDef(def *graph.Def, o Options) (*Session, error) {
+	return open("model.onnx", o, func(s *Session) error {
 		s.model = &graph.Model{Main: def}
 		return nil
 	})
@@ -23,7 +23,12 @@ func openDef(def *graph.Def) (*Session, error) {
 
 func mustOpen(t *testing.T, b *graphtest.Builder) *Session {
 	t.Helper()
-	s, err := openDef(&b.Def)
+	return openWith(t, b, Options{Threads: 2})
+}
+
+func openWith(t *testing.T, b *graphtest.Builder, o Options) *Session {
+	t.Helper()
+	s, err := openDef(&b.Def, o)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	return s
@@ -102,6 +107,43 @@ func TestOnlyTheRequestedOutputsAreComputed(t *testing.T) {
 	require.ErrorIs(t, err, RunFailed)
 }
 
+func TestAnyValueCanBeFetchedThoughFusionWouldEraseIt(t *testing.T) {
+	b := graphtest.New(1)
+	x, weights := b.Input(2, 3), b.Weights(3, 4)
+	hidden := b.Op("MatMul", x, weights)
+	y := b.Op("Relu", hidden)
+	b.Output(y)
+	got := run(t, mustOpen(t, b), Request{Inputs: b.Feeds, OutputNames: []string{y, hidden, x, weights}})
+	b.Output(hidden, x, weights)
+	graphtest.RequireClose(t, b.Want(t), got, 1e-6)
+}
+
+func TestAShapeErrorIsInTheModelsTerms(t *testing.T) {
+	b := graphtest.New(1)
+	conv := func(height string) string {
+		return b.Op("Conv", b.Input(1, 3, graphtest.Free{Name: height, Size: 4}, 5), b.Weights(2, 3, 1, 1))
+	}
+	b.Output(b.With("Concat", graph.Attrs{"axis": 1}, conv("h"), conv("k")))
+	_, err := mustOpen(t, b).Run(t.Context(), &Request{Inputs: []*tensor.Tensor{b.Feeds[0], b.Random(1, 3, 6, 5)}})
+	require.EqualError(t, err, `node "n2" (Concat): cannot concatenate [1, 2, 4, 5] and [1, 2, 6, 5] along axis 1`)
+}
+
+func TestIdleMemoryGivesWayUnderALimit(t *testing.T) {
+	b := graphtest.New(1)
+	x := b.Op("Neg", b.Input(graphtest.Free{Name: "n", Size: 1000}))
+	b.Output(b.Op("ReduceSum", x), b.Op("ReduceMax", x))
+	s := openWith(t, b, Options{MemoryLimit: 5000})
+	for _, port := range s.Outputs() {
+		run(t, s, Request{Inputs: b.Feeds, OutputNames: []string{port.Name}})
+	}
+	assert.Equal(t, Usage{Working: 4032, Peak: 4032}, s.Usage())
+	_, err := s.Run(t.Context(), &Request{Inputs: []*tensor.Tensor{b.Random(2000)}})
+	require.EqualError(t, err, "out of memory: these shapes need 8000 bytes at once on the host, and the memory limit is 5000")
+	require.ErrorIs(t, err, OutOfMemory)
+	s.Trim()
+	assert.Equal(t, Usage{Peak: 4032}, s.Usage())
+}
+
 func TestUndeclaredOutputsAreDescribedByInference(t *testing.T) {
 	b := graphtest.New(1)
 	x := b.Input(sequence, 3)
@@ -135,7 +177,7 @@ func TestBadModelsAreRefusedAtLoad(t *testing.T) {
 	} {
 		b := graphtest.New(1)
 		c.build(b)
-		_, err := openDef(&b.Def)
+		_, err := openDef(&b.Def, Options{})
 		require.EqualError(t, err, c.want)
 		assert.Equal(t, c.code, CodeOf(err), c.want)
 	}

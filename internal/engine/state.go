@@ -76,7 +76,7 @@ func (st *State) addPair(output, input string) (err error) {
 		return err
 	}
 	port := s.ports.inputs[position]
-	if i := slices.Index(s.ports.outputNames, output); i >= 0 && s.Outputs()[i].Type != port.Type {
+	if i := slices.Index(s.ports.outputNames, output); i >= 0 && cmp.Or(s.Outputs()[i].Type, port.Type) != port.Type {
 		return fmt.Errorf("output %q is %v, but input %q is %v", output, s.Outputs()[i].Type, input, port.Type)
 	}
 	p := pair{output: output, input: position}
