@@ -1,14 +1,18 @@
 """Peak memory and time to open, measured in a fresh process that imports only one runtime."""
 
 import importlib
+import pickle
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from bench.runtimes import open_session
-from bench.workloads import WORKLOADS
+from bench.workloads import Feeds
 
 _RUNS = 5
 
@@ -18,14 +22,21 @@ class Footprint:
     """What it takes a process to open a model and run it a few times."""
 
     open_seconds: float
+    ready_seconds: float  # to the end of the first run, which finishes the planning
+    start_bytes: int  # before opening
     peak_bytes: int  # of the whole process, Python and NumPy included
+    results: list[NDArray[Any]]
 
 
-def measure(runtime: str, path: Path, threads: int, workload: str) -> Footprint:
+def measure(
+    runtime: str, path: Path, threads: int, feeds: Feeds, timeout: float | None = None
+) -> Footprint:
     """Runs this module in a child process, and returns what it reports."""
-    command = [sys.executable, "-m", __name__, runtime, str(path), str(threads), workload]
-    seconds, peak = subprocess.check_output(command, text=True).split()
-    return Footprint(float(seconds), int(peak))
+    request = pickle.dumps((runtime, path, threads, feeds))
+    command = [sys.executable, "-m", __name__]
+    return Footprint(
+        *pickle.loads(subprocess.check_output(command, input=request, timeout=timeout))
+    )
 
 
 def proc_field(file: str, key: str) -> str:
@@ -34,16 +45,21 @@ def proc_field(file: str, key: str) -> str:
     return next((value.strip() for name, _, value in fields if name.strip() == key), "unknown")
 
 
-def _report(runtime: str, path: str, threads: str, workload: str) -> None:
-    feeds = WORKLOADS[workload].feeds()
+def _memory(key: str) -> int:
+    return int(proc_field("self/status", key).removesuffix("kB")) * 1024
+
+
+def _report(runtime: str, path: Path, threads: int, feeds: Feeds) -> tuple[object, ...]:
     importlib.import_module(runtime)  # Importing is not part of opening.
-    start = time.perf_counter()
-    session = open_session(runtime, Path(path), int(threads))
-    seconds = time.perf_counter() - start
-    for _ in range(_RUNS):
+    start_bytes, start = _memory("VmRSS"), time.perf_counter()
+    session = open_session(runtime, path, threads)
+    opened = time.perf_counter()
+    results = session.run(None, feeds)
+    ready = time.perf_counter()
+    for _ in range(_RUNS - 1):
         session.run(None, feeds)
-    print(seconds, int(proc_field("self/status", "VmHWM").removesuffix("kB")) * 1024)
+    return opened - start, ready - start, start_bytes, _memory("VmHWM"), results
 
 
 if __name__ == "__main__":
-    _report(*sys.argv[1:])
+    pickle.dump(_report(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -1,38 +1,34 @@
-"""Times two rivals in turn, so that the machine's noise falls on both alike."""
+"""Times rivals in turn, so that the machine's noise falls on all alike."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from statistics import median
 
 _BLOCK_SECONDS = 0.15
 _BLOCK_RUNS = 3  # at least
-_PAUSE_SECONDS = 0.1  # for the other rival's spinning workers to park
+_PAUSE_SECONDS = 0.1  # for the other rivals' spinning workers to park
 
 
-@dataclass(frozen=True)
-class Timing:
-    """The medians, over all rounds, of each rival's seconds per run and of their ratio."""
+def race(rivals: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
+    """Returns each rival's seconds per run in each round. They take turns to go first."""
+    seconds: list[list[float]] = [[] for _ in rivals]
+    for first in range(rounds):
+        for turn in range(len(rivals)):
+            rival = (first + turn) % len(rivals)
+            seconds[rival].append(_block(rivals[rival]))
+    return seconds
 
-    ours: float
-    theirs: float
-    speed: float  # above 1 if ours is faster
+
+def speeds(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
+    """Returns a ratio for each round, which is above 1 if ours was faster."""
+    return [their / our for our, their in zip(ours, theirs, strict=True)]
 
 
-def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> Timing:
-    """Times a block of runs of each rival per round. They take turns to go first."""
-    pairs = []
-    for turn in range(rounds):
-        if turn % 2:
-            their_seconds, our_seconds = _block(theirs), _block(ours)
-        else:
-            our_seconds, their_seconds = _block(ours), _block(theirs)
-        pairs.append((our_seconds, their_seconds))
-    return Timing(
-        ours=median(our for our, _ in pairs),
-        theirs=median(their for _, their in pairs),
-        speed=median(their / our for our, their in pairs),
-    )
+def once(run: Callable[[], object]) -> float:
+    """Returns the seconds that one call takes."""
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
 
 
 def _block(run: Callable[[], object]) -> float:
@@ -41,7 +37,5 @@ def _block(run: Callable[[], object]) -> float:
     seconds: list[float] = []
     end = time.perf_counter() + _BLOCK_SECONDS
     while len(seconds) < _BLOCK_RUNS or time.perf_counter() < end:
-        start = time.perf_counter()
-        run()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(once(run))
     return median(seconds)
