@@ -2,6 +2,8 @@
 
 from plait import _library
 from plait._errors import (
+    CancelledError,
+    DeadlineExceededError,
     Error,
     FileError,
     InternalError,
@@ -11,21 +13,28 @@ from plait._errors import (
     RunFailedError,
     UnsupportedError,
 )
-from plait._options import SessionOptions, get_available_providers
+from plait._options import ExecutionMode, SessionOptions, get_available_providers
 from plait._ports import NodeArg
-from plait._session import InferenceSession
+from plait._run_options import RunOptions, State
+from plait._session import InferenceSession, MemoryUsage
 
 __all__ = [
+    "CancelledError",
+    "DeadlineExceededError",
     "Error",
+    "ExecutionMode",
     "FileError",
     "InferenceSession",
     "InternalError",
     "InvalidArgumentError",
     "InvalidModelError",
+    "MemoryUsage",
     "NodeArg",
     "OutOfMemoryError",
     "RunFailedError",
+    "RunOptions",
     "SessionOptions",
+    "State",
     "UnsupportedError",
     "get_available_providers",
 ]

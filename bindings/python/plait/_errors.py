@@ -1,5 +1,9 @@
 """One exception for each status code of plait.h."""
 
+import itertools
+import re
+import traceback
+
 
 class Error(Exception):
     """The base of Plait's exceptions. A session stays usable after any of them."""
@@ -33,19 +37,56 @@ class RunFailedError(Error):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """The machine cannot give the memory that is needed."""
+    """The machine, or the session's memory_limit, cannot give the memory that is needed."""
 
 
 class InternalError(Error):
     """There is a fault in Plait or in its installation."""
 
 
-BY_CODE: dict[int, type[Error]] = {
+class CancelledError(Error):
+    """The run was stopped by RunOptions.terminate."""
+
+
+class DeadlineExceededError(Error, TimeoutError):
+    """The run took longer than RunOptions.timeout."""
+
+
+RUN_FAILED = 5
+
+_BY_CODE: dict[int, type[Error]] = {
     1: InvalidArgumentError,
     2: FileError,
     3: InvalidModelError,
     4: UnsupportedError,
-    5: RunFailedError,
+    RUN_FAILED: RunFailedError,
     6: OutOfMemoryError,
     7: InternalError,
+    8: CancelledError,
+    9: DeadlineExceededError,
 }
+
+# A status holds only text, so an operator's exception waits here, under a number that ends the
+# message. A run reports one failure at most, so some are never claimed, and the old ones go.
+_MAX_CAUSES = 256
+_causes: dict[int, BaseException] = {}
+_numbers = itertools.count()
+
+
+def message_for(cause: BaseException) -> str:
+    """Returns the message of a status from which error_for recovers the exception."""
+    number = next(_numbers)
+    _causes[number] = cause
+    _causes.pop(number - _MAX_CAUSES, None)
+    summary = "".join(traceback.format_exception_only(cause)).strip()
+    return f"{summary} <cause {number}>"
+
+
+def error_for(code: int, message: str) -> Error:
+    """Returns the exception for a status."""
+    mark = re.search(r" <cause (\d+)>$", message)
+    if not mark:
+        return _BY_CODE[code](message)
+    error = _BY_CODE[code](message[: mark.start()])
+    error.__cause__ = _causes.pop(int(mark[1]), None)
+    return error

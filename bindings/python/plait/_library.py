@@ -4,12 +4,24 @@ Loading the library does not start the Go runtime, so a process may still fork a
 """
 
 import ctypes
-from collections.abc import Callable
-from ctypes import POINTER, Structure, c_char_p, c_int32, c_int64, c_size_t, c_void_p
+import functools
+from collections.abc import Callable, Sequence
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_void_p,
+    py_object,
+)
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from plait._errors import BY_CODE, InvalidArgumentError
+from plait._errors import InvalidArgumentError, error_for
 
 _PATH = str(Path(__file__).with_name("libplait.so"))
 
@@ -45,6 +57,36 @@ class Port(Structure):
     )
 
 
+class Usage(Structure):
+    """plait_usage."""
+
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("weights", c_size_t),
+        ("working", c_size_t),
+        ("peak", c_size_t),
+    )
+
+
+# In both, `user_data` is a Python object, which someone else must keep alive.
+Callback = CFUNCTYPE(None, py_object, c_void_p, POINTER(c_void_p), c_size_t)
+Compute = CFUNCTYPE(c_void_p, py_object, c_void_p)
+
+
+class Operator(Structure):
+    """plait_operator."""
+
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("domain", c_char_p),
+        ("name", c_char_p),
+        ("output_types", POINTER(c_int32)),
+        ("output_type_count", c_size_t),
+        ("compute", Compute),
+        ("user_data", py_object),
+    )
+
+
 def c_string(text: bytes) -> bytes:
     """Returns the text, unless C would cut it short."""
     if b"\0" in text:
@@ -57,6 +99,12 @@ def encode(text: str) -> bytes:
     if not isinstance(text, str):
         raise TypeError(f"expected a str, got {text!r}")
     return c_string(text.encode(errors="surrogateescape"))
+
+
+@functools.lru_cache(maxsize=256)
+def c_strings(*texts: str) -> ctypes.Array[c_char_p]:
+    """Returns names as an array of C strings, which must not be changed."""
+    return (c_char_p * len(texts))(*map(encode, texts))
 
 
 def decode(text: bytes) -> str:
@@ -72,23 +120,28 @@ def _plain(library: ctypes.CDLL, name: str, result: Any, *arguments: Any) -> Cal
 
 def _checked(library: ctypes.CDLL, name: str, *arguments: Any) -> Callable[..., None]:
     function: Any = _plain(library, name, c_void_p, *arguments)
-    function.errcheck = _raise_status
+    function.errcheck = raise_status
     return function  # type: ignore[no-any-return]
 
 
-def _raise_status(status: int | None, _function: object, _arguments: object) -> None:
+def raise_status(status: int | None, _function: object = None, _arguments: object = None) -> None:
+    """Raises and releases a status, unless it is NULL."""
     if status:
         try:
             message = _status_message(status).decode(errors="backslashreplace")
-            raise BY_CODE[_status_code(status)](message)
+            raise error_for(_status_code(status), message)
         finally:
             _status_release(status)
 
 
 _Handle = _Pointer = c_void_p
 
+# Run options, and then the names, values and count of the inputs and of the outputs.
+_REQUEST = (_Handle, *[_Pointer, _Pointer, c_size_t] * 2)
+
 version = _plain(_SHORT, "version", c_char_p)
 
+status_create = _plain(_SHORT, "status_create", c_void_p, c_int32, c_char_p)
 _status_code = _plain(_SHORT, "status_code", c_int32, _Pointer)
 _status_message = _plain(_SHORT, "status_message", c_char_p, _Pointer)
 _status_release = _plain(_SHORT, "status_release", None, _Pointer)
@@ -101,6 +154,7 @@ value_release = _plain(_SHORT, "value_release", None, _Handle)
 
 options_create = _checked(_LONG, "options_create", POINTER(_Handle))
 options_set = _checked(_SHORT, "options_set", _Handle, c_char_p, c_char_p)
+options_add_operator = _checked(_SHORT, "options_add_operator", _Handle, POINTER(Operator))
 options_release = _plain(_SHORT, "options_release", None, _Handle)
 
 session_open = _checked(_LONG, "session_open", c_char_p, _Handle, POINTER(_Handle))
@@ -112,23 +166,77 @@ session_input_count = _checked(_SHORT, "session_input_count", _Handle, POINTER(c
 session_output_count = _checked(_SHORT, "session_output_count", _Handle, POINTER(c_size_t))
 session_input = _checked(_SHORT, "session_input", _Handle, c_size_t, POINTER(Port))
 session_output = _checked(_SHORT, "session_output", _Handle, c_size_t, POINTER(Port))
-session_run = _checked(_LONG, "session_run", _Handle, _Handle, *[_Pointer, _Pointer, c_size_t] * 2)
+session_usage = _checked(_LONG, "session_usage", _Handle, POINTER(Usage))
+session_trim = _checked(_LONG, "session_trim", _Handle)
+session_end_trace = _checked(_LONG, "session_end_trace", _Handle, POINTER(c_char_p))
+session_run = _checked(_LONG, "session_run", _Handle, *_REQUEST)
+session_run_async = _checked(_LONG, "session_run_async", _Handle, *_REQUEST, Callback, py_object)
+
+state_create = _checked(
+    _LONG, "state_create", _Handle, _Pointer, _Pointer, c_size_t, POINTER(_Handle)
+)
+state_reset = _checked(_LONG, "state_reset", _Handle)
+state_release = _plain(_LONG, "state_release", None, _Handle)
+
+run_options_create = _checked(_SHORT, "run_options_create", POINTER(_Handle))
+run_options_set = _checked(_SHORT, "run_options_set", _Handle, c_char_p, c_char_p)
+run_options_set_cancelled = _checked(_SHORT, "run_options_set_cancelled", _Handle, c_bool)
+run_options_set_state = _checked(_SHORT, "run_options_set_state", _Handle, _Handle)
+run_options_release = _plain(_SHORT, "run_options_release", None, _Handle)
+
+queue_create = _checked(_SHORT, "queue_create", _Handle, c_size_t, POINTER(_Handle))
+queue_push = _checked(_LONG, "queue_push", _Handle, *_REQUEST)
+queue_pop = _checked(_LONG, "queue_pop", _Handle, _Pointer, c_size_t, POINTER(c_bool))
+queue_release = _plain(_LONG, "queue_release", None, _Handle)
+
+context_input_count = _checked(_SHORT, "context_input_count", _Handle, POINTER(c_size_t))
+context_output_count = _checked(_SHORT, "context_output_count", _Handle, POINTER(c_size_t))
+context_input = _checked(_SHORT, "context_input", _Handle, c_size_t, POINTER(Tensor))
+context_attribute = _checked(_SHORT, "context_attribute", _Handle, c_char_p, POINTER(Tensor))
+context_output = _checked(
+    _LONG, "context_output", _Handle, c_size_t, c_int32, _Pointer, c_size_t, POINTER(_Pointer)
+)
 
 
-class Options(c_void_p):
-    """A handle of plait_options that releases itself."""
+def count(count_of: Callable[..., None], handle: object) -> int:
+    """Returns what one of the functions that count gives."""
+    result = c_size_t()
+    count_of(handle, result)
+    return result.value
+
+
+class _Owned(c_void_p):
+    """A handle that releases itself."""
 
     # Held by the class, which outlasts the module's names when the interpreter exits.
-    _release = staticmethod(options_release)
+    _release: ClassVar[Callable[..., None]]
 
     def __del__(self) -> None:
         self._release(self)
 
 
-class Session(c_void_p):
-    """A handle of a plait_session that releases itself."""
+class Options(_Owned):
+    """A handle of plait_options."""
+
+    _release = staticmethod(options_release)
+
+
+class Session(_Owned):
+    """A handle of a plait_session."""
 
     _release = staticmethod(session_release)
 
-    def __del__(self) -> None:
-        self._release(self)
+    operators: Sequence[object]
+    """The `user_data` of its custom operators, which goes only after the release."""
+
+
+class State(_Owned):
+    """A handle of a plait_state."""
+
+    _release = staticmethod(state_release)
+
+
+class RunOptions(_Owned):
+    """A handle of plait_run_options."""
+
+    _release = staticmethod(run_options_release)

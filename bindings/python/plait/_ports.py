@@ -37,10 +37,8 @@ def read_ports(
     session: _library.Session, count_of: Callable[..., None], describe: Callable[..., None]
 ) -> list[NodeArg]:
     """Returns the inputs or the outputs, given the library's two functions for them."""
-    count = ctypes.c_size_t()
-    count_of(session, count)
     ports = []
-    for index in range(count.value):
+    for index in range(_library.count(count_of, session)):
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
         shape = tuple(_size(port, axis) for axis in range(port.rank))

@@ -1,14 +1,14 @@
 """Opening and running a model."""
 
 import ctypes
-import functools
+import operator
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from numpy.typing import ArrayLike, NDArray
-
-from plait import _library, _values
+from plait import _background, _library
+from plait._errors import InvalidArgumentError
 from plait._options import (
     Provider,
     SessionOptions,
@@ -17,8 +17,22 @@ from plait._options import (
     library_options,
 )
 from plait._ports import NodeArg, read_ports
+from plait._request import Feed, Request, Results
+from plait._run_options import RunOptions, State
 
-_HANDLE_SIZE = ctypes.sizeof(ctypes.c_void_p)
+_UserData = TypeVar("_UserData")
+
+
+@dataclass(frozen=True)
+class MemoryUsage:
+    """The memory of a session, in bytes."""
+
+    weights: int
+    """That were prepared for the kernels."""
+    working: int
+    """That is held now, for runs and states."""
+    peak: int
+    """The most that `working` has been."""
 
 
 class InferenceSession:
@@ -38,8 +52,11 @@ class InferenceSession:
         """
         if providers:
             check_providers(providers, provider_options)
-        options = library_options(SessionOptions() if sess_options is None else sess_options)
+        if sess_options is None:
+            sess_options = SessionOptions()
+        options = library_options(sess_options)
         self._handle = handle = _library.Session()
+        handle.operators = sess_options._operators
         if isinstance(path_or_bytes, bytes):
             _library.session_open_bytes(path_or_bytes, len(path_or_bytes), options, handle)
         else:
@@ -63,46 +80,87 @@ class InferenceSession:
     def run(
         self,
         output_names: Sequence[str] | None,
-        input_feed: Mapping[str, ArrayLike],
-        run_options: None = None,
-    ) -> list[NDArray[Any]]:
-        """Returns the named outputs in the order asked for, or all if none is named.
+        input_feed: Feed,
+        run_options: RunOptions | None = None,
+    ) -> Results:
+        """Returns the named values in the order asked for, or all outputs if none is named.
 
         An array must have its input's type, and lists and Python numbers are converted to it.
         The results are the caller's own: they are writable, and outlive the session.
         """
-        if run_options is not None:
-            raise TypeError(f"run_options is {run_options!r}, expected None")
-        if isinstance(output_names, str):
-            raise TypeError(f"output_names is a str, expected a list such as [{output_names!r}]")
-        if output_names:
-            wanted, count = _c_strings(*output_names), len(output_names)
-        else:
-            wanted, count = None, len(self._outputs)
-        if not isinstance(input_feed, Mapping):
-            raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict by name")
-        given = _c_strings(*input_feed)
-        arrays = [
-            _values.as_input(name, value, self._dtypes.get(name))
-            for name, value in input_feed.items()
-        ]
-
-        inputs = (ctypes.c_void_p * len(arrays))()
-        outputs = (ctypes.c_void_p * count)()
+        if self._handle.operators:
+            # Python raises Ctrl-C in whatever function the main thread enters next. An operator
+            # could not return a status then, so they are kept on the library's threads.
+            (results,) = self.run_many(output_names, [input_feed], run_options)
+            return results
+        request = Request(output_names, input_feed, run_options, self._dtypes, self._outputs)
         try:
-            for index, array in enumerate(arrays):
-                _values.wrap(array, ctypes.byref(inputs, index * _HANDLE_SIZE))
-            _library.session_run(
-                self._handle, None, given, inputs, len(arrays), wanted, outputs, count
-            )
+            _library.session_run(self._handle, *request.begin())
         finally:
             # Ctrl-C is raised as the run returns, when the outputs exist and need an owner.
-            owners = [_values.Output(handle) for handle in outputs[:] if handle]
-            for handle in inputs[:]:
-                _library.value_release(handle)
+            owners = request.end()
         return [owner.array() for owner in owners]
 
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Feed,
+        callback: Callable[[Results, _UserData, str], object],
+        user_data: _UserData,
+        run_options: RunOptions | None = None,
+    ) -> None:
+        """Starts a run, and returns without waiting for it. Its inputs must not change meanwhile.
 
-@functools.lru_cache(maxsize=256)
-def _c_strings(*texts: str) -> ctypes.Array[ctypes.c_char_p]:
-    return (ctypes.c_char_p * len(texts))(*map(_library.encode, texts))
+        Another thread then calls callback(results, user_data, ""), or callback([], user_data,
+        message) if the run fails.
+        """
+        if not callable(callback):
+            raise TypeError(f"callback is {callback!r}, expected a function")
+        if run_options is None:
+            run_options = RunOptions()  # For its flag, which stops the run at the exit.
+        request = Request(output_names, input_feed, run_options, self._dtypes, self._outputs)
+        _background.AsyncRun(
+            self._handle, request, run_options, lambda got, error: callback(got, user_data, error)
+        ).start()
+
+    def run_many(
+        self,
+        output_names: Sequence[str] | None,
+        input_feeds: Iterable[Feed],
+        run_options: RunOptions | None = None,
+        *,
+        max_in_flight: int = 4,
+    ) -> Generator[Results, None, None]:
+        """Yields the results of a run for each feed, in order, while the next runs go on.
+
+        It takes at most `max_in_flight` feeds more than it has yielded results, and a feed's arrays
+        must not change until its result comes. A failure is raised in its turn, and cancels the
+        later runs, as closing the generator does.
+        """
+        if operator.index(max_in_flight) < 1:
+            raise InvalidArgumentError(f"max_in_flight is {max_in_flight}, expected 1 or more")
+        requests = (
+            Request(output_names, feed, run_options, self._dtypes, self._outputs)
+            for feed in input_feeds
+        )
+        return _background.stream(self._handle, requests, max_in_flight)
+
+    def create_state(self, pairs: Mapping[str, str]) -> State:
+        """Returns a state that feeds outputs back to inputs, given as {output: input}."""
+        return State(self._handle, pairs)
+
+    def memory_usage(self) -> MemoryUsage:
+        """Returns the memory that the session holds. Outputs are not a part of it."""
+        usage = _library.Usage(ctypes.sizeof(_library.Usage))
+        _library.session_usage(self._handle, usage)
+        return MemoryUsage(usage.weights, usage.working, usage.peak)
+
+    def trim_memory(self) -> None:
+        """Frees the working memory that no run is using. Later runs allocate it again."""
+        _library.session_trim(self._handle)
+
+    def end_profiling(self) -> str:
+        """Stops tracing, and returns the path of the trace that it writes, or "" if not tracing."""
+        path = ctypes.c_char_p()
+        _library.session_end_trace(self._handle, path)
+        return os.fsdecode(path.value or b"")

@@ -22,16 +22,22 @@ def as_input(name: str, value: object, expected: np.dtype[Any] | None) -> NDArra
     Only Python's own numbers, which have no width, are converted to the expected type. Any other
     value keeps its own, for the library to check.
     """
+    if type(value) is np.ndarray and value.dtype in CODES and value.flags.c_contiguous:
+        return value
     if isinstance(value, (list, tuple)) or type(value) in (bool, int, float):
         value = _from_numbers(name, value, expected)
-    array = np.asarray(value, order="C")
-    if not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
+    array = dense(value)
     if array.dtype in CODES:
         return array
     actual = type(value).__name__ if array.dtype == object and not array.ndim else array.dtype
     wanted = "which Plait lacks" if expected is None else f"expected {expected}"
     raise InvalidArgumentError(f'input "{name}": type {actual}, {wanted}')
+
+
+def dense(value: object) -> NDArray[Any]:
+    """Returns a row-major array in the machine's byte order, which is a copy only if need be."""
+    array = np.asarray(value, order="C")
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _from_numbers(name: str, numbers: Any, dtype: np.dtype[Any] | None) -> NDArray[Any]:
@@ -55,12 +61,13 @@ def wrap(array: Any, handle: object) -> None:
         data = ctypes.byref(ctypes.c_char.from_buffer(array))
     except (TypeError, ValueError):
         data = array.ctypes.data
-    shape = _pack(array.shape)
+    shape = c_shape(array.shape)
     _library.value_wrap(CODES[array.dtype], shape, array.ndim, data, array.nbytes, handle)
 
 
 @functools.lru_cache(maxsize=256)
-def _pack(shape: tuple[int, ...]) -> bytes:
+def c_shape(shape: tuple[int, ...]) -> bytes:
+    """Returns a shape as the library takes it."""
     return struct.pack(f"{len(shape)}q", *shape)
 
 

@@ -1,0 +1,72 @@
+"""The arguments of one run, as the library takes them."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plait import _library, _values
+from plait._ports import NodeArg
+from plait._run_options import RunOptions
+
+Feed = Mapping[str, ArrayLike]
+Results = list[NDArray[Any]]
+
+_HANDLE_SIZE = ctypes.sizeof(ctypes.c_void_p)
+
+
+class Request:
+    """Keeps alive all that a run uses. Whoever calls `begin` calls `end`, even if it fails."""
+
+    __slots__ = ("_arrays", "_given", "_inputs", "_options", "_state", "_wanted", "outputs")
+
+    def __init__(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Feed,
+        run_options: RunOptions | None,
+        dtypes: Mapping[str, np.dtype[Any]],
+        all_outputs: Sequence[NodeArg],
+    ) -> None:
+        if run_options is None:
+            self._options = self._state = None
+        elif isinstance(run_options, RunOptions):
+            self._options, self._state = run_options._library_handle(), run_options.state
+        else:
+            raise TypeError(f"run_options is {run_options!r}, expected a plait.RunOptions")
+
+        if isinstance(output_names, str):
+            raise TypeError(f"output_names is a str, expected a list such as [{output_names!r}]")
+        if output_names:
+            wanted = _library.c_strings(*output_names)
+        elif self._state:
+            paired = self._state._outputs
+            wanted = _library.c_strings(*(p.name for p in all_outputs if p.name not in paired))
+        else:
+            wanted = None
+        self._wanted = wanted
+        self.outputs = (ctypes.c_void_p * len(all_outputs if wanted is None else wanted))()
+
+        if not isinstance(input_feed, (dict, Mapping)):  # The first is much the quicker.
+            raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict by name")
+        self._given = _library.c_strings(*input_feed)
+        self._arrays = [
+            _values.as_input(name, value, dtypes.get(name)) for name, value in input_feed.items()
+        ]
+        self._inputs = (ctypes.c_void_p * len(self._arrays))()
+
+    def begin(self) -> tuple[object, ...]:
+        """Lends the inputs, and returns the arguments that the library's ways to run share."""
+        inputs, outputs = self._inputs, self.outputs
+        for index, array in enumerate(self._arrays):
+            _values.wrap(array, ctypes.byref(inputs, index * _HANDLE_SIZE))
+        return self._options, self._given, inputs, len(inputs), self._wanted, outputs, len(outputs)
+
+    def end(self) -> list[_values.Output]:
+        """Takes the inputs back once the run is over, and gives each of its outputs an owner."""
+        owners = [_values.Output(handle) for handle in self.outputs[:] if handle]
+        for handle in self._inputs[:]:
+            _library.value_release(handle)
+        return owners
