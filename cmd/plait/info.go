@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -23,12 +22,7 @@ func infoCommand() *cobra.Command {
 		Short: "Describe a model's inputs, outputs, operators and weights",
 		Example: `  plait info model.onnx
   plait info model.ort --json | jq .inputs`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("expected one MODEL, got %d arguments", len(args))
-			}
-			return nil
-		},
+		Args: oneModel,
 		RunE: func(command *cobra.Command, args []string) error {
 			session, err := engine.Open(args[0], engine.Options{})
 			if err != nil {
@@ -41,11 +35,7 @@ func infoCommand() *cobra.Command {
 				encoder.SetIndent("", "  ")
 				return encoder.Encode(d)
 			}
-			table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if _, err := fmt.Fprint(table, d); err != nil {
-				return err
-			}
-			return table.Flush()
+			return printTable(command, d)
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")

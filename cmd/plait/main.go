@@ -28,7 +28,7 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRun:  func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(infoCommand(), runCommand())
+	root.AddCommand(infoCommand(), planCommand(), runCommand())
 
 	var command *cobra.Command
 	err := engine.Guard(func() (err error) {
@@ -44,4 +44,17 @@ func main() {
 	}
 	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	os.Exit(exitUsage)
+}
+
+func oneModel(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("expected one MODEL, got %d arguments", len(args))
+	}
+	return nil
+}
+
+func addThreadsFlag(command *cobra.Command, options *engine.Options) {
+	command.Flags().Func("threads", "compute with `N` threads (default: one for each processor)", func(n string) error {
+		return options.Set("threads", n)
+	})
 }

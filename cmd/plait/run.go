@@ -48,9 +48,8 @@ are numbered (arr_0, arr_1, ... or in0, in1, ...).`,
 	flags := command.Flags()
 	flags.StringArrayVar(&r.outputs, "output", nil, "give only the output of this `NAME`; may be repeated")
 	flags.FuncP("out-file", "o", "save the outputs in a .npz `FILE`, or one output in a .npy file", r.setOutFile)
-	flags.Func("threads", "compute with `N` threads (default: one for each processor)", func(n string) error {
-		return r.options.Set("threads", n)
-	})
+	flags.StringVar(&r.options.TracePrefix, "trace", "", "write a trace for Perfetto to a file whose path begins with `PREFIX`")
+	addThreadsFlag(command, &r.options)
 	return command
 }
 
@@ -92,6 +91,11 @@ func (r *run) execute(command *cobra.Command, model string, args []string) error
 	results, err := session.Run(command.Context(), request)
 	if err != nil {
 		return err
+	}
+	if trace, err := session.EndTrace(); err != nil {
+		return err
+	} else if trace != "" {
+		note("the trace is in %s", trace)
 	}
 	if r.outFile == "" {
 		_, err = io.WriteString(command.OutOrStdout(), summarize(names, results))

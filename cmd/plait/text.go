@@ -1,12 +1,34 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
+
+	"github.com/spf13/cobra"
 )
+
+// padding is what empty cells leave at the end of a row.
+var padding = regexp.MustCompile(` +\n`)
+
+// printTable writes text that has tabs between its columns to standard output, with them aligned.
+func printTable(command *cobra.Command, text fmt.Stringer) error {
+	var aligned bytes.Buffer
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	if _, err := fmt.Fprint(table, text); err != nil {
+		return err
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	_, err := command.OutOrStdout().Write(padding.ReplaceAll(aligned.Bytes(), []byte("\n")))
+	return err
+}
 
 // display returns text from a file, quoted if it could otherwise drive the terminal or be missed.
 func display(text string) string {
