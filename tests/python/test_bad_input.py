@@ -160,6 +160,36 @@ def test_a_bad_number_of_threads_is_refused(threads):
 
 
 @pytest.mark.parametrize(
+    ("name", "value", "error"),
+    [
+        ("memory_limit", -1, plait.InvalidArgumentError),
+        ("memory_limit", "1GB", plait.InvalidArgumentError),
+        ("execution_mode", "parallel", TypeError),
+        ("execution_mode", 1, TypeError),
+    ],
+)
+def test_a_bad_option_is_named(name, value, error):
+    with pytest.raises(error, match=f"{name}.*{value}"):
+        opened(affine(), **{name: value})
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "error"),
+    [
+        ("timeout", 0, plait.InvalidArgumentError),
+        ("timeout", -1.5, plait.InvalidArgumentError),
+        ("timeout", float("nan"), plait.InvalidArgumentError),
+        ("timeout", "1", TypeError),
+        ("state", {}, TypeError),
+        ("deadline", 1, AttributeError),
+    ],
+)
+def test_a_bad_run_option_is_named(name, value, error):
+    with pytest.raises(error, match=name):
+        setattr(plait.RunOptions(), name, value)
+
+
+@pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
         ({"providers": ["CUDAExecutionProvider"]}, plait.InvalidArgumentError, "only 'CPUExec"),

@@ -118,6 +118,13 @@ def test_ignored_arrays_are_noted(cli):
     assert 'ignoring ["out0"]' in cli("run", "model.onnx", "recorded.npz").stderr
 
 
+def test_a_run_can_be_traced(cli, tmp_path):
+    note = cli("run", "model.onnx", "named.npz", "--trace", "mine").stderr
+    (trace,) = tmp_path.glob("mine_*.json")
+    assert trace.name in note
+    assert "MatMul" in json.dumps(json.loads(trace.read_text()))
+
+
 def test_an_input_overrides_its_initializer(cli):
     onnx.save(affine(overridable=True), "model.onnx")
     np.save("w.npy", -W)
@@ -245,6 +252,7 @@ def test_only_a_run_that_succeeds_replaces_an_earlier_result(cli, tmp_path):
         "walk",
         "info",
         "info a b",
+        "plan",
         "run",
         "run model.onnx --fast",
         "run model.onnx --threads -1",
@@ -258,7 +266,7 @@ def test_a_mistake_of_usage_exits_with_2(cli, arguments):
     assert result.stdout == ""
 
 
-@pytest.mark.parametrize("command", [[], ["info"], ["run"]])
+@pytest.mark.parametrize("command", [[], ["info"], ["plan"], ["run"]])
 def test_help_has_examples(cli, command):
     assert "Examples:\n  plait " in cli(*command, "--help").stdout
 

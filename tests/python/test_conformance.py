@@ -1,4 +1,4 @@
-"""Each of ONNX's node cases, and each shared case, is either right or refused at load."""
+"""Each of ONNX's node cases is either right or refused at load, and each shared case is right."""
 
 from pathlib import Path
 
@@ -28,6 +28,11 @@ def must_load(graph):
         if node.domain or node.op_type not in FLOOR:
             return False
         if any(a.name == "training_mode" and a.i for a in node.attribute):
+            return False
+        # Opset 8's Scan, which has a batch axis, takes optional lengths before its other inputs.
+        if node.op_type == "Scan" and not node.input[0]:
+            return False
+        if not all(must_load(a.g) for a in node.attribute if a.HasField("g")):
             return False
         types |= {a.i for a in node.attribute if a.name == "to"}
         types |= {a.t.data_type for a in node.attribute if a.HasField("t")}
@@ -62,11 +67,11 @@ def test_node_case(case):
 @pytest.mark.parametrize("name", SHARED_CASES)
 def test_shared_case(name):
     folder = shared(f"cases/{name}")
-    if session := open_unless_unsupported(folder):
-        for feeds, expected in data_sets(folder, session):
-            for order in "CF":
-                ordered = {name: np.asarray(array, order=order) for name, array in feeds.items()}
-                assert_close(session.run(None, ordered), expected, rtol=1e-3, atol=1e-7)
+    session = plait.InferenceSession(folder / "model.onnx")
+    for feeds, expected in data_sets(folder, session):
+        for order in "CF":
+            ordered = {name: np.asarray(array, order=order) for name, array in feeds.items()}
+            assert_close(session.run(None, ordered), expected, rtol=1e-3, atol=1e-7)
 
 
 def test_every_operator_of_the_floor_has_a_case_that_must_load():

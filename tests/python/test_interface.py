@@ -4,6 +4,7 @@ import importlib.metadata
 import inspect
 import os
 import pickle
+import queue
 
 import numpy as np
 import onnx
@@ -22,6 +23,7 @@ from tiny_models import (
     affine,
     assert_same,
     identity,
+    lookup,
     opened,
 )
 
@@ -31,7 +33,7 @@ WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 either_runtime = pytest.mark.parametrize("runtime", [plait, onnxruntime], ids=lambda m: m.__name__)
 
 
-@pytest.mark.parametrize("method", ["__init__", "run"])
+@pytest.mark.parametrize("method", ["__init__", "run", "run_async", "end_profiling"])
 def test_parameters_have_onnxruntimes_names_and_defaults(method):
     def parameters(runtime):
         signature = inspect.signature(getattr(runtime.InferenceSession, method))
@@ -129,10 +131,53 @@ def test_options_are_taken(runtime, threads, model_path):
     options = runtime.SessionOptions()
     assert options.intra_op_num_threads == 0
     options.intra_op_num_threads = threads
+    options.execution_mode = runtime.ExecutionMode.ORT_PARALLEL
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     assert_same(runtime.InferenceSession(model_path, options).run(["sum"], FEEDS), [SUM])
     with pytest.raises(AttributeError):
         options.intra_op_threads = 1
+
+
+def test_execution_modes_have_onnxruntimes_numbers():
+    for name, mode in onnxruntime.ExecutionMode.__members__.items():
+        assert plait.ExecutionMode[name] == int(mode)
+
+
+@either_runtime
+def test_terminate_fails_runs_until_it_is_cleared(runtime, model_path):
+    session, options = runtime.InferenceSession(model_path), runtime.RunOptions()
+    assert options.terminate is False
+    options.terminate = True
+    with pytest.raises(Exception, match=r"terminate|cancel"):
+        session.run(None, FEEDS, options)
+    options.terminate = False
+    assert_same(session.run(["sum"], FEEDS, options), [SUM])
+
+
+@either_runtime
+@pytest.mark.parametrize(("index", "expected"), [(1, [W[1:2]]), (7, [])])
+def test_an_asynchronous_run_reports_to_its_callback(runtime, index, expected):
+    options, reports, token = runtime.SessionOptions(), queue.Queue(), object()
+    options.intra_op_num_threads = 2
+    session = runtime.InferenceSession(lookup().SerializeToString(), options)
+    feeds = {"index": np.array([index])}
+    session.run_async(None, feeds, lambda *report: reports.put(report), token)
+    results, user_data, error = reports.get(timeout=60)
+    assert (type(results), user_data, type(error)) == (list, token, str)
+    assert_same(results, expected)
+    assert error == "" if expected else "pick" in error
+
+
+@either_runtime
+def test_a_profile_is_written_under_its_prefix(runtime, model_path):
+    assert runtime.InferenceSession(model_path).end_profiling() == ""
+    options = runtime.SessionOptions()
+    assert options.enable_profiling is False
+    options.enable_profiling = True
+    options.profile_file_prefix = str(model_path.with_name("mine"))
+    session = runtime.InferenceSession(model_path, options)
+    session.run(None, FEEDS)
+    assert [session.end_profiling()] == list(map(str, model_path.parent.glob("mine_*.json")))
 
 
 @either_runtime

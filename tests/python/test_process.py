@@ -8,6 +8,7 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,7 +20,9 @@ from tiny_models import FEEDS, W, affine, assert_same, lookup, opened
 
 def run_python(script, *arguments):
     command = [sys.executable, "-c", textwrap.dedent(script), *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    result = subprocess.run(
+        command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=120, check=False
+    )
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
 
@@ -64,7 +67,9 @@ def test_a_process_can_import_then_fork_then_open(model_path):
         import os, sys
         import plait
 
-        plait.SessionOptions(), plait.get_available_providers(), plait.__version__
+        plait.SessionOptions().register_custom_op("local", "Abs", abs)
+        plait.RunOptions().timeout = 1
+        plait.get_available_providers(), plait.__version__
         with open("/proc/self/maps") as maps:
             assert "libplait_core" not in maps.read()
         child = os.fork()
@@ -94,6 +99,108 @@ def test_the_interpreter_exits_quietly_while_a_daemon_thread_runs(model_path):
         running.wait()
     """
     assert run_python(script, model_path) == ""
+
+
+LEFT_AT_EXIT = {
+    "an endless asynchronous run": (
+        "counting.run_async(None, ENDLESS, lambda got, _, error: print(got, bool(error)), None)",
+        "[] True\n",
+    ),
+    "callbacks that start further runs": (
+        """
+        def again(*_):
+            custom.run_async(None, {"x": X}, again, None)
+        for _ in range(8):
+            again()
+        """,
+        "",
+    ),
+    "a stream that is half read": (
+        """
+        plait.kept = custom.run_many(None, itertools.repeat({"x": X}))
+        next(plait.kept)
+        """,
+        "",
+    ),
+    "an endless run in a stream": (
+        """
+        plait.kept = counting.run_many(None, [TO_TEN, ENDLESS])
+        next(plait.kept)
+        """,
+        "",
+    ),
+    "a daemon thread in a custom operator": (
+        """
+        running = threading.Event()
+        def serve():
+            while True:
+                custom.run(None, {"x": X})
+                running.set()
+        threading.Thread(target=serve, daemon=True).start()
+        running.wait()
+        """,
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize(("work", "printed"), LEFT_AT_EXIT.values(), ids=LEFT_AT_EXIT)
+def test_the_interpreter_exits_quietly_with_work_in_flight(work, printed):
+    setting = """
+        import itertools, threading, time
+        import plait
+        from tiny_models import ENDLESS, TO_TEN, X, counter, opened, through
+
+        counting = opened(counter())
+        custom = opened(through(), {"Apply": lambda x: time.sleep(0.01) or x})
+    """
+    assert run_python(textwrap.dedent(setting) + textwrap.dedent(work)) == printed
+
+
+def test_ctrl_c_just_before_a_custom_operator_is_an_ordinary_interrupt():
+    script = """
+        import os, signal
+        from tiny_models import X, opened, parsed
+
+        text = "g (float[4, 3] x) => (float[4, 3] z) { y = local.Press (x) z = local.Keep (y) }"
+        press = [lambda: os.kill(os.getpid(), signal.SIGINT)]
+        operators = {"Press": lambda x: (press and press.pop()(), x)[1], "Keep": lambda x: x}
+        session = opened(parsed(text), operators)
+        try:
+            session.run(None, {"x": X})
+        except KeyboardInterrupt:
+            print((session.run(None, {"x": X})[0] == X).all())
+    """
+    assert run_python(script) == "True\n"
+
+
+def test_a_stream_may_be_collected_inside_one_of_its_own_runs():
+    script = """
+        import gc, threading
+        from tiny_models import opened, through
+
+        gc.disable()
+        dropped, collected = threading.Event(), threading.Event()
+
+        def collect(x):
+            if x:
+                dropped.wait()
+                gc.collect()
+                collected.set()
+            return x
+
+        def feeds():
+            yield {"x": 0}
+            yield {"x": 1}
+
+        cycle = [opened(through(), {"Apply": collect}).run_many(None, feeds())]
+        cycle.append(cycle)
+        next(cycle[0])
+        del cycle
+        dropped.set()
+        print(collected.wait(60))
+    """
+    assert run_python(script) == "True\n"
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Models for the tests, and what they compute."""
 
 import numpy as np
+import onnx.parser
 from onnx import TensorProto, helper, numpy_helper
 
 import plait
@@ -35,8 +36,27 @@ def model(nodes, inputs, outputs, **constants):
     return helper.make_model(graph, ir_version=10, opset_imports=opsets, producer_name="tests")
 
 
-def opened(proto):
-    return plait.InferenceSession(proto.SerializeToString())
+def parsed(text):
+    """Returns a model from ONNX's text form of a graph, and of functions of the domain "local"."""
+    header = '<ir_version: 10, opset_import: ["" : 18, "local" : 1]>'
+    return onnx.parser.parse_model(header + text)
+
+
+def opened(proto, operators=None, **settings):
+    """Opens a model, with attributes of SessionOptions, and operators of the domain "local"."""
+    options = plait.SessionOptions()
+    for name, value in settings.items():
+        setattr(options, name, value)
+    for name, function in (operators or {}).items():
+        options.register_custom_op("local", name, function)
+    return plait.InferenceSession(proto.SerializeToString(), options)
+
+
+def run_options(**settings):
+    options = plait.RunOptions()
+    for name, value in settings.items():
+        setattr(options, name, value)
+    return options
 
 
 def affine(overridable=False):
@@ -75,6 +95,38 @@ def zeros():
         [node("ConstantOfShape", ["shape"], ["zeros"], value=zero)],
         [port("shape", [1], "int64")],
         [port("zeros", [None])],
+    )
+
+
+def counter():
+    """Counts in steps until it reaches a limit. With a step of 0 it never ends."""
+    return parsed("""
+        counter (int64 step, int64 limit) => (int64 count) <int64 zero = {0}, bool yes = {1}> {
+            count = Loop ("", yes, zero) <body = trip (int64 i, bool go, int64 n)
+                => (bool on, int64 next) {
+                next = Add (n, step)
+                on = Less (next, limit)
+            }>
+        }""")
+
+
+ENDLESS = {"step": np.array(0), "limit": np.array(1)}
+TO_TEN = {"step": np.array(1), "limit": np.array(10)}
+
+
+def running_sum():
+    """Adds x to a total that a state can carry, and gives the new total's negative too."""
+    return parsed("""
+        running_sum (float[n] x, float[n] total) => (float[n] negative, float[n] new_total) {
+            new_total = Add (total, x)
+            negative = Neg (new_total)
+        }""")
+
+
+def through(operator="Apply"):
+    """Passes x through one custom operator."""
+    return model(
+        [node(operator, ["x"], ["y"], name="mine", domain="local")], [port("x")], [port("y")]
     )
 
 
