@@ -64,6 +64,8 @@ func buildMap(s site) (*kernel.Kernel, error) {
 
 var operators = map[graph.Op]isa.Operator{"Add": isa.Add, "Sub": isa.Sub, "Mul": isa.Mul, "Div": isa.Div}
 
+const combineCycles = 0.5 // for each element
+
 func buildCombine(s site) (*kernel.Kernel, error) {
 	op, set := operators[s.node.Op], s.set
 	return s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
@@ -77,7 +79,15 @@ func buildCombine(s site) (*kernel.Kernel, error) {
 				stack, operands[i].Stride = walk.Sizes[axis], walk.Strides[i][axis]
 			}
 		}
-		return kernel.Work{Launch: spread(out[0].Count(), 0.5, func(c *kernel.Context, _, first, end int) {
+		if walk.Rows() == 1 { // As it is for most small nodes, which have no time for divisions.
+			leftStep, rightStep := walk.Step(0), walk.Step(1)
+			return kernel.Work{Launch: spread(length, combineCycles, func(c *kernel.Context, _, first, end int) {
+				set.Combine(op, isa.Matrix{Data: floats(c.Outputs[0])[first:]},
+					isa.Matrix{Data: floats(c.Inputs[0])[first*leftStep:], Repeated: operands[0].Repeated},
+					isa.Matrix{Data: floats(c.Inputs[1])[first*rightStep:], Repeated: operands[1].Repeated}, 1, end-first)
+			})}
+		}
+		return kernel.Work{Launch: spread(out[0].Count(), combineCycles, func(c *kernel.Context, _, first, end int) {
 			a, b := operands[0], operands[1]
 			for first < end {
 				rows, cols := 1, min(length-first%length, end-first)
