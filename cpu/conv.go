@@ -36,13 +36,15 @@ func buildConv(s site) (_ *kernel.Kernel, err error) {
 	attrs := s.node.Attrs.Reader()
 	window := ops.ReadWindow(attrs)
 	base := product{tuned: s.tuned, fusion: fusionOf(s.node), count: attrs.Int("group", 1)}
+	var packed []byte
 	if weights := s.node.Inputs[inRight].Const; weights != nil && weights.Shape.Count() > 0 {
 		f := filters(weights.Shape, base.count)
-		if base.packed, err = s.packConstant(weights, f, base.count, f.cols*f.colStep); err != nil {
+		if packed, err = s.packConstant(weights, f, base.count, f.cols*f.colStep); err != nil {
 			return nil, err
 		}
 	}
-	return s.productKernel(base.packed != nil, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
+	base.packed = packed != nil
+	return s.productKernel(packed, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
 		return base.convolve(imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:]), in[inRight].Shape)
 	}), nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
 // fusible is a private node that a rule may give more to do.
@@ -24,7 +25,7 @@ func open(n *graph.Node) *fusible {
 // and it has no activation yet, which comes last.
 func behind(v *graph.Value, ops ...graph.Op) *fusible {
 	n := v.From(ops...)
-	if n == nil || !v.UsedOnce() || fusionOf(n).activation != nil {
+	if n == nil || !v.UsedOnce() || fusionOf(n).activation.Kind != isa.Copy {
 		return nil
 	}
 	return open(n)
@@ -116,8 +117,10 @@ func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if f == nil {
 		return nil
 	}
-	if f.activation = functionOf(n); f.activation == nil {
+	function := functionOf(n)
+	if function == nil {
 		return nil
 	}
+	f.activation = *function
 	return f.add(p)
 }

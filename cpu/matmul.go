@@ -43,12 +43,14 @@ func (s stack) rowStrides(rank int) []int {
 
 func buildMatMul(s site) (_ *kernel.Kernel, err error) {
 	base := product{tuned: s.tuned, fusion: fusionOf(s.node)}
+	var packed []byte
 	if right := s.node.Inputs[inRight].Const; right != nil && len(right.Shape) == 2 {
-		if base.packed, err = s.packConstant(right, stackOf(right.Shape, base.fusion.right).factor(), 1, 0); err != nil {
+		if packed, err = s.packConstant(right, stackOf(right.Shape, base.fusion.right).factor(), 1, 0); err != nil {
 			return nil, err
 		}
 	}
-	return s.productKernel(base.packed != nil, func(in []*tensor.Tensor, out tensor.Shape) kernel.Work {
+	base.packed = packed != nil
+	return s.productKernel(packed, func(in []*tensor.Tensor, out tensor.Shape) kernel.Work {
 		return base.ofStacks(in[inLeft].Shape, in[inRight].Shape, out).work()
 	}), nil
 }

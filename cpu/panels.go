@@ -46,15 +46,14 @@ func (f factor) pack(set isa.Set, dst, src []float32, panel int) {
 }
 
 // packConstant returns all the panels of a constant that holds several factors, step apart.
-func (s site) packConstant(source *tensor.Tensor, f factor, factors, step int) ([]float32, error) {
+func (s site) packConstant(source *tensor.Tensor, f factor, factors, step int) ([]byte, error) {
 	if f.panelSize() == 0 {
 		return nil, nil
 	}
 	recipe := weights.Recipe{Name: fmt.Sprint("panels", isa.TileCols, f, factors, step), Version: 1}
-	packed, err := s.store.Prepare(source, recipe, factors*f.panels()*f.panelSize()*floatSize, func(dst []byte) {
+	return s.store.Prepare(source, recipe, factors*f.panels()*f.panelSize()*floatSize, func(dst []byte) {
 		for i := range factors * f.panels() {
 			f.pack(s.set, tensor.As[float32](dst)[i*f.panelSize():], floats(source)[i/f.panels()*step:], i%f.panels())
 		}
 	})
-	return tensor.As[float32](packed), err
 }

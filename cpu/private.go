@@ -50,7 +50,7 @@ const (
 type fusion struct {
 	left, right, out optimize.Perm // nil for none
 	scale            float32
-	activation       *isa.Function
+	activation       isa.Function // Copy for none
 }
 
 const fusionAttr = "fusion"
@@ -59,7 +59,7 @@ func fusionOf(n *graph.Node) fusion { return n.Attrs[fusionAttr].(fusion) }
 
 // clamp returns the activation if it is one that microkernels apply while they hold the sums.
 func (f fusion) clamp() isa.Range {
-	if f.activation == nil || f.activation.Kind != isa.Clamp {
+	if f.activation.Kind != isa.Clamp {
 		return isa.Unbounded
 	}
 	return isa.Range{Min: f.activation.A, Max: f.activation.B}
@@ -67,8 +67,8 @@ func (f fusion) clamp() isa.Range {
 
 // activate applies any other activation, to a block that is still in the cache.
 func (f fusion) activate(set isa.Set, block isa.Matrix, rows, cols int) {
-	if f.activation != nil && f.activation.Kind != isa.Clamp {
-		set.Map(*f.activation, block, block, rows, cols)
+	if f.activation.Kind != isa.Copy && f.activation.Kind != isa.Clamp {
+		set.Map(f.activation, block, block, rows, cols)
 	}
 }
 

@@ -18,9 +18,9 @@ type product struct {
 	fusion
 	count, rows int
 	right       factor
-	// packed holds the panels of a constant right operand: of all the products in turn, or of one
-	// that they share. Without it, a block packs each panel as it comes to it.
-	packed []float32
+	// packed says that the right operand comes as panels: of all the products in turn, or of one
+	// that they share. If not, a block packs each panel as it comes to it.
+	packed bool
 
 	// taps and depth are the pieces in which a row of the left operand is read. Together they make
 	// as many elements as the right operand has rows.
@@ -79,7 +79,7 @@ func (p *product) work() kernel.Work {
 	cycles := float64(p.blockRows*p.blockPanels) * float64(p.right.panelSize()) / sumsPerCycle
 	tableBytes, zeroBytes := device.Align(p.blockRows*p.taps*8), device.Align(p.depth*floatSize)
 	work := kernel.Work{WorkerScratch: tableBytes + zeroBytes}
-	if p.packed == nil {
+	if !p.packed {
 		work.WorkerScratch += p.right.panelSize() * floatSize
 	}
 	work.Launch = spread(p.count*rowBlocks*colBlocks, cycles, func(c *kernel.Context, worker, first, end int) {
@@ -102,15 +102,15 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 	p.point(c, t, index, firstRow, rows)
 	rightAt, biasAt, outAt := p.locate(index)
 	outAt += firstRow * p.outStride
-	out, bias, residual := floats(c.Outputs[0]), floats(c.Input(inBias)), floats(c.Input(inResidual))
+	out, right, bias, residual := floats(c.Outputs[0]), floats(c.Inputs[inRight]), floats(c.Input(inBias)), floats(c.Input(inResidual))
 
 	strip := isa.Strip{Rows: rows, Taps: p.taps, Depth: p.depth, Table: t.entries, Panel: spare, Scale: p.scale, Clamp: p.clamp()}
 	for panel := firstPanel; panel < endPanel; panel++ {
-		if size := p.right.panelSize(); p.packed != nil {
-			at := (index*p.right.panels() + panel) * size % len(p.packed)
-			strip.Panel, strip.Next = p.packed[at:], p.packed[(at+size)%len(p.packed):][:size]
+		if size := p.right.panelSize(); p.packed {
+			at := (index*p.right.panels() + panel) * size % len(right)
+			strip.Panel, strip.Next = right[at:], right[(at+size)%len(right):][:size]
 		} else if size > 0 {
-			p.right.pack(p.set, spare, floats(c.Inputs[inRight])[rightAt:], panel)
+			p.right.pack(p.set, spare, right[rightAt:], panel)
 		}
 		col := panel * isa.TileCols
 		strip.Cols, strip.Out = min(isa.TileCols, p.right.cols-col), isa.Matrix{Data: out[outAt+col:], Stride: p.outStride}
@@ -127,11 +127,11 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 }
 
 // productKernel returns a kernel that tiles as given, and has the traits of every product.
-func (s site) productKernel(packed bool, tile func(in []*tensor.Tensor, out tensor.Shape) kernel.Work) *kernel.Kernel {
+func (s site) productKernel(packed []byte, tile func(in []*tensor.Tensor, out tensor.Shape) kernel.Work) *kernel.Kernel {
 	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work { return tile(in, out[0]) })
 	k.InPlace = []int{inResidual}
-	if packed {
-		k.Unread = []int{inRight}
+	if packed != nil {
+		k.Packed = map[int][]byte{inRight: packed}
 	}
 	return k
 }

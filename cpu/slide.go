@@ -107,12 +107,13 @@ func buildDepthwise(s site) (*kernel.Kernel, error) {
 			return nil, err
 		}
 	}
-	return s.productKernel(packed != nil, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
+	constant := packed != nil
+	return s.productKernel(packed, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
 		m := imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:])
 		noBias := make([]float32, m.channels)
 		depthwise := &slider{fusion: f, set: set, fold: isa.WeightedSum, operands: func(c *kernel.Context) ([]float32, []float32) {
-			filters, bias := packed, noBias
-			if packed == nil {
+			filters, bias := c.Inputs[inRight].Data, noBias
+			if !constant {
 				filters = c.Scratch()
 			}
 			if c.Input(inBias) != nil {
@@ -120,7 +121,7 @@ func buildDepthwise(s site) (*kernel.Kernel, error) {
 			}
 			return tensor.As[float32](filters), bias
 		}}
-		if packed != nil {
+		if constant {
 			return kernel.Work{Launch: depthwise.launch(m)}
 		}
 		return kernel.Work{Scratch: in[inRight].Size(), Launch: then(func(c *kernel.Context) error {

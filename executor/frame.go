@@ -94,7 +94,7 @@ func (f *frame) layOut(inputs []*tensor.Tensor) (err error) {
 	}
 	for i, n := range f.Nodes {
 		if state := &f.nodes[i]; n.Timing == plan.Planned {
-			state.Work = &f.layout.Works[i]
+			state.Work = f.layout.Works[i]
 			state.Memory = f.arenas[n.Place].Bytes[f.layout.Scratch[i]:][:f.ScratchSize(state.Work)]
 		}
 	}

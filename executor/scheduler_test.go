@@ -186,6 +186,19 @@ func TestOnlyNodesWhoseShapesChangeArePreparedAgain(t *testing.T) {
 	assert.Equal(t, map[graph.Op]int{"Sin": 1, "Cos": 2, "Reshape": 3, "Tanh": 3}, prepared)
 }
 
+func TestLayersThatAreAlikeArePreparedOnce(t *testing.T) {
+	b, prepared := graphtest.New(1), map[graph.Op]int{}
+	x := b.Input(free, 8)
+	for layer := range 6 {
+		x = b.Op("Clip", b.Op("MatMul", x, b.Weights(8, 8)), b.Number(-float32(layer%2)))
+		x = b.With("Softmax", graph.Attrs{"axis": layer % 2}, x)
+	}
+	b.Output(b.Op("MatMul", b.Op("ReduceSum", x, b.Ints(0)), b.Weights(8, 8)))
+	r := runner(t, b, spy{prepared: func(op graph.Op) { prepared[op]++ }})
+	graphtest.RequireClose(t, b.Want(t), r.Results(t, b.Feeds...), 0)
+	assert.Equal(t, map[graph.Op]int{"MatMul": 2, "Clip": 2, "Softmax": 2, "ReduceSum": 1}, prepared)
+}
+
 // idle is a back end whose kernels do nothing, so that any allocation is the executor's.
 type idle struct{ backend.Portable }
 

@@ -14,16 +14,24 @@ type Kernel struct {
 	Traits
 	// Name tells, in plans and traces, how it computes: "plain", or an instruction set.
 	Name string
+	// Packed has, by position, what a launch is given in place of the data of a constant input.
+	Packed map[int][]byte
 	// Prepare checks the input shapes and returns the work for them. An absent input is nil, and
 	// only those in ShapeInputs are sure to have data.
+	//
+	// On the host, nodes that differ only in constants larger than SmallConstant share their work.
+	// So a launch must find such a constant through its context.
 	Prepare func(inputs []*tensor.Tensor) (Work, error)
 }
+
+// SmallConstant is the most bytes of a constant that a kernel may build into its work.
+const SmallConstant = 64
 
 // Traits is what the planner must know of a kernel. The lists hold positions of inputs.
 type Traits struct {
 	// ShapeInputs are the inputs whose elements, and not only shapes, decide the output shapes.
 	ShapeInputs []int
-	// Unread are the inputs whose elements a launch does not read, such as weights it has packed.
+	// Unread are the inputs whose elements a launch does not read.
 	Unread []int
 	// InPlace are the inputs that the first output may overwrite, if it has their type and count.
 	InPlace []int

@@ -62,7 +62,7 @@ func (l *Layout) swapped(place int, inputs []*tensor.Tensor) (*Layout, error) {
 // inSingleFile returns a copy of the function that has one lane at each place, after a change to its
 // nodes. It returns nil if the change fails.
 func (f *Function) inSingleFile(change func(f *Function) bool) *Function {
-	g := &Function{Name: f.Name, Index: f.Index, Slots: slices.Clone(f.Slots), Inputs: f.Inputs, Outputs: f.Outputs, options: f.options}
+	g := &Function{Name: f.Name, Index: f.Index, Slots: slices.Clone(f.Slots), Inputs: f.Inputs, Outputs: f.Outputs, options: f.options, kinds: f.kinds}
 	for _, n := range f.Nodes {
 		twin := *n
 		twin.Inputs, twin.joins = slices.Clone(n.Inputs), nil

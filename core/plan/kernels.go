@@ -23,12 +23,13 @@ type builder struct {
 	*Function
 	planner *planner
 	places  placement
+	kinds   map[string]int
 	slots   map[located]int
 	origins map[*graph.Value]int // the first slot of each value that is not constant
 }
 
 func (p *planner) buildNodes(f *Function, g *graph.Graph, places placement, carried []Carry) error {
-	b := builder{f, p, places, map[located]int{}, make(map[*graph.Value]int, len(g.Nodes))}
+	b := builder{f, p, places, map[string]int{}, map[located]int{}, make(map[*graph.Value]int, len(g.Nodes))}
 	inputPlaces, outputPlaces := make([]int, len(g.Inputs)), make([]int, len(g.Outputs))
 	for _, c := range carried {
 		outputPlaces[c.Output] = places.placeOf(g.Outputs[c.Output])
@@ -69,6 +70,8 @@ func (b *builder) add(n *graph.Node) error {
 		switch {
 		case v == nil:
 			slot = Absent
+		case node.Packed[i] != nil:
+			slot = b.addConstant(tensor.Tensor{Type: v.Type, Shape: v.Const.Shape, Data: node.Packed[i]}, node.Place)
 		case slices.Contains(node.Unread, i):
 			slot = b.anySlot(v)
 		case slices.Contains(node.ShapeInputs, i):
@@ -112,6 +115,9 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 		node.Kernel, err = target.Build(n, b.options.Store)
 		node.Place, node.Cost = place, target.Cost(n)
 		node.cheap = node.Cost < cheapTime && isFixed(n.Inputs...) && isFixed(n.Outputs...)
+		if place == Host {
+			node.kind = b.kindOf(n)
+		}
 	}
 	if err == nil && node.View {
 		node.Action, node.cheap = Alias, true

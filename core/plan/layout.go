@@ -18,7 +18,7 @@ type Layout struct {
 	// Tensors has, by slot, every shape but the late ones, and the data that needs no run.
 	Tensors []tensor.Tensor
 	// Works has, by node, the work of those that are planned, and Scratch where its memory lies.
-	Works   []kernel.Work
+	Works   []*kernel.Work
 	Scratch []int
 	// Offsets has, by slot, where the buffers of an arena lie in it.
 	Offsets []int
@@ -26,8 +26,14 @@ type Layout struct {
 	Arenas []int
 }
 
-// ScratchSize returns the bytes of scratch memory that a node of the function needs for some work.
-func (f *Function) ScratchSize(w *kernel.Work) int { return kernel.ScratchSize(w, f.options.Seats) }
+// ScratchSize returns the bytes of scratch memory that a node of the function needs for some work,
+// which is nil for a node that is not planned.
+func (f *Function) ScratchSize(w *kernel.Work) int {
+	if w == nil {
+		return 0
+	}
+	return kernel.ScratchSize(w, f.options.Seats)
+}
 
 // Signature appends to key what tells the types and shapes of these tensors from any others.
 func Signature(key []byte, tensors []*tensor.Tensor) []byte {
@@ -83,7 +89,7 @@ func (f *Function) Layout(signature []byte, inputs []*tensor.Tensor) (*Layout, e
 }
 
 func (f *Function) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
-	l := &Layout{Function: f, Tensors: make([]tensor.Tensor, len(f.Slots)), Works: make([]kernel.Work, len(f.Nodes))}
+	l := &Layout{Function: f, Tensors: make([]tensor.Tensor, len(f.Slots)), Works: make([]*kernel.Work, len(f.Nodes))}
 	for slot := range f.Slots {
 		l.Tensors[slot] = f.Slots[slot].Tensor
 	}
@@ -98,8 +104,9 @@ func (f *Function) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
 		}
 		l.Tensors[slot] = tensor.Tensor{Type: in.Type, Shape: append(tensor.Shape{}, in.Shape...)}
 	}
+	p := &preparer{func(slot int) *tensor.Tensor { return &l.Tensors[slot] }, make([]prepared, f.kinds+1)}
 	for _, n := range f.Nodes {
-		if err := l.size(n); err != nil {
+		if err := l.size(n, p); err != nil {
 			return nil, n.Origin.Blame(err)
 		}
 	}
@@ -108,12 +115,12 @@ func (f *Function) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
 }
 
 // size finds the shapes of a node's outputs, and the values too if the node is early.
-func (l *Layout) size(n *Node) (err error) {
+func (l *Layout) size(n *Node, p *preparer) (err error) {
 	switch {
 	case n.Class == Static:
 		l.Works[n.Index] = n.work
 	case n.Timing == Planned:
-		if l.Works[n.Index], err = n.Prepare(Pick(l.Tensors, n.Inputs)); err != nil {
+		if l.Works[n.Index], err = p.prepare(n); err != nil {
 			return err
 		}
 		for i, slot := range n.Outputs {

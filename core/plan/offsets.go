@@ -37,7 +37,7 @@ func (l *Layout) placeBuffers() {
 				l.Offsets[slot] = arenas[f.Slots[slot].Place].alloc(held[slot], n)
 			}
 		}
-		if size := f.ScratchSize(&l.Works[n.Index]); size > 0 {
+		if size := f.ScratchSize(l.Works[n.Index]); size > 0 {
 			l.Scratch[n.Index] = arenas[n.Place].alloc(size, n)
 			arenas[n.Place].free(gap{l.Scratch[n.Index], size, f.Nodes[n.Index : n.Index+1]})
 		}

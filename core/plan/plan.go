@@ -50,6 +50,7 @@ type Function struct {
 	Segments []Segment
 
 	options *Options
+	kinds   int // of nodes that are alike
 	layouts layoutCache
 }
 
@@ -105,10 +106,11 @@ type Node struct {
 	Index int // in Function.Nodes
 	Lane  int
 
-	cheap bool        // sure to cost less than dispatching it would save
-	joins *Node       // the reader whose lane it shares, being cheap
-	work  kernel.Work // of a Static node
-	after clock       // what is done before it starts, on the other lanes
+	cheap bool         // sure to cost less than dispatching it would save
+	joins *Node        // the reader whose lane it shares, being cheap
+	kind  int          // that it has in common with those that are like it
+	work  *kernel.Work // of a Static node
+	after clock        // what is done before it starts, on the other lanes
 }
 
 // Class says what the shapes of a node's outputs follow from.

@@ -44,7 +44,7 @@ func swap(f *Function, sized *Layout, place, budget int) bool {
 			}
 		}
 		var fits bool
-		if live, fits = f.evict(live, n.Index, budget-f.ScratchSize(&sized.Works[n.Index])); !fits {
+		if live, fits = f.evict(live, n.Index, budget-f.ScratchSize(sized.Works[n.Index])); !fits {
 			return false
 		}
 		for i, slot := range n.reads() {

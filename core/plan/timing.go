@@ -67,18 +67,13 @@ func (f *Function) classify() {
 
 // prepareStatic prepares the nodes whose shapes follow from nothing that varies, once and for all.
 func (f *Function) prepareStatic() (err error) {
+	p := preparer{func(slot int) *tensor.Tensor { return &f.Slots[slot].Tensor }, make([]prepared, f.kinds+1)}
 	for _, n := range f.Nodes {
 		varies := slices.ContainsFunc(n.Inputs, func(slot int) bool { return slot != Absent && !f.Slots[slot].Fixed })
 		if varies || n.Class != FromShapes || n.Timing != Planned {
 			continue
 		}
-		inputs := make([]*tensor.Tensor, len(n.Inputs))
-		for i, slot := range n.Inputs {
-			if slot != Absent {
-				inputs[i] = &f.Slots[slot].Tensor
-			}
-		}
-		if n.work, err = n.Prepare(inputs); err != nil {
+		if n.work, err = p.prepare(n); err != nil {
 			return n.Origin.Blame(err)
 		}
 		n.Class = Static

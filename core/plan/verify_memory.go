@@ -48,7 +48,7 @@ func (v *verifier) tenants(l *Layout, place int) (tenants []*tenant) {
 			}
 		}
 		if start := l.Scratch[n.Index]; n.Place == place && n.Timing == Planned {
-			tenants = append(tenants, &tenant{Absent, start, start + v.ScratchSize(&l.Works[n.Index]), []*Node{n}})
+			tenants = append(tenants, &tenant{Absent, start, start + v.ScratchSize(l.Works[n.Index]), []*Node{n}})
 		}
 	}
 	return tenants

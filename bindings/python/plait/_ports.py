@@ -16,13 +16,16 @@ class NodeArg:
     """An input or an output. Sessions make these."""
 
     name: str
-    _dtype: np.dtype[Any]
+    _dtype: np.dtype[Any] | None
     _shape: tuple[int | str | None, ...]
 
     @property
     def type(self) -> str:
-        """The type as ONNX writes it, such as "tensor(float)"."""
-        return onnx_name(self._dtype)
+        """The type as ONNX writes it, such as "tensor(float)".
+
+        It is "tensor(undefined)" for an output whose type a custom operator picks in each run.
+        """
+        return "tensor(undefined)" if self._dtype is None else onnx_name(self._dtype)
 
     @property
     def shape(self) -> list[int | str | None]:
@@ -42,7 +45,7 @@ def read_ports(
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
         shape = tuple(_size(port, axis) for axis in range(port.rank))
-        ports.append(NodeArg(_library.decode(port.name), DTYPES[port.type], shape))
+        ports.append(NodeArg(_library.decode(port.name), DTYPES.get(port.type), shape))
     return ports
 
 

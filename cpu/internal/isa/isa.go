@@ -109,9 +109,10 @@ type Kind int
 
 // The functions.
 const (
-	Clamp       Kind = iota // between A and B
-	LeakyRelu               // of slope A
-	HardSigmoid             // of A·x + B
+	Copy        Kind = iota
+	Clamp            // between A and B
+	LeakyRelu        // of slope A
+	HardSigmoid      // of A·x + B
 	HardSwish
 	Sigmoid
 	Swish // x·sigmoid(A·x)
@@ -123,7 +124,6 @@ const (
 	Reciprocal
 	Neg
 	Abs
-	Copy
 )
 
 // Operator is an operator of two elements.
