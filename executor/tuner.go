@@ -20,12 +20,16 @@ const (
 )
 
 const (
-	samples      = 3  // of each mode, whose median decides
+	// Modes are compared by neighbouring runs, on which the machine's load weighs alike. They take
+	// turns for the first few ratios, and the median of the latest decides.
+	firstRatios, keptRatios = 5, 7
+
+	timedRuns    = 3  // whose segments are timed
 	maxHistories = 64 // sets of shapes that are remembered
 	// A run this short is over before a parked worker has woken.
 	tooShortToSpread = 30 * time.Microsecond
 	// Parallel runs must be this much faster, since they take cores that others could use.
-	worthSpreading = 0.95
+	worthSpreading = 0.98
 )
 
 // tuner times the runs of a plan, to choose their mode and to refine the ranks of its segments.
@@ -41,11 +45,17 @@ type tuner struct {
 // history is what the runs with one layout have shown.
 type history struct {
 	runs     int
-	recent   map[bool][]time.Duration // by whether they were parallel
+	last     sample
+	ratios   []float64 // of a parallel run's time to a serial one's
 	parallel bool
 	recheck  int             // the run in which the other mode gets another chance
 	costs    []time.Duration // the least that each segment has taken
 	ranks    []time.Duration // from those; replaced, and never changed
+}
+
+type sample struct {
+	parallel bool
+	time     time.Duration
 }
 
 // trial is how one run goes, and what it measures.
@@ -84,7 +94,7 @@ func (t *tuner) begin(run *trial, layout *plan.Layout) {
 		if len(t.histories) == maxHistories {
 			clear(t.histories)
 		}
-		h = &history{recent: map[bool][]time.Duration{}, parallel: t.guess}
+		h = &history{parallel: t.guess}
 		t.histories[layout] = h
 	}
 	// The first run pays for cold caches and fresh pages, so it shows nothing.
@@ -94,22 +104,21 @@ func (t *tuner) begin(run *trial, layout *plan.Layout) {
 	if t.mode == Auto {
 		run.parallel = h.choose()
 	}
-	if h.runs > 1 && h.runs <= 1+samples && t.ranks {
+	if h.runs > 1 && h.runs <= 1+timedRuns && t.ranks {
 		run.times = make([]time.Duration, len(layout.Function.Segments))
 	}
 }
 
 func (h *history) choose() (parallel bool) {
-	serial, spread := h.recent[false], h.recent[true]
 	switch {
-	case h.runs == 1:
+	case h.last.time == 0:
 		return h.parallel
-	case len(serial) > 0 && slices.Max(serial) < tooShortToSpread:
+	case !h.last.parallel && h.last.time < tooShortToSpread:
 		return false
-	case len(serial) < samples || len(spread) < samples:
-		return len(spread) < len(serial)
+	case len(h.ratios) < firstRatios:
+		return !h.last.parallel
 	}
-	return h.parallel != (h.runs >= h.recheck)
+	return h.parallel != (h.runs == h.recheck)
 }
 
 func (t *tuner) end(run *trial) {
@@ -123,7 +132,7 @@ func (t *tuner) end(run *trial) {
 	if run.times != nil {
 		h.refine(run.layout.Function, run.times)
 	}
-	if t.mode == Auto && h.record(run.parallel, elapsed) {
+	if t.mode == Auto && h.record(sample{run.parallel, max(elapsed, 1)}) {
 		t.guess = h.parallel
 	}
 }
@@ -143,27 +152,25 @@ func (h *history) refine(f *plan.Function, times []time.Duration) {
 	})
 }
 
-// record notes the time of a run, and reports whether there is enough to choose by.
-func (h *history) record(parallel bool, elapsed time.Duration) bool {
-	recent := h.recent[parallel]
-	if len(recent) == samples {
-		recent = slices.Delete(recent, 0, 1)
-	}
-	h.recent[parallel] = append(recent, elapsed)
-	if len(h.recent[!parallel]) < samples || len(h.recent[parallel]) < samples {
+// record notes the time of a run, and reports whether that gave a new comparison.
+func (h *history) record(now sample) bool {
+	before := h.last
+	if h.last = now; before.time == 0 || before.parallel == now.parallel {
+		h.recheck = max(h.recheck, h.runs+1)
 		return false
 	}
-	ratio := median(h.recent[true]) / median(h.recent[false])
-	if h.runs >= h.recheck || h.parallel != (ratio < worthSpreading) {
-		// The machine's load changes, so the loser is tried again, as often as costs about 1%.
-		h.recheck = h.runs + int(min(16+100*(max(ratio, 1/ratio)-1), 4096))
+	ratio := float64(now.time) / float64(before.time)
+	if before.parallel {
+		ratio = 1 / ratio
 	}
-	h.parallel = ratio < worthSpreading
+	if len(h.ratios) == keptRatios {
+		h.ratios = slices.Delete(h.ratios, 0, 1)
+	}
+	h.ratios = append(h.ratios, ratio)
+	sorted := append(make([]float64, 0, keptRatios), h.ratios...)
+	slices.Sort(sorted)
+	median := sorted[len(sorted)/2]
+	// The machine's load changes, so the loser is tried again, as often as costs about 1%.
+	h.parallel, h.recheck = median < worthSpreading, h.runs+int(min(8+100*(max(median, 1/median)-1), 4096))
 	return true
-}
-
-func median(times []time.Duration) float64 {
-	sorted := [samples]time.Duration(times)
-	slices.Sort(sorted[:])
-	return float64(max(sorted[samples/2], 1))
 }

@@ -76,14 +76,23 @@ func (a axis) String() string { return display(a.Axis.String()) }
 func describe(session *engine.Session) description {
 	model := session.Model()
 	d := description{
-		Format:      model.Format,
-		Producer:    model.Producer,
-		Inputs:      describePorts(session.Inputs()),
-		Outputs:     describePorts(session.Outputs()),
-		Operators:   map[graph.Op]int{},
-		WeightBytes: constantBytes(model.Main),
+		Format:    model.Format,
+		Producer:  model.Producer,
+		Inputs:    describePorts(session.Inputs()),
+		Outputs:   describePorts(session.Outputs()),
+		Operators: map[graph.Op]int{},
 	}
-	for node := range model.Main.AllNodes() {
+	d.count(model.Main)
+	for _, function := range model.Functions {
+		d.count(function.Def)
+	}
+	return d
+}
+
+// count adds the operators and the weights of a graph, and of those inside it.
+func (d *description) count(def *graph.Def) {
+	d.WeightBytes += constantBytes(def)
+	for node := range def.AllNodes() {
 		d.Operators[node.Op]++
 		for _, attr := range node.Attrs {
 			switch attr := attr.(type) {
@@ -94,7 +103,6 @@ func describe(session *engine.Session) description {
 			}
 		}
 	}
-	return d
 }
 
 func constantBytes(def *graph.Def) (total int) {

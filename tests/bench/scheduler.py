@@ -115,7 +115,10 @@ def _modes(rounds: int) -> Iterator[_Row]:
 
 
 def _lengths(rounds: int) -> Iterator[_Row]:
-    """Each round opens a session, and runs each length three times: new, repeated, and again."""
+    """Each round opens a session, and runs each length three times: new, repeated, and again.
+
+    The mode is fixed, since the automatic one would spend the third run on trying the other.
+    """
     warm_up, *cases = _minilm(_NEW_LENGTHS.start - 1, *_NEW_LENGTHS)
     session = open_session("plait", warm_up.model, threads=2)
     for case in cases:
@@ -123,7 +126,7 @@ def _lengths(rounds: int) -> Iterator[_Row]:
 
     seconds = np.zeros((3, rounds))
     for turn in range(rounds):
-        session = open_session("plait", warm_up.model, threads=2)
+        session = open_session("plait", warm_up.model, threads=2, mode="ORT_PARALLEL")
         session.run(None, warm_up.feeds)
         for index in np.random.default_rng(turn).permutation(len(cases)):
             run = functools.partial(session.run, None, cases[index].feeds)

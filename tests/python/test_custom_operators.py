@@ -58,6 +58,17 @@ def test_each_call_picks_its_type_and_shape_for_the_nodes_after_it():
         assert_same(session.run(None, {"n": n}), [np.array(expected, np.float64)])
 
 
+def test_an_output_of_no_declared_type_has_that_of_each_call():
+    nodes = [node("Apply", ["x"], ["made"], domain="local"), node("Neg", ["made"], ["y"])]
+    proto = model(nodes, [port("x")], [port("y")])
+    proto.graph.output[0].ClearField("type")
+    types = iter(["f4", "i8", "f4"])
+    session = opened_with(proto, lambda x: x.astype(next(types)))
+    assert session.get_outputs()[0].type == "tensor(undefined)"
+    for dtype in ("f4", "i8", "f4"):
+        assert_same(session.run(None, {"x": X}), [-X.astype(dtype)])
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_type_goes_in_and_comes_out_of_any_order(dtype):
     ports = [port("x", None, dtype)], [port("y", None, dtype)]
