@@ -2,7 +2,9 @@ package executor
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
 )
@@ -16,8 +18,7 @@ const MaxCallDepth = 1000
 func (f *frame) call(n *plan.Node) (*frame, error) {
 	state := &f.nodes[n.Index]
 	if state.body != nil {
-		f.run.retire(state.body)
-		state.body = nil
+		f.endBody(n)
 		return nil, nil
 	}
 	function, inputs, depth := n.Bodies[0], state.Inputs, f.depth
@@ -32,14 +33,33 @@ func (f *frame) call(n *plan.Node) (*frame, error) {
 	} else if depth++; depth > MaxCallDepth {
 		return nil, fmt.Errorf("calls nest deeper than the limit of %d", MaxCallDepth)
 	}
-	state.body = f.run.frameFor(function)
-	state.body.alloc, state.body.depth = state.Allocator, depth
-	return state.body.enter(inputs)
+	return f.startBody(n, function, state.Allocator, depth).enter(inputs)
+}
+
+func (f *frame) startBody(n *plan.Node, function *plan.Function, alloc kernel.Allocator, depth int) *frame {
+	body := f.run.frameFor(function)
+	f.nodes[n.Index].body, body.alloc, body.depth = body, alloc, depth
+	if f.run.tracer != nil {
+		body.started = time.Now()
+	}
+	return body
+}
+
+func (f *frame) endBody(n *plan.Node) {
+	state := &f.nodes[n.Index]
+	if f.run.tracer != nil {
+		f.run.tracer.control(n, &state.Context, state.body.started)
+	}
+	f.run.retire(state.body)
+	state.body = nil
 }
 
 // enter returns a body's frame, ready to start on the inputs.
 func (f *frame) enter(inputs []*tensor.Tensor) (*frame, error) {
 	if err := f.layOut(inputs); err != nil {
+		return nil, err
+	}
+	if err := f.house(); err != nil {
 		return nil, err
 	}
 	if err := f.begin(inputs); err != nil {

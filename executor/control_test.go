@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -136,6 +137,40 @@ func TestMemoryIsFlatOverAMillionIterations(t *testing.T) {
 		peaks = append(peaks, r.Heaps[0].Peak())
 	}
 	assert.Equal(t, peaks[0], peaks[1])
+}
+
+func TestBodiesThatRunInTurnShareTheirMemory(t *testing.T) {
+	peak := func(layers int) int {
+		b := graphtest.New(1)
+		x, holds := b.Input(1<<14), b.Feed(tensor.Scalar(true))
+		for range layers {
+			x = branches(b, holds, func() string { return b.Op("Softmax", b.Op("Neg", x)) }, func() string { return x })
+		}
+		b.Output(x)
+		r := runner(t, b, backend.Portable{})
+		graphtest.RequireClose(t, b.Want(t), r.Results(t, b.Feeds...), 0)
+		return r.Heaps[0].Peak()
+	}
+	assert.Equal(t, peak(3), peak(30))
+}
+
+func TestAScanOfNothingKeepsTheShapeOfItsElements(t *testing.T) {
+	b := graphtest.New(1)
+	body := b.Sub(1, func(in []string) []string { return []string{b.Op("Neg", in[0])} })
+	b.Output(b.With("Scan", graph.Attrs{"body": body, "num_scan_inputs": 1}, b.Input(graphtest.Free{Name: "t"}, free)))
+	assert.Equal(t, tensor.Shape{0, 3}, runner(t, b, backend.Portable{}).Results(t, b.Feeds...)[0].Shape)
+}
+
+func TestControlFlowIsTracedFromItsStartToItsEnd(t *testing.T) {
+	setup := graphtest.Setup{Trace: executor.NewTrace()}
+	setup.Runner(t, counter().Graph(t)).Results(t, number(2))
+	var phases []string
+	for _, e := range eventsOf(t, setup.Trace) {
+		if e.Ph == "b" || e.Ph == "e" {
+			phases = append(phases, fmt.Sprint(e.Ph, " ", e.Args["op_name"]))
+		}
+	}
+	assert.Equal(t, []string{"b If", "e If", "b If", "e If", "b Loop", "e Loop"}, phases)
 }
 
 func TestAnEndlessLoopStopsAndTheNextRunIsRight(t *testing.T) {

@@ -203,15 +203,20 @@ type traced struct {
 	Args     map[string]any
 }
 
-// spansByTrack ends a trace, and returns its spans by the names of their tracks.
-func spansByTrack(t *testing.T, trace *executor.Trace) map[string][]traced {
+// eventsOf ends a trace, and reads it back.
+func eventsOf(t *testing.T, trace *executor.Trace) (events []traced) {
 	t.Helper()
 	var text bytes.Buffer
 	require.NoError(t, trace.End(&text))
-	var events []traced
 	require.NoError(t, json.Unmarshal(text.Bytes(), &events))
+	return events
+}
+
+// spansByTrack returns the spans of a trace by the names of their tracks.
+func spansByTrack(t *testing.T, trace *executor.Trace) map[string][]traced {
+	t.Helper()
 	names, tracks := map[int]string{}, map[string][]traced{}
-	for _, e := range events {
+	for _, e := range eventsOf(t, trace) {
 		if e.Name == "thread_name" {
 			names[e.Tid] = fmt.Sprint(e.Args["name"])
 		} else if e.Ph == "X" {

@@ -54,6 +54,11 @@ type ShapeError struct{ error }
 
 func (e ShapeError) Unwrap() error { return e.error }
 
+// Crowded is the failure of a run that could not start, because its memory is in use.
+type Crowded struct{ error }
+
+func (e Crowded) Unwrap() error { return e.error }
+
 // Run runs the plan, and fills outputs with tensors whose memory comes from alloc, which is called
 // from any goroutine, but never twice at once. Their shapes are shared, and must not be changed.
 //
@@ -68,12 +73,11 @@ func (e *Executor) Run(ctx context.Context, inputs []*tensor.Tensor, outputs []t
 // Trim frees the memory of the runs that have finished.
 func (e *Executor) Trim() {
 	e.mu.Lock()
-	idle := e.idle
-	e.idle = nil
-	e.mu.Unlock()
-	for _, r := range idle {
+	defer e.mu.Unlock()
+	for _, r := range e.idle {
 		r.free()
 	}
+	e.idle = nil
 }
 
 // Close is Trim for good. Runs may go on, or even start, but then free their own memory.

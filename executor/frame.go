@@ -23,12 +23,15 @@ type frame struct {
 	borrowed []int    // the slots that show the caller's memory
 	leases   []*lease // by slot, for buffers of the pool
 	nodes    []nodeState
-	arenas   []device.Block  // by place
+	arenas   []arena         // by place
+	housed   bool            // the arenas are large enough for the layout
+	bound    bool            // the slots point into them
 	streams  []device.Stream // by lane
 	events   []device.Event
 
-	alloc kernel.Allocator // of its outputs
-	depth int              // of calls
+	alloc   kernel.Allocator // of its outputs
+	depth   int              // of calls
+	started time.Time        // if the run is traced
 
 	// The scheduler's.
 	segments []progress
@@ -66,7 +69,7 @@ func (m *memo) changed() bool {
 
 func (m *memo) renew() { m.valid, m.last, m.next = true, m.next, m.last }
 
-// layOut gives the slots their shapes and their places in the arenas, unless they have them.
+// layOut gives the slots their shapes, unless they have them.
 func (f *frame) layOut(inputs []*tensor.Tensor) (err error) {
 	if f.shapes.next = plan.Signature(f.shapes.next[:0], inputs); !f.shapes.changed() {
 		return nil
@@ -80,24 +83,8 @@ func (f *frame) layOut(inputs []*tensor.Tensor) (err error) {
 			return err
 		}
 	}
-	for place, size := range f.layout.Arenas {
-		if err := f.run.reserve(place, &f.arenas[place], size); err != nil {
-			return err
-		}
-	}
 	copy(f.slots, f.layout.Tensors)
-	for slot := range f.slots {
-		if s := &f.Slots[slot]; s.Buffer == slot && s.Home == plan.InArena {
-			size := f.slots[slot].Size()
-			f.slots[slot].Data = f.arenas[s.Place].Bytes[f.layout.Offsets[slot]:][:size:size]
-		}
-	}
-	for i, n := range f.Nodes {
-		if state := &f.nodes[i]; n.Timing == plan.Planned {
-			state.Work = f.layout.Works[i]
-			state.Memory = f.arenas[n.Place].Bytes[f.layout.Scratch[i]:][:f.ScratchSize(state.Work)]
-		}
-	}
+	f.housed, f.bound = false, false
 	f.shapes.renew()
 	return nil
 }
@@ -108,7 +95,7 @@ func (f *frame) furnish(function *plan.Function) (err error) {
 	f.Function, f.borrowed = function, nil
 	f.slots, f.leases = make([]tensor.Tensor, len(f.Slots)), make([]*lease, len(f.Slots))
 	f.nodes, f.segments = make([]nodeState, len(f.Nodes)), make([]progress, len(f.Segments))
-	f.arenas, f.streams = make([]device.Block, len(f.run.Heaps)), make([]device.Stream, len(f.Lanes))
+	f.arenas, f.streams = make([]arena, len(f.run.Heaps)), make([]device.Stream, len(f.Lanes))
 	for lane := range f.Lanes {
 		if d := f.device(lane); d != nil {
 			if f.streams[lane], err = d.NewStream(); err != nil {
@@ -178,8 +165,9 @@ func (f *frame) drain() {
 
 // free gives back what is not on Go's heap, and leaves a frame that is yet to be laid out.
 func (f *frame) free() {
+	f.vacate()
 	for place := range f.arenas {
-		f.arenas[place].Free()
+		f.arenas[place].own.Free()
 	}
 	for _, event := range f.events {
 		event.Close()

@@ -66,8 +66,7 @@ func (f *frame) iterate(n *plan.Node) (_ *frame, err error) {
 	}
 	l := state.loop
 	if state.body == nil {
-		state.body = f.run.frameFor(n.Bodies[0])
-		state.body.alloc, state.body.depth = l.allocator, f.depth
+		f.startBody(n, n.Bodies[0], l.allocator, f.depth)
 		err = l.begin(&state.Context)
 	} else {
 		err = l.advance()
@@ -79,10 +78,10 @@ func (f *frame) iterate(n *plan.Node) (_ *frame, err error) {
 		l.slice()
 		return state.body.enter(l.inputs)
 	}
-	f.run.retire(state.body)
-	state.body = nil
-	defer l.release()
-	return nil, l.deliver(&state.Context, n.Bodies[0])
+	err = l.deliver(&state.Context, state.body)
+	l.release()
+	f.endBody(n)
+	return nil, err
 }
 
 func (l *loop) begin(c *kernel.Context) (err error) {
@@ -111,7 +110,7 @@ func (l *loop) begin(c *kernel.Context) (err error) {
 		if len(t.Shape) == 0 || t.Shape[0] != l.sliced[0].Shape[0] {
 			return fmt.Errorf("scanned input %d has shape %v, expected a first axis like that of the first, %v", i, t.Shape, l.sliced[0].Shape)
 		}
-		l.trips = int64(t.Shape[0])
+		l.trips, l.owned[graph.LoopCarried+l.Carried+i].Shape = int64(t.Shape[0]), t.Shape[1:]
 	}
 	return nil
 }
@@ -120,8 +119,7 @@ func (l *loop) begin(c *kernel.Context) (err error) {
 func (l *loop) slice() {
 	for i, whole := range l.sliced {
 		size := len(whole.Data) / whole.Shape[0]
-		part := &l.owned[graph.LoopCarried+l.Carried+i]
-		part.Shape, part.Data = whole.Shape[1:], whole.Data[int(l.iteration[0])*size:][:size]
+		l.owned[graph.LoopCarried+l.Carried+i].Data = whole.Data[int(l.iteration[0])*size:][:size]
 	}
 }
 
@@ -177,7 +175,7 @@ func (l *loop) extend(i int, t tensor.Type, shape tensor.Shape, size int) ([]byt
 }
 
 // deliver copies the last carried values and the stacks to the node's outputs.
-func (l *loop) deliver(c *kernel.Context, body *plan.Function) error {
+func (l *loop) deliver(c *kernel.Context, body *frame) error {
 	for i := range c.Outputs {
 		var result tensor.Tensor
 		switch stacked := i - l.Carried; {
@@ -187,9 +185,7 @@ func (l *loop) deliver(c *kernel.Context, body *plan.Function) error {
 			result = l.stacks[stacked].Tensor
 			result.Shape = slices.Concat(tensor.Shape{int(l.iteration[0])}, result.Shape)
 		default:
-			// A type that only an iteration could have told is as good as any, with no elements.
-			element := body.Slots[body.Outputs[len(l.results)+stacked]].Type
-			result = tensor.Tensor{Type: cmp.Or(element, tensor.Float32), Shape: l.Empty[stacked]}
+			result = l.emptyStack(stacked, body)
 		}
 		output, err := c.Allocate(i, result.Type, result.Shape)
 		if err != nil {
@@ -198,6 +194,18 @@ func (l *loop) deliver(c *kernel.Context, body *plan.Function) error {
 		copy(output.Data, result.Data)
 	}
 	return nil
+}
+
+// emptyStack returns a stack after no iterations. Its elements have the shape that they would have
+// had, if the shapes of the body's inputs tell that, and else as much of it as was known at load.
+func (l *loop) emptyStack(i int, body *frame) tensor.Tensor {
+	slot := body.source.Outputs[len(l.results)+i]
+	// A type that only an iteration could have told is as good as any, with no elements.
+	empty := tensor.Tensor{Type: cmp.Or(body.source.Slots[slot].Type, tensor.Float32), Shape: l.Empty[i]}
+	if body.source.Timing(slot) != plan.Late && body.layOut(l.inputs) == nil {
+		empty.Shape = slices.Concat(tensor.Shape{0}, body.slots[slot].Shape)
+	}
+	return empty
 }
 
 func (l *loop) release() {

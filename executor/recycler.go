@@ -30,7 +30,8 @@ func classOf(place, size int) class {
 	return class{place, max((size+step-1)&^(step-1), step)}
 }
 
-// recycler is the pool of a run: the buffers whose sizes are known only as it goes.
+// recycler is the pool of a run: the buffers whose sizes are known only as it goes, and the arenas
+// of bodies.
 type recycler struct {
 	mu    sync.Mutex
 	spare map[class]*[]*lease
@@ -50,19 +51,12 @@ func (r *run) take(place, size int, stream device.Stream, users int) (*lease, er
 	return l, nil
 }
 
-// reserve is Heap.Reserve. Where memory is short, it first frees what this run holds in reserve.
+// reserve is Heap.Reserve. Where memory is short, it first frees this run's spare blocks.
 func (r *run) reserve(place int, block *device.Block, size int) error {
 	if r.Heaps[place].Reserve(block, size) == nil {
 		return nil
 	}
 	r.pool.shed()
-	r.framing.Lock()
-	for _, frames := range r.spare {
-		for _, f := range frames {
-			f.free()
-		}
-	}
-	r.framing.Unlock()
 	return r.Heaps[place].Reserve(block, size)
 }
 

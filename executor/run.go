@@ -38,7 +38,12 @@ func newRun(e *Executor) *run {
 	r.main.alloc = func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
 		r.allocating.Lock()
 		defer r.allocating.Unlock()
-		return r.alloc(i, t, shape, size)
+		data, err := r.alloc(i, t, shape, size)
+		if errors.Is(err, device.ErrNoMemory) { // An output may be a state's, and so working memory.
+			r.pool.shed()
+			return r.alloc(i, t, shape, size)
+		}
+		return data, err
 	}
 	return r
 }
@@ -50,6 +55,9 @@ func (r *run) run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor
 		return err
 	} else if err != nil {
 		return ShapeError{err}
+	}
+	if err := r.main.house(); err != nil {
+		return Crowded{err}
 	}
 	if err := r.main.begin(inputs); err != nil {
 		return err
@@ -84,6 +92,7 @@ func (r *run) frameFor(body *plan.Function) *frame {
 
 func (r *run) retire(f *frame) {
 	f.forget()
+	f.vacate()
 	r.framing.Lock()
 	defer r.framing.Unlock()
 	r.spare[f.source.Index] = append(r.spare[f.source.Index], f)

@@ -2,10 +2,7 @@ package executor
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -61,11 +58,15 @@ func (t *Trace) begin() *tracer {
 	if t.ended {
 		return nil
 	}
+	if t.kept == maxSpans {
+		t.dropped++
+		return nil
+	}
 	caller := slices.Index(t.callers, false)
 	if caller < 0 {
 		caller, t.callers = len(t.callers), append(t.callers, false)
 	}
-	t.callers[caller] = true
+	t.callers[caller], t.kept = true, t.kept+1
 	return &tracer{Trace: t, caller: caller, whole: span{track: fmt.Sprint("caller ", caller), start: time.Now()}}
 }
 
@@ -97,11 +98,22 @@ func (t *tracer) launch(n *plan.Node, c *kernel.Context, on device.Device, worke
 	if s.end = time.Now(); on != nil {
 		s.events[1], after = mark(c.Stream)
 	}
+	t.add(s, c)
+	return cmp.Or(err, before, after)
+}
+
+// control notes a node that has run bodies since the given time.
+func (t *tracer) control(n *plan.Node, c *kernel.Context, start time.Time) {
+	if t.hasRoom() {
+		t.add(span{node: n, track: t.whole.track, start: start, end: time.Now()}, c)
+	}
+}
+
+func (t *tracer) add(s span, c *kernel.Context) {
 	s.inputs, s.outputs = describe(c.Inputs), describe(c.Outputs)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.spans = append(t.spans, s)
-	return cmp.Or(err, before, after)
 }
 
 func describe(tensors []*tensor.Tensor) []string {
@@ -132,69 +144,10 @@ func (t *tracer) end(parallel bool) {
 	if t.whole.end, t.whole.mode = time.Now(), "serial"; parallel {
 		t.whole.mode = "parallel"
 	}
-	if t.hasRoom() {
-		t.spans = append(t.spans, t.whole)
-	}
+	t.spans = append(t.spans, t.whole)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.callers[t.caller] = false; !t.ended {
 		t.Trace.spans = append(t.Trace.spans, t.spans...)
 	}
-}
-
-// traceEvent is an entry of the Trace Event format, whose times are microseconds.
-type traceEvent struct {
-	Name     string         `json:"name"`
-	Category string         `json:"cat,omitempty"`
-	Phase    string         `json:"ph"`
-	Start    float64        `json:"ts"`
-	Duration float64        `json:"dur"`
-	Process  int            `json:"pid"`
-	Track    int            `json:"tid"`
-	Args     map[string]any `json:"args"`
-}
-
-// End stops tracing, and writes the runs that have ended as an array of Trace Event JSON.
-// If that fails, it may be called again.
-func (t *Trace) End(w io.Writer) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.ended = true
-	encoder, separator, process := json.NewEncoder(w), "[", os.Getpid()
-	write := func(e traceEvent) error {
-		_, err := io.WriteString(w, separator)
-		separator, e.Process = ",", process
-		return cmp.Or(err, encoder.Encode(e))
-	}
-	err := write(traceEvent{Name: "process_name", Phase: "M", Args: map[string]any{"name": "Plait", "dropped_spans": t.dropped}})
-	tracks := map[string]int{}
-	for _, s := range t.spans {
-		if tracks[s.track] == 0 {
-			tracks[s.track] = len(tracks) + 1
-			err = cmp.Or(err, write(traceEvent{Name: "thread_name", Phase: "M", Track: tracks[s.track], Args: map[string]any{"name": s.track}}))
-		}
-		err = cmp.Or(err, write(s.event(t.start, tracks[s.track])))
-	}
-	_, closing := io.WriteString(w, "]\n")
-	return cmp.Or(err, closing)
-}
-
-// Forget frees the spans of a trace that has been written.
-func (t *Trace) Forget() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.spans = nil
-}
-
-func (s *span) event(origin time.Time, track int) traceEvent {
-	microseconds := func(from, to time.Time) float64 { return float64(to.Sub(from)) / float64(time.Microsecond) }
-	e := traceEvent{
-		Name: "run", Category: "Session", Phase: "X", Track: track, Args: map[string]any{"mode": s.mode},
-		Start: microseconds(origin, s.start), Duration: microseconds(s.start, s.end),
-	}
-	if n := s.node; n != nil {
-		e.Name, e.Category = cmp.Or(n.Origin.Name, string(n.Origin.Op)), "Node"
-		e.Args = map[string]any{"op_name": n.Origin.Op, "kernel": fmt.Sprint(n.Op, " ", n.Name), "inputs": s.inputs, "outputs": s.outputs}
-	}
-	return e
 }

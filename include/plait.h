@@ -127,6 +127,7 @@ plait_status *plait_options_create(plait_options **options);
  *                   the default, which measures both. The results are the same.
  *   "memory_limit"  The most bytes of working memory on each device, for all runs and states
  *                   together. Weights and outputs do not count. "0", the default, is no limit.
+ *                   A run that finds no room to start beside others waits for them.
  *   "trace_prefix"  Unless it is "", the default, runs are traced until plait_session_end_trace,
  *                   which writes a file whose path begins with it.
  */
@@ -219,6 +220,7 @@ plait_status *plait_run_options_create(plait_run_options **run_options);
  *
  *   "timeout_ms"  Each run that has computed for this many milliseconds stops, with
  *                 PLAIT_DEADLINE_EXCEEDED. A whole number; "0", the default, is no limit.
+ *                   A run that finds no room to start beside others waits for them.
  */
 plait_status *plait_run_options_set(plait_run_options *run_options, const char *key,
                                     const char *value);

@@ -27,11 +27,11 @@ func (h *Heap) Alloc(size int) (Block, error) {
 }
 
 func (h *Heap) alloc(size int) (block Block, err error) {
-	used := h.used.Add(int64(size))
+	used, ok := h.count(int64(size))
 	switch {
-	case h.Limit > 0 && used > int64(h.Limit):
-		err = fmt.Errorf("%w: %d more bytes are needed on %s, where %d are in use and the memory limit is %d",
-			ErrNoMemory, size, Name(h.Device), used-int64(size), h.Limit)
+	case !ok:
+		return Block{}, fmt.Errorf("%w: %d more bytes are needed on %s, where %d are in use and the memory limit is %d",
+			ErrNoMemory, size, Name(h.Device), used, h.Limit)
 	case h.Device == nil:
 		block, err = Alloc(size)
 	default:
@@ -46,6 +46,18 @@ func (h *Heap) alloc(size int) (block Block, err error) {
 	}
 	block.heap = h
 	return block, nil
+}
+
+// count adds a size to what is used, unless that would pass the limit, and returns the sum.
+func (h *Heap) count(size int64) (used int64, ok bool) {
+	for {
+		if used = h.used.Load(); h.Limit > 0 && used+size > int64(h.Limit) {
+			return used, false
+		}
+		if h.used.CompareAndSwap(used, used+size) {
+			return used + size, true
+		}
+	}
 }
 
 func (h *Heap) free(bytes []byte) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
@@ -82,7 +83,15 @@ func (p *planner) plan(f *Function, g *graph.Graph, carried []Carry) error {
 	}
 	f.deliverOutputs()
 	f.gatherCheapBranches()
-	f.schedule(func(place int) int { return p.options.Places[place].Lanes })
+	// A layout can weigh only its own arena against a budget. Where other memory will share that, the
+	// arena is made as small as order can make it.
+	shares := f != p.Main() || len(carried) > 0 || slices.ContainsFunc(f.Nodes, func(n *Node) bool { return n.Timing == Late })
+	f.schedule(func(place int) int {
+		if shares && p.options.Places[place].Budget > 0 {
+			return 1
+		}
+		return p.options.Places[place].Lanes
+	})
 	if err := Verify(f, nil); err != nil {
 		panic(fmt.Sprintf("the plan of %s is wrong: %v", f.Name, err))
 	}

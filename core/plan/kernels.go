@@ -16,6 +16,8 @@ const (
 	cheapTime = 5 * time.Microsecond
 	// opaqueTime is taken for a node whose work no back end can estimate.
 	opaqueTime = 100 * time.Microsecond
+	// smallValue is the most bytes of a value that a layout holds: the pads of the highest rank.
+	smallValue = graph.MaxElems * 8
 )
 
 // builder gives each value of a graph a slot at each place that needs it, and each node a kernel.
@@ -115,6 +117,7 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 		node.Kernel, err = target.Build(n, b.options.Store)
 		node.Place, node.Cost = place, target.Cost(n)
 		node.cheap = node.Cost < cheapTime && isFixed(n.Inputs...) && isFixed(n.Outputs...)
+		node.small = op != nil && op.Form == ops.Measure || isFixed(n.Outputs...) && !slices.ContainsFunc(n.Outputs, func(v *graph.Value) bool { return backend.Bytes(v) > smallValue })
 		if place == Host {
 			node.kind = b.kindOf(n)
 		}

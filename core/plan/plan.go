@@ -107,6 +107,7 @@ type Node struct {
 	Lane  int
 
 	cheap bool         // sure to cost less than dispatching it would save
+	small bool         // its outputs are sure to be few bytes
 	joins *Node        // the reader whose lane it shares, being cheap
 	kind  int          // that it has in common with those that are like it
 	work  *kernel.Work // of a Static node

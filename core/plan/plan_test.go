@@ -88,6 +88,20 @@ func TestNodesAreClassedAndTimedByWhatTheirShapesFollowFrom(t *testing.T) {
 	}, got)
 }
 
+func TestALayoutHoldsNoLargeValue(t *testing.T) {
+	b := graphtest.New(1)
+	x := b.Input(graphtest.Free{Name: "n", Size: 4})
+	count := b.With("Cast", graph.Attrs{"to": 7}, b.Op("ReduceSum", b.Op("ConstantOfShape", b.Op("Shape", x))))
+	b.Output(b.Op("Tile", x, count))
+	var early []graph.Op
+	for _, n := range planOf(t, b).Main().Nodes {
+		if n.Timing == plan.Early {
+			early = append(early, n.Op)
+		}
+	}
+	assert.Equal(t, []graph.Op{"Shape"}, early)
+}
+
 func TestLayoutsAreCachedWithinABound(t *testing.T) {
 	b := graphtest.New(1)
 	b.Output(b.Op("Neg", b.Input(graphtest.Free{Name: "n", Size: 1})))

@@ -22,7 +22,7 @@ func (t Timing) home() Home { return [...]Home{Planned: InArena, Early: InLayout
 
 // classify gives each node its class and its timing, and each buffer that it computes its home.
 func (f *Function) classify() {
-	// Forwards: which values follow from shapes alone, and which shapes do not.
+	// Forwards: which small values follow from shapes alone, and which shapes do not.
 	fromShapes := make([]bool, len(f.Slots))
 	for slot := range f.Slots {
 		fromShapes[slot] = f.Slots[slot].Home == InStore
@@ -31,7 +31,7 @@ func (f *Function) classify() {
 		late := n.Allocates || slices.ContainsFunc(n.Inputs, func(slot int) bool {
 			return f.Timing(slot) == Late || slot != Absent && f.Slots[slot].Type == 0
 		})
-		known, class := n.Place == Host, FromShapes
+		known, class := n.Place == Host && n.small, FromShapes
 		for i, slot := range n.reads() {
 			known = known && fromShapes[slot]
 			if slices.Contains(n.ShapeInputs, i) && f.Slots[slot].Home != InStore {
@@ -49,8 +49,7 @@ func (f *Function) classify() {
 		}
 	}
 
-	// Backwards: which of those values a shape needs. The others, such as a causal mask, may be
-	// large, and are better computed in each run than held for each layout.
+	// Backwards: which of those values a shape needs.
 	needed := make([]bool, len(f.Slots))
 	for _, n := range slices.Backward(f.Nodes) {
 		if slices.ContainsFunc(n.Outputs, func(slot int) bool { return needed[slot] && fromShapes[slot] }) {

@@ -96,7 +96,9 @@ func (p *Pool) Wake() { p.posted.raise() }
 // Idle helps with the loop that is running, and waits until something has happened since the mark.
 func (p *Pool) Idle(since Mark) {
 	if p.size > 1 && p.guest.CompareAndSwap(false, true) {
-		p.claim(p.size)
+		for p.Mark() == since && p.claimOne(p.size) {
+			continue // The loop may be another run's, so its end is not waited for.
+		}
 		p.guest.Store(false)
 	}
 	p.posted.await(uint32(since))
@@ -157,15 +159,25 @@ func (p *Pool) serve(worker int) {
 	}
 }
 
-// claim runs iterations until none is left. The loop may be read only once one is claimed: until
-// then, its caller may be gone.
+// claim runs iterations until none is left.
 func (p *Pool) claim(worker int) {
-	for left := p.unclaimed.Add(-1); left >= 0; left = p.unclaimed.Add(-1) {
-		p.do(worker, p.count-1-int(left))
-		if p.unfinished.Add(-1) == 0 {
-			p.finished.raise()
-		}
+	for p.claimOne(worker) {
+		continue
 	}
+}
+
+// claimOne runs an iteration, if one is left. The loop may be read only once one is claimed: until
+// then, its caller may be gone.
+func (p *Pool) claimOne(worker int) bool {
+	left := p.unclaimed.Add(-1)
+	if left < 0 {
+		return false
+	}
+	p.do(worker, p.count-1-int(left))
+	if p.unfinished.Add(-1) == 0 {
+		p.finished.raise()
+	}
+	return true
 }
 
 func (p *Pool) do(worker, i int) {

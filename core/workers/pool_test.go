@@ -64,6 +64,30 @@ func TestParkedWorkersWake(t *testing.T) {
 	assert.EqualValues(t, 3*(0+1+2+3), sum.Load())
 }
 
+func TestAnIdleCallerLeavesAnothersLoopOnceItIsWoken(t *testing.T) {
+	pool := newPool(t, 2)
+	started, release := make(chan struct{}, 100), make(chan struct{})
+	var other sync.WaitGroup
+	var byGuest atomic.Int32
+	other.Go(func() {
+		pool.For(100, body(func(worker, _ int) {
+			if worker == pool.Seats()-1 {
+				byGuest.Add(1)
+				pool.Wake()
+				return
+			}
+			started <- struct{}{}
+			<-release
+		}))
+	})
+	<-started
+	<-started
+	pool.Idle(pool.Mark())
+	close(release)
+	other.Wait()
+	assert.EqualValues(t, 1, byGuest.Load())
+}
+
 func TestAPanicOnAWorkerReachesTheCallerAndSparesThePool(t *testing.T) {
 	pool := newPool(t, 2)
 	assert.PanicsWithValue(t, "fault", func() {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -73,7 +74,7 @@ func (s *Session) newCall(r *Request, usual *signature, inputs []*tensor.Tensor)
 
 func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([]tensor.Tensor, error) {
 	outputs := make([]tensor.Tensor, len(c.outputs))
-	err := e.Run(ctx, c.inputs, outputs, c.alloc)
+	err := s.admit(ctx, func() error { return e.Run(ctx, c.inputs, outputs, c.alloc) })
 	if err == nil {
 		return outputs, s.ports.checkPromises(c.outputs, outputs)
 	}
@@ -89,6 +90,29 @@ func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([
 		return nil, Errorf(InvalidArgument, "%w; %s", c.brokenTie, err.Error())
 	}
 	return nil, err
+}
+
+// allTurns is the weight of a run that has the session to itself. Any other weighs 1.
+const allTurns = math.MaxInt32
+
+// admit does a run. Under a memory limit, one that finds no room beside the others waits until it
+// can have the session to itself.
+func (s *Session) admit(ctx context.Context, run func() error) error {
+	if s.turns == nil {
+		return run()
+	}
+	take := func(turns int64) error {
+		if err := s.turns.Acquire(ctx, turns); err != nil {
+			return err
+		}
+		defer s.turns.Release(turns)
+		return run()
+	}
+	err := take(1)
+	if _, crowded := errors.AsType[executor.Crowded](err); crowded {
+		return take(allTurns)
+	}
+	return err
 }
 
 // stopped says what a context's error means, to callers that know of no contexts.

@@ -7,6 +7,8 @@ package engine
 import (
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
@@ -29,6 +31,7 @@ type Session struct {
 
 	plans   planCache
 	tracing tracing
+	turns   *semaphore.Weighted // of runs, if there is a memory limit
 
 	open   sync.RWMutex // held for reading by each use
 	closed bool
@@ -77,6 +80,9 @@ func newSession(name string, o Options) *Session {
 	s.running = executor.Options{Pool: workers.New(o.threads()), Mode: o.Execution}
 	if o.TracePrefix != "" {
 		s.running.Trace = executor.NewTrace()
+	}
+	if o.MemoryLimit > 0 {
+		s.turns = semaphore.NewWeighted(allTurns)
 	}
 	s.planning = plan.Options{Places: o.places(), Store: weights.NewStore(s.source.files.Evict), Seats: s.running.Pool.Seats()}
 	for _, place := range s.planning.Places {

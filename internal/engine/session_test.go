@@ -128,22 +128,6 @@ func TestAShapeErrorIsInTheModelsTerms(t *testing.T) {
 	require.EqualError(t, err, `node "n2" (Concat): cannot concatenate [1, 2, 4, 5] and [1, 2, 6, 5] along axis 1`)
 }
 
-func TestIdleMemoryGivesWayUnderALimit(t *testing.T) {
-	b := graphtest.New(1)
-	x := b.Op("Neg", b.Input(graphtest.Free{Name: "n", Size: 1000}))
-	b.Output(b.Op("ReduceSum", x), b.Op("ReduceMax", x))
-	s := openWith(t, b, Options{MemoryLimit: 5000})
-	for _, port := range s.Outputs() {
-		run(t, s, Request{Inputs: b.Feeds, OutputNames: []string{port.Name}})
-	}
-	assert.Equal(t, Usage{Working: 4032, Peak: 4032}, s.Usage())
-	_, err := s.Run(t.Context(), &Request{Inputs: []*tensor.Tensor{b.Random(2000)}})
-	require.EqualError(t, err, "out of memory: these shapes need 8000 bytes at once on the host, and the memory limit is 5000")
-	require.ErrorIs(t, err, OutOfMemory)
-	s.Trim()
-	assert.Equal(t, Usage{Peak: 4032}, s.Usage())
-}
-
 func TestUndeclaredOutputsAreDescribedByInference(t *testing.T) {
 	b := graphtest.New(1)
 	x := b.Input(sequence, 3)
