@@ -220,7 +220,6 @@ plait_status *plait_run_options_create(plait_run_options **run_options);
  *
  *   "timeout_ms"  Each run that has computed for this many milliseconds stops, with
  *                 PLAIT_DEADLINE_EXCEEDED. A whole number; "0", the default, is no limit.
- *                   A run that finds no room to start beside others waits for them.
  */
 plait_status *plait_run_options_set(plait_run_options *run_options, const char *key,
                                     const char *value);
