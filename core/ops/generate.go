@@ -80,6 +80,7 @@ var constantOfShape = Op{
 		if value.Shape.Count() != 1 {
 			n.Failf(`attribute "value" has shape %v, expected one element`, value.Shape)
 		}
+		value = value.Clone() // A run must not read the model's file.
 		return Operator{
 			Types: []tensor.Type{value.Type},
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {

@@ -5,6 +5,7 @@ package tensor
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 )
 
@@ -53,6 +54,11 @@ func (t *Tensor) Check() error {
 // Reshaped returns the same data under another shape of the same count.
 func (t *Tensor) Reshaped(shape Shape) *Tensor {
 	return &Tensor{Type: t.Type, Shape: shape, Data: t.Data}
+}
+
+// Clone returns a copy on the Go heap, which suits only a small tensor.
+func (t *Tensor) Clone() *Tensor {
+	return &Tensor{Type: t.Type, Shape: t.Shape, Data: slices.Clone(t.Data)}
 }
 
 // Size returns the bytes that the type and the shape call for.

@@ -73,7 +73,7 @@ func (op CustomOp) define(build bool) ops.Op {
 func detached(attrs graph.Attrs) graph.Attrs {
 	for name, value := range attrs {
 		if t, ok := value.(*tensor.Tensor); ok {
-			attrs = attrs.With(name, &tensor.Tensor{Type: t.Type, Shape: t.Shape, Data: slices.Clone(t.Data)})
+			attrs = attrs.With(name, t.Clone())
 		}
 	}
 	return attrs

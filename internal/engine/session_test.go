@@ -200,6 +200,19 @@ func TestRunsOutliveTheModelFile(t *testing.T) {
 	require.ErrorContains(t, err, "was overwritten after it was opened")
 }
 
+func TestRunsReadNeitherTheConstantsNorTheAttributesOfTheSource(t *testing.T) {
+	b := graphtest.New(1)
+	fill := tensor.Vector[float32](3)
+	filled := b.With("ConstantOfShape", graph.Attrs{"value": fill}, b.Op("Shape", b.Input(sequence, 4)))
+	b.Output(b.Op("Mul", b.Op("MatMul", filled, b.Weights(4, 4)), b.Weights(4)))
+	s, want := mustOpen(t, b), b.Want(t)
+	clear(fill.Data)
+	for _, constant := range b.Def.Constants {
+		clear(constant.Data)
+	}
+	graphtest.RequireClose(t, want, run(t, s, Request{Inputs: b.Feeds}), 1e-6)
+}
+
 func TestWeightsMustLieInTheModelsFolder(t *testing.T) {
 	root := t.TempDir()
 	folder, blobs := filepath.Join(root, "model"), filepath.Join(root, "blobs")

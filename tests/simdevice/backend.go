@@ -74,7 +74,7 @@ func queue(c *kernel.Context, plain *kernel.Work, traits kernel.Traits, origin g
 		case input && slices.Contains(traits.Unread, i):
 			argument = &tensor.Tensor{Type: t.Type, Shape: t.Shape}
 		case input && slices.Contains(traits.ShapeInputs, i):
-			argument = &tensor.Tensor{Type: t.Type, Shape: t.Shape, Data: slices.Clone(t.Data)}
+			argument = t.Clone()
 		default:
 			argument = t.Reshaped(t.Shape)
 			onDevice = append(onDevice, &argument.Data)
