@@ -130,7 +130,7 @@ func TestTheVerifierMissesNoStepThatIsTakenOut(t *testing.T) {
 		whole := f.Segments[index].Steps
 		for i, step := range whole {
 			f.Segments[index].Steps = slices.Delete(slices.Clone(whole), i, i+1)
-			assert.Error(t, plan.Verify(f, layout), "without the %v of segment %d", step.Action, index)
+			require.Error(t, plan.Verify(f, layout), "without the %v of segment %d", step.Action, index)
 			removed[step.Action]++
 		}
 		f.Segments[index].Steps = whole

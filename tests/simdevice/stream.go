@@ -119,7 +119,9 @@ func (h handle) Wait(e device.Event) error {
 	other.mu.Lock()
 	w := &work{after: other.recorded()}
 	other.mu.Unlock()
-	assert.True(h.s.t, h.s.Device == other.Device, "a stream waits for another device's event")
+	if h.s.Device != other.Device {
+		h.s.t.Error("a stream waits for another device's event")
+	}
 	return h.s.add(w, nil)
 }
 
