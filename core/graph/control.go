@@ -36,7 +36,8 @@ type Control struct {
 	Empty           []tensor.Shape // of each stack, after no iterations
 }
 
-// Body is a graph that nodes run. Any number of calls may share one.
+// Body is a graph that nodes run. Any number of calls may share one. That of an OpIf or an
+// OpLoop belongs to one node, and Rewrite cuts it down to what is read of that node.
 //
 // The first two inputs of a loop's body have fixed shapes of one element.
 type Body struct {

@@ -75,7 +75,8 @@ func (p *Patch) Fail(err error) {
 // maxSweeps bounds the work of a rewrite. A sweep settles whole chains, so a few are the norm.
 const maxSweeps = 16
 
-// Rewrite applies the rules until none applies, and drops the nodes that no output needs.
+// Rewrite applies the rules until none applies, and drops what no output needs: nodes, and the
+// outputs, stacks and captured values of control flow, at any depth.
 // It infers each node before the rules see it, so all facts are current afterwards.
 func (g *Graph) Rewrite(infer Inference, rules ...Rule) error {
 	for range maxSweeps {
@@ -139,36 +140,6 @@ func firstOffer(n *Node, infer Inference, rules []Rule) (*Patch, []*Value) {
 		}
 	}
 	return patch, nil
-}
-
-// prune drops the nodes that no output needs, and counts the uses by those that are left.
-func (g *Graph) prune() {
-	for _, n := range g.Nodes {
-		for _, v := range slices.Concat(n.Inputs, n.Outputs) {
-			if v != nil {
-				v.uses = 0
-			}
-		}
-	}
-	countUses(g.Outputs)
-	for _, n := range slices.Backward(g.Nodes) {
-		if n.needed() {
-			countUses(n.Inputs)
-		}
-	}
-	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *Node) bool { return !n.needed() })
-}
-
-func (n *Node) needed() bool {
-	return slices.ContainsFunc(n.Outputs, func(v *Value) bool { return v.uses > 0 })
-}
-
-func countUses(values []*Value) {
-	for _, v := range values {
-		if v != nil {
-			v.uses++
-		}
-	}
 }
 
 // forget takes back the uses by a node that is gone, and by those that only it needed.

@@ -33,10 +33,9 @@ func (x expander) expandIf(p *graph.Patch, n *graph.Node) ([]*graph.Value, error
 		if err != nil {
 			return nil, err
 		}
-		return x.inline(p, g, capturedBy(n, g))
+		return x.inline(p, g, capturedBy(n))
 	}
 
-	var branches []*graph.Graph
 	control := &graph.Control{}
 	for i, name := range branchNames {
 		var g *graph.Graph
@@ -50,16 +49,15 @@ func (x expander) expandIf(p *graph.Patch, n *graph.Node) ([]*graph.Value, error
 		if err != nil {
 			return nil, err
 		}
-		branches = append(branches, g)
 		control.Bodies = append(control.Bodies, &graph.Body{Name: fmt.Sprintf("%s of %v", name, n.Origin), Graph: g})
 	}
-	switch len(branches) {
+	switch len(control.Bodies) {
 	case 0:
 		return nil, errRecursing
 	case 1:
-		return typesOf(branches[0].Outputs), nil
+		return typesOf(control.Bodies[0].Outputs), nil
 	}
-	inputs := append(only(n.Inputs[0]), capturedBy(n, branches...)...)
+	inputs := append(only(n.Inputs[0]), capturedBy(n)...)
 	return p.AddControl(graph.OpIf, control, len(defs[0].Outputs), inputs...), nil
 }
 

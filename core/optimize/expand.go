@@ -187,36 +187,11 @@ func (x expander) linkInner(n *graph.Node, def *graph.Def, declared []*graph.Val
 	return x.link(def, declared, byName, inputs)
 }
 
-// capturedBy returns the captured values that some body from linkInner reads. It takes the inputs
-// for the others, such as constants and those whose shape was enough, from the bodies.
-func capturedBy(n *graph.Node, bodies ...*graph.Graph) []*graph.Value {
-	read := map[*graph.Value]bool{}
-	mark := func(values []*graph.Value) {
-		for _, v := range values {
-			read[v] = true
-		}
-	}
+// capturedBy returns the values for the last inputs of a graph from linkInner. Rewrite drops those
+// that no body reads, such as constants and those whose shape was enough.
+func capturedBy(n *graph.Node) []*graph.Value {
 	_, captured := arguments(n)
-	captured = present(captured)
-	parameters := make([][]*graph.Value, len(bodies))
-	for i, g := range bodies {
-		declared := len(g.Inputs) - len(captured)
-		g.Inputs, parameters[i] = g.Inputs[:declared:declared], g.Inputs[declared:]
-		mark(g.Outputs)
-		for _, inner := range g.Nodes {
-			mark(inner.Inputs)
-		}
-	}
-	var kept []*graph.Value
-	for j, v := range captured {
-		if slices.ContainsFunc(parameters, func(of []*graph.Value) bool { return read[of[j]] }) {
-			kept = append(kept, v)
-			for i, g := range bodies {
-				g.Inputs = append(g.Inputs, parameters[i][j])
-			}
-		}
-	}
-	return kept
+	return present(captured)
 }
 
 // present returns the values that are not absent.

@@ -85,7 +85,7 @@ func (x expander) addLoop(p *graph.Patch, l loop) ([]*graph.Value, error) {
 		control.Empty = append(control.Empty, emptyStack(&results[i].Fact, declared[i]))
 	}
 	control.Bodies = []*graph.Body{{Name: fmt.Sprint("body of ", l.node.Origin), Graph: g}}
-	inputs := slices.Concat([]*graph.Value{l.trips, l.condition}, l.carried, l.sliced, capturedBy(l.node, g))
+	inputs := slices.Concat([]*graph.Value{l.trips, l.condition}, l.carried, l.sliced, capturedBy(l.node))
 	return p.AddControl(graph.OpLoop, control, len(results), inputs...), nil
 }
 
