@@ -27,7 +27,7 @@ type expander struct {
 // job is what the graphs of one model share.
 type job struct {
 	Scope
-	rules   []graph.Rule // for the nodes that have kernels and types
+	rules   []graph.Rule // for the nodes that need no expansion
 	budget  int          // what is left of maxLinked
 	callees map[*graph.Function][]*callee
 	pending []*callee // whose bodies are still to be linked
@@ -50,16 +50,7 @@ func (x expander) run(g *graph.Graph) error {
 }
 
 func (x expander) rewrite(g *graph.Graph) error {
-	rules := []graph.Rule{x.expand}
-	for _, rule := range x.rules {
-		rules = append(rules, func(p *graph.Patch, n *graph.Node) []*graph.Value {
-			if n.Control != nil || n.Untyped() {
-				return nil
-			}
-			return rule(p, n)
-		})
-	}
-	return g.Rewrite(x.infer, rules...)
+	return g.Rewrite(x.infer, append([]graph.Rule{x.expand}, x.rules...)...)
 }
 
 func (x expander) expands(n *graph.Node) bool {

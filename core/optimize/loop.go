@@ -166,3 +166,35 @@ func emptyStack(element *graph.Fact, port graph.Port) tensor.Shape {
 	}
 	return shape
 }
+
+// captureUnchanged makes a captured value of each carried one that the body gives straight back,
+// which spares a copy in every iteration. Its last value is its first, after any number of them.
+func captureUnchanged(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op != graph.OpLoop || n.Control == nil {
+		return nil
+	}
+	control, body := *n.Control, n.Control.Bodies[0]
+	inputs, parameters, results := slices.Clone(n.Inputs), slices.Clone(body.Inputs), slices.Clone(body.Outputs)
+	values := make([]*graph.Value, len(n.Outputs))
+	for i := control.Carried - 1; i >= 0; i-- {
+		in, out := graph.LoopCarried+i, len(body.Outputs)-len(n.Outputs)+i
+		if body.Outputs[out] == body.Inputs[in] {
+			inputs = append(slices.Delete(inputs, in, in+1), n.Inputs[in])
+			parameters = append(slices.Delete(parameters, in, in+1), body.Inputs[in])
+			results = slices.Delete(results, out, out+1)
+			values[i] = n.Inputs[in]
+			control.Carried--
+		}
+	}
+	if control.Carried == n.Control.Carried {
+		return nil
+	}
+	control.Bodies = []*graph.Body{{Name: body.Name, Graph: &graph.Graph{Inputs: parameters, Outputs: results, Nodes: body.Nodes}}}
+	rest := p.AddControl(graph.OpLoop, &control, control.Carried+len(control.Empty), inputs...)
+	for i, v := range values {
+		if v == nil {
+			values[i], rest = rest[0], rest[1:]
+		}
+	}
+	return values
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
 func TestLoop(t *testing.T) {
@@ -51,6 +52,9 @@ func TestLoop(t *testing.T) {
 		{"a carried value that starts as a constant is none", func(b *builder) names {
 			return repeat(b, names{trips(b, 3), "", b.Number(2)}, func(in names) names { return names{in[1], b.Op("Mul", in[2], in[2])} })
 		}, "Loop/3{Mul}", "[]"},
+		{"a loop that changes nothing goes", func(b *builder) names {
+			return repeat(b, names{trips(b, 3), "", b.Input(batch)}, func(in names) names { return in[1:] })
+		}, "", "[batch]"},
 		{"a body that these shapes never run", func(b *builder) names {
 			return repeat(b, names{trips(b, 0), "", b.Input(2)}, func(in names) names { return names{in[1], b.Op("Add", in[2], b.Weights(3))} })
 		}, "Loop/4{Add}", "unranked"},
@@ -74,6 +78,62 @@ func TestLoop(t *testing.T) {
 			return names{b.With("Loop", attrs{"body": body}, b.Ints(3))}
 		}, "Loop/2{Concat}", "[3, 2]"},
 	})
+}
+
+func TestACarriedValueThatNeverChangesIsCaptured(t *testing.T) {
+	// twice adds a Loop of two iterations, which its body could stop, and returns its outputs.
+	twice := func(b *builder, carried names, body func(in names) names) names {
+		return repeat(b, append(names{feed[int64](b, 2), ""}, carried...), func(in names) names {
+			return append(names{b.Op("Less", in[0], fixed[int64](b, 5))}, body(in[2:])...)
+		})
+	}
+	for name, c := range map[string]struct {
+		build   func(b *builder) names
+		want    string
+		carried int
+	}{
+		"given back through an identity, and stacked": {func(b *builder) names {
+			return twice(b, names{b.Input(2)}, func(in names) names { return names{b.Op("Identity", in[0]), in[0]} })
+		}, "Loop/3{Less}", 0},
+		"on both sides of one that changes": {func(b *builder) names {
+			w := b.Input(3)
+			return twice(b, names{b.Input(3), b.Input(3), b.Weights(3)}, func(in names) names {
+				return names{in[0], b.Op("Sub", b.Op("Mul", in[1], in[0]), in[2]), in[2], b.Op("Add", in[1], w)}
+			})
+		}, "Loop/6{Less Mul Sub Add}", 1},
+		"and dropped if nothing else reads it": {func(b *builder) names {
+			return twice(b, names{b.Input(2), b.Input(3)}, func(in names) names { return names{in[0], b.Op("Neg", in[1])} })
+		}, "Loop/3{Less Neg}", 1},
+		"given back by an inner loop": {func(b *builder) names {
+			return twice(b, names{b.Input(2)}, func(outer names) names {
+				return twice(b, outer, func(in names) names { return names{in[0], b.Op("Neg", in[0])} })
+			})
+		}, "Loop/4{Less Loop/3{Less Neg}}", 0},
+		"in a Scan": {func(b *builder) names {
+			body := b.Sub(2, func(in names) names { return names{in[0], b.Op("Sub", in[0], in[1])} })
+			return b.Node("Scan", attrs{"body": body, "num_scan_inputs": 1}, 2, b.Input(2), b.Input(3, 2))
+		}, "Loop/4{Sub}", 0},
+
+		"not two that swap": {func(b *builder) names {
+			return twice(b, names{b.Input(2), b.Input(2)}, func(in names) names { return names{in[1], in[0]} })
+		}, "Loop/4{Less}", 2},
+		"not one that takes the value of an unchanged one": {func(b *builder) names {
+			return twice(b, names{b.Input(2), b.Input(2)}, func(in names) names { return names{in[0], in[0]} })
+		}, "Loop/4{Less}", 1},
+		"not one that is given back only as a stack": {func(b *builder) names {
+			return twice(b, names{b.Input(2)}, func(in names) names { return names{b.Op("Neg", in[0]), in[0]} })
+		}, "Loop/3{Less Neg}", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBuilder()
+			b.Output(c.build(b)...)
+			g, err := optimized(t, b)
+			require.NoError(t, err)
+			require.Equal(t, c.want, outline(g))
+			assert.Equal(t, c.carried, g.Nodes[0].Control.Carried)
+			graphtest.RequireClose(t, b.Want(t), b.Interpret(t, g, b.Feeds), 1e-6)
+		})
+	}
 }
 
 func TestLoopStopsOnlyIfItsConditionCanFail(t *testing.T) {

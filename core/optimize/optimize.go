@@ -25,11 +25,26 @@ type Scope struct {
 // in memory, which must last as long as the graph.
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 	f := &folder{ops: s.Ops, memory: memory, seen: map[*byte]bool{}}
-	return newExpander(s,
+	rules := forKernels(
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
 		splitBatchNorm, absorbIntoConv,
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
-	).run(g)
+	)
+	return newExpander(s, append(rules, captureUnchanged)...).run(g)
+}
+
+// forKernels returns the rules, each of them held to the nodes that have kernels and types.
+func forKernels(rules ...graph.Rule) []graph.Rule {
+	held := make([]graph.Rule, len(rules))
+	for i, rule := range rules {
+		held[i] = func(p *graph.Patch, n *graph.Node) []*graph.Value {
+			if n.Control != nil || n.Untyped() {
+				return nil
+			}
+			return rule(p, n)
+		}
+	}
+	return held
 }
 
 // Check does what Run must, and no more: it infers the facts, and expands control flow, calls and
