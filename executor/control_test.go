@@ -207,7 +207,7 @@ func TestCallsNestToAStatedDepth(t *testing.T) {
 		return b.Op("Add", less(1), b.Const(number(1)))
 	})
 	r := runner(t, b, backend.Portable{})
-	_, err := r.Try(t, number(executor.MaxCallDepth+2))
+	_, err := r.Try(t, number(executor.MaxCallDepth+1)) // f(n) nests n calls.
 	require.ErrorContains(t, err, "(local.F): calls nest deeper than the limit of 1000")
-	assert.Equal(t, []int64{executor.MaxCallDepth + 1}, tensor.Elements[int64](&r.Results(t, number(executor.MaxCallDepth+1))[0]))
+	assert.Equal(t, []int64{executor.MaxCallDepth}, tensor.Elements[int64](&r.Results(t, number(executor.MaxCallDepth))[0]))
 }

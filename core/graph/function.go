@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -23,6 +24,11 @@ type Function struct {
 	Name     FunctionName
 	Def      *Def
 	Defaults Attrs
+}
+
+// AllNodes yields the nodes of the function's graph and of the graphs in its defaults, at any depth.
+func (f *Function) AllNodes() iter.Seq[*NodeDef] {
+	return nodesOf(append(f.Defaults.graphs(), f.Def)...)
 }
 
 // Reference is an attribute, within a function, that stands for the call's attribute of this name.

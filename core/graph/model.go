@@ -9,6 +9,7 @@ package graph
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/tensor"
 )
@@ -109,9 +110,11 @@ func (a Axis) String() string {
 }
 
 // AllNodes yields the nodes of the graph and of the graphs in their attributes, at any depth.
-func (d *Def) AllNodes() iter.Seq[*NodeDef] {
+func (d *Def) AllNodes() iter.Seq[*NodeDef] { return nodesOf(d) }
+
+func nodesOf(defs ...*Def) iter.Seq[*NodeDef] {
 	return func(yield func(*NodeDef) bool) {
-		for queue := []*Def{d}; len(queue) > 0; queue = queue[1:] {
+		for queue := slices.Clip(defs); len(queue) > 0; queue = queue[1:] {
 			for i := range queue[0].Nodes {
 				node := &queue[0].Nodes[i]
 				if !yield(node) {

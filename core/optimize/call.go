@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
 )
@@ -23,11 +22,12 @@ type callee struct {
 	inputs   []*graph.Value // with only their types; nil where absent
 	origin   graph.Origin   // of the first call
 	probed   bool           // a probe of it is under way
+	awaits   int            // how many callees must be typed before another probe can succeed
 	// body is nil until a probe has found the types of its outputs, and has only those until finish.
 	body *graph.Body
 }
 
-// expandCall writes a function out, unless that is already under way further out.
+// expandCall writes a function out, unless it is recursive.
 func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, error) {
 	f := x.Callee(n.Origin.NodeDef)
 	if len(n.Captures) > 0 {
@@ -40,7 +40,7 @@ func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 	inputs := make([]*graph.Value, len(f.Def.Inputs))
 	copy(inputs, n.Inputs)
 
-	if slices.Contains(x.inlining, f) {
+	if x.recurses(f) {
 		c := x.calleeOf(&callee{function: f, attrs: n.Attrs, inputs: typesOf(inputs), origin: n.Origin})
 		if err := x.probe(c); err != nil {
 			return nil, err
@@ -62,18 +62,35 @@ func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 			inputs[i] = &graph.Value{Fact: v.Fact}
 		}
 	}
-	g, err := x.linkFunction(f, &def, inputs)
+	g, err := x.linkFunction(&def, inputs)
 	if err != nil {
 		return nil, err
 	}
 	return x.inline(p, g, present(n.Inputs))
 }
 
-func (x expander) linkFunction(f *graph.Function, def *graph.Def, inputs []*graph.Value) (*graph.Graph, error) {
-	if len(x.inlining) == maxInlining {
+// recurses reports whether a function lies on a cycle of calls.
+func (j *job) recurses(f *graph.Function) bool {
+	if recursive, known := j.recursive[f]; known {
+		return recursive
+	}
+	reached := map[*graph.Function]bool{}
+	for queue := []*graph.Function{f}; len(queue) > 0 && !reached[f]; queue = queue[1:] {
+		for n := range queue[0].AllNodes() {
+			if next := j.Callee(n); next != nil && !reached[next] {
+				reached[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	j.recursive[f] = reached[f]
+	return reached[f]
+}
+
+func (x expander) linkFunction(def *graph.Def, inputs []*graph.Value) (*graph.Graph, error) {
+	if x.depth == maxInlining {
 		return nil, graph.Unsupportedf("the model's functions call one another more than %d deep", maxInlining)
 	}
-	x.inlining = append(slices.Clip(x.inlining), f)
+	x.depth++
 	return x.link(def, inputs, nil, present(inputs))
 }
 
@@ -89,30 +106,36 @@ func (j *job) calleeOf(c *callee) *callee {
 }
 
 func (x expander) linkCallee(c *callee) (*graph.Graph, error) {
-	return x.linkFunction(c.function, c.function.Bind(c.attrs), typesOf(c.inputs))
+	return x.linkFunction(c.function.Bind(c.attrs), typesOf(c.inputs))
 }
 
 // probe finds the types of a callee's outputs, by a rewrite whose graph is dropped. Where that comes
 // to the same callee again, an If further out takes its types from its other branch.
+//
+// A probe that found no such If is not repeated until some other has succeeded, or else there would
+// be one for each path of calls.
 func (x expander) probe(c *callee) error {
 	if c.body != nil {
 		return nil
 	}
-	if c.probed {
+	outermost := !x.probing
+	if c.probed || !outermost && x.typed < c.awaits {
 		return errRecursing
 	}
-	outermost := !x.probing
 	c.probed, x.probing = true, true
 	g, err := x.linkCallee(c)
 	c.probed = false
-	if outermost && errors.Is(err, errRecursing) {
-		return fmt.Errorf("function %v calls itself, and no If gives it a way out", c.function.Name)
+	if errors.Is(err, errRecursing) {
+		if c.awaits = x.typed + 1; outermost {
+			return fmt.Errorf("function %v calls itself, and no If gives it a way out", c.function.Name)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	c.body = &graph.Body{Name: c.function.Name.String(), Graph: &graph.Graph{Outputs: typesOf(g.Outputs)}}
 	x.pending = append(x.pending, c)
+	x.typed++
 	return nil
 }
 

@@ -2,6 +2,7 @@ package optimize_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,7 +83,7 @@ func TestCalls(t *testing.T) {
 			return names{b.Op("Echo", b.Op("Abs", b.Input(3)))}
 		}, "Abs Echo", "untyped"},
 		{"a function recurses", func(b *builder) names { defineFib(b); return names{b.Op("Fib", feed[int64](b, 7))} },
-			"Sub Less If/3{}{Sub Call(Fib) Sub Call(Fib) Add}", "unranked"},
+			"Call(Fib)", "unranked"},
 		{"functions call each other, and give another type than they take", func(b *builder) names {
 			define(b, "Even", func(n string) string {
 				return countdown(b, n, just(fixed(b, true)), func(m string) string { return b.Op("Odd", m) })
@@ -91,20 +92,31 @@ func TestCalls(t *testing.T) {
 				return countdown(b, n, just(fixed(b, false)), func(m string) string { return b.Op("Even", m) })
 			})
 			return names{b.Op("Even", feed[int64](b, 7))}
-		}, "Less If/2{}{Sub Less If/2{}{Sub Call(Even)}}", "unranked"},
+		}, "Call(Even)", "unranked"},
 		{"only one of two functions has a way out", func(b *builder) names {
 			define(b, "Twice", func(n string) string { return b.Op("Add", b.Op("Count", n), b.Op("Count", n)) })
 			define(b, "Count", func(n string) string {
 				return countdown(b, n, just(b.Number(1)), func(m string) string { return b.Op("Twice", m) })
 			})
 			return names{b.Op("Twice", feed[int64](b, 3))}
-		}, "Less If/2{}{Sub Call(Twice)} Less If/2{}{Sub Call(Twice)} Add", "unranked"},
+		}, "Call(Twice)", "unranked"},
 		{"each depth of a recursion has its own shapes", func(b *builder) names {
 			b.Function("Grow", 2, func(in names) names {
 				return names{countdown(b, in[0], just(in[1]), func(m string) string { return b.Op("Grow", m, concat(b, in[1], in[1])) })}
 			})
 			return names{b.Op("Grow", feed[int64](b, 3), b.Input(1))}
-		}, "Less If/3{}{Sub Concat Call(Grow)}", "unranked"},
+		}, "Call(Grow)", "unranked"},
+		{"a function that only leads to a cycle is written out", func(b *builder) names {
+			defineFib(b)
+			define(b, "Outer", func(n string) string { return b.Op("Neg", b.Op("Fib", n)) })
+			return names{b.Op("Outer", feed[int64](b, 5))}
+		}, "Call(Fib) Neg", "unranked"},
+		{"two paths to one function are no cycle", func(b *builder) names {
+			define(b, "Leaf", func(x string) string { return b.Op("Neg", x) })
+			define(b, "Middle", func(x string) string { return b.Op("Leaf", x) })
+			define(b, "Top", func(x string) string { return b.Op("Middle", b.Op("Leaf", x)) })
+			return names{b.Op("Top", b.Input(2))}
+		}, "Neg Neg", "[2]"},
 	})
 }
 
@@ -130,7 +142,12 @@ func TestRecursiveCallsShareABodyForEachTypeAndAttribute(t *testing.T) {
 	graphtest.RequireClose(t, want, b.Want(t), 0)
 	graphtest.RequireClose(t, want, graphtest.Interpret(t, g, b.Feeds), 0)
 
-	seen, called := map[*graph.Body]bool{}, 0
+	assert.Len(t, calledBodies(g), 4)
+}
+
+// calledBodies returns the bodies of all the calls that a graph leads to.
+func calledBodies(g *graph.Graph) (called []*graph.Body) {
+	seen := map[*graph.Body]bool{}
 	for queue := []*graph.Graph{g}; len(queue) > 0; queue = queue[1:] {
 		for _, n := range queue[0].Nodes {
 			if n.Control == nil || seen[n.Control.Bodies[0]] {
@@ -140,11 +157,62 @@ func TestRecursiveCallsShareABodyForEachTypeAndAttribute(t *testing.T) {
 				seen[body], queue = true, append(queue, body.Graph)
 			}
 			if n.Op == graph.OpCall {
-				called++
+				called = append(called, n.Control.Bodies[0])
 			}
 		}
 	}
-	assert.Equal(t, 4, called)
+	return called
+}
+
+func TestEachFunctionOnACycleHasOneBody(t *testing.T) {
+	const count = 40
+	f := func(i int) graph.Op { return graph.Op(fmt.Sprint("F", i%count)) }
+	for name, build := range map[string]func(b *builder, i int, n string) string{
+		"all call all": func(b *builder, i int, n string) string {
+			return countdown(b, n, just(n), func(m string) string {
+				for j := range count {
+					m = b.Op(f(i+1+j), m)
+				}
+				return m
+			})
+		},
+		"many paths lead back to the only way out": func(b *builder, i int, n string) string {
+			if i == 0 {
+				return countdown(b, n, just(n), func(m string) string { return b.Op(f(1), m) })
+			}
+			return countdown(b, n, apply(b, f(i+1), n), func(m string) string { return b.Op(f(min(i+2, count)), m) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBuilder()
+			for i := range count {
+				define(b, f(i), func(n string) string { return build(b, i, n) })
+			}
+			b.Output(b.Op(f(0), feed[int64](b, 2)))
+			g, err := optimized(t, b)
+			require.NoError(t, err)
+			called := calledBodies(g)
+			assert.Len(t, called, count)
+			for _, body := range called {
+				assert.Equal(t, 1, strings.Count(outline(body.Graph), "If"), body.Name)
+			}
+			graphtest.RequireClose(t, b.Want(t), b.Interpret(t, g, b.Feeds), 0)
+		})
+	}
+}
+
+func TestACycleMayPassThroughADefault(t *testing.T) {
+	b := newBuilder()
+	var again *graph.Def
+	define(b, "F", func(n string) string {
+		again = branch(b, func() string { return b.Op("F", less(b, n, 1)) })
+		return b.With("If", attrs{"then_branch": branch(b, just(n)), "else_branch": graph.Reference("again")}, b.Op("Less", n, fixed[int64](b, 1)))
+	}).Defaults = attrs{"again": again}
+	b.Output(b.Op("F", feed[int64](b, 3)))
+	g, err := optimized(t, b)
+	require.NoError(t, err)
+	assert.Equal(t, "Call(F)", outline(g))
+	graphtest.RequireClose(t, []tensor.Tensor{*tensor.Scalar[int64](0)}, b.Interpret(t, g, b.Feeds), 0)
 }
 
 func TestCallsRefuse(t *testing.T) {

@@ -19,22 +19,27 @@ var errTooLarge = graph.Unsupportedf("the model's functions and inner graphs exp
 // An inner graph is rewritten by a copy of the expander, which says where that graph lies.
 type expander struct {
 	*job
-	inlining []*graph.Function // outermost first
-	doubts   doubts
-	probing  bool // the result is wanted only for its types
+	depth   int // of the functions that are being linked
+	doubts  doubts
+	probing bool // the result is wanted only for its types
 }
 
 // job is what the graphs of one model share.
 type job struct {
 	Scope
-	rules   []graph.Rule // for the nodes that need no expansion
-	budget  int          // what is left of maxLinked
-	callees map[*graph.Function][]*callee
-	pending []*callee // whose bodies are still to be linked
+	rules     []graph.Rule             // for the nodes that need no expansion
+	budget    int                      // what is left of maxLinked
+	recursive map[*graph.Function]bool // what recurses has found so far
+	callees   map[*graph.Function][]*callee
+	typed     int       // how many callees have had their types found
+	pending   []*callee // whose bodies are still to be linked
 }
 
 func newExpander(s Scope, rules ...graph.Rule) expander {
-	return expander{job: &job{Scope: s, rules: rules, budget: maxLinked, callees: map[*graph.Function][]*callee{}}}
+	return expander{job: &job{
+		Scope: s, rules: rules, budget: maxLinked,
+		recursive: map[*graph.Function]bool{}, callees: map[*graph.Function][]*callee{},
+	}}
 }
 
 func (x expander) run(g *graph.Graph) error {
