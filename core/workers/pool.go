@@ -22,7 +22,7 @@ type Job interface {
 }
 
 // Pool runs one parallel loop at a time. The caller works too, and everyone claims iterations one
-// by one, since fixed shares collapse on a busy machine. A nil Pool is the caller alone.
+// by one. A nil Pool is the caller alone.
 type Pool struct {
 	size    int
 	stopped sync.WaitGroup
@@ -31,13 +31,12 @@ type Pool struct {
 	offers chan Job
 	guest  atomic.Bool // an idle caller is sitting in
 
-	taken atomic.Bool // by the caller whose loop is running
-	loop  Loop
-	count int
-	fault atomic.Pointer[any] // the first panic of the loop
+	taken  atomic.Bool // by the caller whose loop is running
+	loop   Loop
+	shares []share             // by worker
+	fault  atomic.Pointer[any] // the first panic of the loop
 
 	_          cacheLine
-	unclaimed  atomic.Int64 // goes below 0 as workers find nothing left
 	unfinished atomic.Int64
 	_          cacheLine
 	posted     signal
@@ -50,7 +49,7 @@ type cacheLine [64]byte
 
 // New returns a pool of the given number of workers, the caller included. It must be closed.
 func New(size int) *Pool {
-	p := &Pool{size: size, offers: make(chan Job, 4*size)}
+	p := &Pool{size: size, offers: make(chan Job, 4*size), shares: make([]share, size)}
 	for worker := 1; worker < size; worker++ {
 		p.stopped.Go(func() { p.serve(worker) })
 	}
@@ -116,20 +115,22 @@ func (p *Pool) Close() {
 // concurrent runs more throughput than taking turns would.
 func (p *Pool) For(n int, loop Loop) {
 	for i := range n {
-		if i < n-1 && p.Size() > 1 && !p.taken.Load() && p.taken.CompareAndSwap(false, true) {
-			p.share(i, n, loop)
+		if i < n-1 && n <= maxShared && p.Size() > 1 && !p.taken.Load() && p.taken.CompareAndSwap(false, true) {
+			p.spread(i, n, loop)
 			return
 		}
 		loop.Do(0, i)
 	}
 }
 
-// share runs the iterations from first on, with all the workers that are free.
-func (p *Pool) share(first, n int, loop Loop) {
-	p.loop, p.count = loop, n
+// spread runs the iterations from first on, with all the workers that are free.
+func (p *Pool) spread(first, n int, loop Loop) {
+	p.loop = loop
 	before := p.finished.count()
 	p.unfinished.Store(int64(n - first))
-	p.unclaimed.Store(int64(n - first))
+	for worker := range p.shares {
+		p.shares[worker].set(first+(n-first)*worker/p.size, first+(n-first)*(worker+1)/p.size)
+	}
 	p.posted.raise()
 	p.claim(0)
 	p.finished.await(before)
@@ -169,15 +170,17 @@ func (p *Pool) claim(worker int) {
 // claimOne runs an iteration, if one is left. The loop may be read only once one is claimed: until
 // then, its caller may be gone.
 func (p *Pool) claimOne(worker int) bool {
-	left := p.unclaimed.Add(-1)
-	if left < 0 {
-		return false
+	own := min(worker, p.size-1)
+	for step := range p.size {
+		if i, ok := p.shares[(own+step)%p.size].take(step == 0); ok {
+			p.do(worker, i)
+			if p.unfinished.Add(-1) == 0 {
+				p.finished.raise()
+			}
+			return true
+		}
 	}
-	p.do(worker, p.count-1-int(left))
-	if p.unfinished.Add(-1) == 0 {
-		p.finished.raise()
-	}
-	return true
+	return false
 }
 
 func (p *Pool) do(worker, i int) {
