@@ -36,9 +36,9 @@ var reshape = Op{
 
 // reshaped resolves a target in which 0 copies a size, unless allowZero, and -1 takes what is left.
 func reshaped(data *graph.Fact, target []graph.Dim, allowZero bool) (graph.Shape, bool) {
-	count := graph.UnknownSize()
-	if data.Ranked {
-		count = data.Shape.Count()
+	count := data.Shape.Count()
+	if !data.Ranked {
+		count = graph.UnknownSize()
 	}
 	shape, rest := slices.Clone(graph.Shape(target)), -1
 	for axis, dim := range target {

@@ -19,9 +19,11 @@ type Walk struct {
 
 // NewWalk returns the walk over a shape, given each operand's stride along each of its axes.
 func NewWalk(shape tensor.Shape, strides ...[]int) *Walk {
-	w := &Walk{Sizes: tensor.Shape{1}, Strides: make([][]int, len(strides))}
+	room := max(len(shape), 1)
+	lists := make([]int, (len(strides)+1)*room)
+	w := &Walk{Sizes: append(lists[:0:room], 1), Strides: make([][]int, len(strides))}
 	for operand := range strides {
-		w.Strides[operand] = make([]int, 1, len(shape)+1)
+		w.Strides[operand] = lists[(operand+1)*room:][:1:room]
 	}
 	for axis, size := range shape {
 		if size == 1 {
