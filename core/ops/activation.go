@@ -13,7 +13,10 @@ func init() {
 		numberFunction("Relu", 1, rectified[float64], rectified[int64], rectified[uint64]),
 		floatFunction("Sigmoid", 1, logistic),
 		floatFunction("HardSwish", 14, func(x float64) float64 { return x * hardLogistic(x, 1.0/6, 0.5) }),
-		leakyRelu, pRelu, hardSigmoid, gelu, swish, clip,
+		floatFunction("Softplus", 1, softplus),
+		floatFunction("Softsign", 1, func(x float64) float64 { return x / (1 + math.Abs(x)) }),
+		floatFunction("Mish", 18, func(x float64) float64 { return x * math.Tanh(softplus(x)) }),
+		elu, selu, celu, thresholdedRelu, leakyRelu, pRelu, hardSigmoid, gelu, swish, clip,
 	)
 }
 
@@ -29,6 +32,45 @@ func leaky[W tensor.Wide](x, slope W) W {
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func hardLogistic(x, alpha, beta float64) float64 { return max(0, min(1, alpha*x+beta)) }
+
+func softplus(x float64) float64 { return logAddExp(x, 0) }
+
+// exponentialBelowZero returns the kernel of the Elu family, whose members differ in these factors.
+func exponentialBelowZero(gamma, alpha, width float64) Run {
+	return mapEach(func(x float64) float64 {
+		if x < 0 {
+			return gamma * alpha * math.Expm1(x/width)
+		}
+		return gamma * x
+	})
+}
+
+var elu = unary("Elu", 1, Floats, func(n *Node) Run {
+	return exponentialBelowZero(1, float64(n.Float("alpha", 1)), 1)
+})
+
+// Before opset 6 the defaults had fewer digits.
+var selu = unary("Selu", 6, Floats, func(n *Node) Run {
+	return exponentialBelowZero(float64(n.Float("gamma", 1.05070102)), float64(n.Float("alpha", 1.67326319)), 1)
+})
+
+var celu = unary("Celu", 12, Floats, func(n *Node) Run {
+	alpha := float64(n.Float("alpha", 1))
+	if alpha == 0 {
+		n.Failf(`attribute "alpha" is 0, and Celu divides by it`)
+	}
+	return exponentialBelowZero(1, alpha, alpha)
+})
+
+var thresholdedRelu = unary("ThresholdedRelu", 10, Floats, func(n *Node) Run {
+	alpha := float64(n.Float("alpha", 1))
+	return mapEach(func(x float64) float64 {
+		if x > alpha {
+			return x
+		}
+		return 0
+	})
+})
 
 var leakyRelu = unary("LeakyRelu", 1, Floats, func(n *Node) Run {
 	alpha := float64(n.Float("alpha", 0.01))

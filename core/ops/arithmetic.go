@@ -18,7 +18,7 @@ func init() {
 		variadic("Max", greatest[float64], greatest[int64], greatest[uint64], greatestDim),
 		variadic("Min", least[float64], least[int64], least[uint64], leastDim),
 		variadic("Sum", plus[float64], plus[int64], plus[uint64], graph.Dim.Add),
-		div, pow,
+		mean, div, mod, pow,
 	)
 }
 
@@ -89,12 +89,29 @@ func variadic(
 	return op
 }
 
+var mean = Op{
+	Name: "Mean", Since: 6, T: Floats, Inputs: []Input{{Name: "data", Variadic: true}}, Form: Elementwise,
+	Build: func(*Node) Operator { return Operator{Shape: broadcastAll, Run: averageInputs} },
+}
+
+func averageInputs(c *kernel.Context) error {
+	return mapChunks(c.Outputs[0], c.Inputs, func(out []float64, in [][]float64) error {
+		for i, sum := range in[0] {
+			for _, operand := range in[1:] {
+				sum += operand[i]
+			}
+			out[i] = sum / float64(len(in))
+		}
+		return nil
+	})
+}
+
 var div = Op{
 	Name: "Div", Since: 6, T: Numbers, Inputs: pair, Form: Elementwise,
 	Build: func(n *Node) Operator {
 		return Operator{
 			Shape: broadcastAll,
-			Run:   byWide(n.T, foldEach(over[float64]), divideIntegers[int64], divideIntegers[uint64]),
+			Run:   byWide(n.T, foldEach(over[float64]), dividing(over[int64]), dividing(over[uint64])),
 			Elems: mapElems(func(x []graph.Dim) graph.Dim {
 				// Integer division truncates, which is to round down only what is not negative.
 				if n, known := x[1].Value(); known && n > 0 && x[0].NonNegative() {
@@ -106,16 +123,47 @@ var div = Op{
 	},
 }
 
-func divideIntegers[W int64 | uint64](c *kernel.Context) error {
-	return mapChunks(c.Outputs[0], c.Inputs, func(out []W, in [][]W) error {
-		if slices.Contains(in[1], 0) {
-			return errors.New("integer division by zero")
+// dividing returns the kernel that applies f to integers, of which the second must not be 0.
+func dividing[W int64 | uint64](f func(a, b W) W) Run {
+	return func(c *kernel.Context) error {
+		return mapChunks(c.Outputs[0], c.Inputs, func(out []W, in [][]W) error {
+			if slices.Contains(in[1], 0) {
+				return errors.New("integer division by zero")
+			}
+			for i := range out {
+				out[i] = f(in[0][i], in[1][i])
+			}
+			return nil
+		})
+	}
+}
+
+var mod = Op{
+	Name: "Mod", Since: 10, T: Numbers, Inputs: pair, Form: Elementwise,
+	Build: func(n *Node) Operator {
+		signed := modulo
+		if n.Bool("fmod", false) {
+			signed = remainder[int64]
+		} else if Floats.Has(n.T) {
+			n.Failf(`attribute "fmod" is 0, expected 1 for %v`, n.T)
 		}
-		for i := range out {
-			out[i] = in[0][i] / in[1][i]
+		return Operator{
+			Shape: broadcastAll,
+			Run:   byWide(n.T, foldEach(math.Mod), dividing(signed), dividing(remainder[uint64])),
 		}
-		return nil
-	})
+	},
+}
+
+// remainder has the sign of a.
+func remainder[W int64 | uint64](a, b W) W { return a % b }
+
+// modulo has the sign of b.
+func modulo(a, b int64) int64 {
+	rest := a % b
+	if rest != 0 && (rest < 0) != (b < 0) {
+		return rest + b
+	}
+	return rest
 }
 
 var pow = Op{

@@ -24,6 +24,12 @@ func TestArithmetic(t *testing.T) {
 		{name: "Sum adds any number", op: "Sum", in: tensors{ramp(2), ramp(2), ramp(2)}, want: tensors{f32(shape{2}, 0, 3)}},
 		{name: "Pow takes an integer exponent", op: "Pow", in: tensors{f32(shape{2}, -2, 3), list(3)}, want: tensors{f32(shape{2}, -8, 27)}},
 		{name: "Pow of integers is exact", op: "Pow", in: tensors{list(3, 2, -1), list(39, -1, -3)}, want: tensors{list(4052555153018976267, 0, -1)}},
+		{name: "Mean broadcasts", op: "Mean", in: tensors{ramp(2), floatList(3), floatList(0, 5)}, want: tensors{floatList(1, 3)}},
+		{name: "Mod has the sign of the divisor", op: "Mod", in: tensors{list(-7, 7, 6, math.MinInt64), list(3, -3, -3, -1)}, want: tensors{list(2, -2, 0, 0)}},
+		{name: "Mod with fmod has the sign of the dividend", op: "Mod", attrs: attrs{"fmod": int64(1)}, in: tensors{list(-7, 7), list(3, -3)}, want: tensors{list(-1, 1)}},
+		{name: "Mod of floats", op: "Mod", attrs: attrs{"fmod": int64(1)}, in: tensors{floatList(-7.5, 1), floatList(2, 0)}, want: tensors{floatList(-1.5, nan)}},
+		{name: "Mod of floats needs fmod", op: "Mod", in: tensors{ramp(1), ramp(1)}, err: `"fmod" is 0, expected 1`},
+		{name: "Mod refuses an integer 0", op: "Mod", in: tensors{list(1), list(0)}, err: `integer division by zero`},
 
 		{name: "Div of integers by zero fails", op: "Div", in: tensors{list(1), list(0)}, err: "integer division by zero"},
 		{name: "shapes must broadcast", op: "Add", in: tensors{ramp(2, 3), ramp(2)}, err: "cannot broadcast [2, 3] with [2]"},

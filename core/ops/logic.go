@@ -16,8 +16,9 @@ func init() {
 		ordering("GreaterOrEqual", 12, isAtLeast[float64], isAtLeast[int64], isAtLeast[uint64]),
 		connective("And", least[int64]),
 		connective("Or", greatest[int64]),
+		connective("Xor", func(a, b int64) int64 { return a ^ b }),
 		unary("Not", 1, Bools, func(*Node) Run { return mapEach(func(x int64) int64 { return 1 - x }) }),
-		equal, isNaN, where,
+		equal, isNaN, isInf, where,
 	)
 }
 
@@ -89,6 +90,20 @@ var isNaN = Op{
 			Types: []tensor.Type{tensor.Bool},
 			Shape: sameShape,
 			Run:   mapEach(func(x float64) float64 { return truth[float64](math.IsNaN(x)) }),
+		}
+	},
+}
+
+var isInf = Op{
+	Name: "IsInf", Since: 10, T: Floats, Inputs: []Input{{Name: "X"}}, Form: Elementwise,
+	Build: func(n *Node) Operator {
+		negative, positive := n.Bool("detect_negative", true), n.Bool("detect_positive", true)
+		return Operator{
+			Types: []tensor.Type{tensor.Bool},
+			Shape: sameShape,
+			Run: mapEach(func(x float64) float64 {
+				return truth[float64](negative && math.IsInf(x, -1) || positive && math.IsInf(x, 1))
+			}),
 		}
 	},
 }

@@ -33,6 +33,10 @@ func TestLogic(t *testing.T) {
 		{name: "Where keeps every bit of an int64", op: "Where", in: tensors{truths(true, false), list(math.MaxInt64 - 1), list(1, 2)}, want: tensors{list(math.MaxInt64-1, 2)}},
 		{name: "Where takes bools", op: "Where", in: tensors{truths(true, false), truths(false), truths(true)}, want: tensors{truths(false, true)}},
 		{name: "Where of an empty tensor is empty", op: "Where", in: tensors{truths(), ramp(1), ramp(1)}, want: tensors{ramp(0)}},
+		{name: "Xor", op: "Xor", in: tensors{truths(false, true, false, true), truths(false, false, true, true)}, want: tensors{truths(false, true, true, false)}},
+		{name: "IsInf", op: "IsInf", in: tensors{floatList(-inf, inf, nan, 1)}, want: tensors{truths(true, true, false, false)}},
+		{name: "IsInf of positives only", op: "IsInf", attrs: attrs{"detect_negative": int64(0)}, in: tensors{floatList(-inf, inf)}, want: tensors{truths(false, true)}},
+		{name: "IsInf of negatives only", op: "IsInf", attrs: attrs{"detect_positive": int64(0)}, in: tensors{floatList(-inf, inf)}, want: tensors{truths(true, false)}},
 
 		{name: "And takes only bools", op: "And", in: tensors{list(1), list(1)}, err: "is int64, expected one of [bool]"},
 		{name: "Where must broadcast", op: "Where", in: tensors{truths(true, false), ramp(3), ramp(1)}, err: "cannot broadcast [2] with [3]"},

@@ -16,7 +16,11 @@ func init() {
 		reduction("ReduceMax", 18, Any, reduceMax, nil),
 		reduction("ReduceMin", 18, Any, reduceMin, nil),
 		reduction("ReduceProd", 18, Numbers, reduceProd, graph.Shape.Count),
+		reduction("ReduceL1", 18, Numbers, reduceL1, nil),
 		reduction("ReduceL2", 18, Numbers, reduceL2, nil),
+		reduction("ReduceSumSquare", 18, Numbers, reduceSumSquare, nil),
+		reduction("ReduceLogSum", 18, Numbers, reduceLogSum, nil),
+		reduction("ReduceLogSumExp", 18, Numbers, reduceLogSumExp, nil),
 	)
 }
 
@@ -49,11 +53,36 @@ func reduceMin(t tensor.Type) reducer {
 	return byWide(t, folding(math.Inf(1), least, nil), folding(int64(highest), least, nil), folding(highest, least, nil))
 }
 
+func reduceL1(t tensor.Type) reducer {
+	return byWide(t,
+		folding(0, func(sum, x float64) float64 { return sum + math.Abs(x) }, nil),
+		folding(0, func(sum, x int64) int64 { return sum + magnitude(x) }, nil),
+		folding(0, plus[uint64], nil))
+}
+
 // reduceL2 takes integers as floats too, since their squares could overflow.
 func reduceL2(tensor.Type) reducer {
-	return folding(0,
-		func(sum, x float64) float64 { return sum + x*x },
-		func(sum float64, _ int) float64 { return math.Sqrt(sum) })
+	return folding(0, plusSquare, func(sum float64, _ int) float64 { return math.Sqrt(sum) })
+}
+
+func reduceSumSquare(t tensor.Type) reducer {
+	return byWide(t, folding(0, plusSquare[float64], nil), folding(0, plusSquare[int64], nil), folding(0, plusSquare[uint64], nil))
+}
+
+func plusSquare[W tensor.Wide](sum, x W) W { return sum + x*x }
+
+func reduceLogSum(tensor.Type) reducer {
+	return folding(0, plus, func(sum float64, _ int) float64 { return math.Log(sum) })
+}
+
+func reduceLogSumExp(tensor.Type) reducer { return folding(math.Inf(-1), logAddExp, nil) }
+
+// logAddExp returns log(exp(a) + exp(b)), even where those would overflow.
+func logAddExp(a, b float64) float64 {
+	if a == b { // Infinities have no difference.
+		return a + math.Ln2
+	}
+	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
 }
 
 // integerLimits returns the range of an integer type, or of bool.

@@ -31,6 +31,13 @@ func TestReductions(t *testing.T) {
 		{name: "ReduceL2", op: "ReduceL2", in: tensors{f32(shape{2}, 3e30, -4e30)}, want: tensors{f32(shape{1}, 5e30)}},
 		{name: "ReduceL2 of integers does not overflow", op: "ReduceL2", in: tensors{list(3<<40, 4<<40)}, want: tensors{list(5 << 40)}},
 		{name: "ReduceL2 of no axes is the magnitude", op: "ReduceL2", attrs: noop, in: tensors{f32(shape{2}, -3, 4)}, want: tensors{f32(shape{2}, 3, 4)}},
+		{name: "ReduceL1", op: "ReduceL1", in: tensors{floatList(-1, 2)}, want: tensors{floatList(3)}},
+		{name: "ReduceL1 keeps every bit of an int64", op: "ReduceL1", in: tensors{list(-1<<60, 1)}, want: tensors{list(1<<60 + 1)}},
+		{name: "ReduceSumSquare", op: "ReduceSumSquare", in: tensors{list(-3, 2)}, want: tensors{list(13)}},
+		{name: "ReduceLogSum", op: "ReduceLogSum", in: tensors{floatList(1, 3)}, want: tensors{floatList(1.3862944)}},
+		{name: "ReduceLogSumExp does not overflow", op: "ReduceLogSumExp", in: tensors{floatList(1000, -inf, 999)}, want: tensors{floatList(1000.31326)}},
+		{name: "ReduceLogSumExp of infinities", op: "ReduceLogSumExp", in: tensors{f32(shape{2, 2}, -inf, -inf, inf, inf), list(1)}, want: tensors{f32(shape{2, 1}, -inf, inf)}},
+		{name: "ReduceLogSumExp of nothing", op: "ReduceLogSumExp", in: tensors{ramp(0)}, want: tensors{floatList(-inf)}},
 
 		{name: "an axis must be in range", op: "ReduceSum", in: tensors{ramp(2, 3), list(2)}, err: "axis 2 is out of range for rank 2"},
 		{name: "an axis must not repeat", op: "ReduceMax", in: tensors{ramp(2, 3), list(1, -1)}, err: "name axis 1 twice"},

@@ -34,6 +34,15 @@ func TestUnary(t *testing.T) {
 		{name: "Floor", op: "Floor", in: tensors{floatList(-1.5, 1.5)}, want: tensors{floatList(-2, 1)}},
 		{name: "Ceil", op: "Ceil", in: tensors{floatList(-1.5, 1.5)}, want: tensors{floatList(-1, 2)}},
 		{name: "Round takes halves to even", op: "Round", in: tensors{floatList(0.5, 1.5, -2.5, 2.6)}, want: tensors{floatList(0, 2, -2, 3)}},
+		{name: "Tan", op: "Tan", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.5463025, nan)}},
+		{name: "Asin", op: "Asin", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.5235988, nan)}},
+		{name: "Acos", op: "Acos", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(1.0471976, nan)}},
+		{name: "Atan", op: "Atan", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.4636476, nan)}},
+		{name: "Sinh", op: "Sinh", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.5210953, nan)}},
+		{name: "Cosh", op: "Cosh", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(1.1276260, nan)}},
+		{name: "Asinh", op: "Asinh", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.4812118, nan)}},
+		{name: "Acosh", op: "Acosh", in: tensors{floatList(2, nan)}, want: tensors{floatList(1.3169579, nan)}},
+		{name: "Atanh", op: "Atanh", in: tensors{floatList(0.5, nan)}, want: tensors{floatList(0.5493061, nan)}},
 
 		{name: "Sqrt takes no integers", op: "Sqrt", in: tensors{list(4)}, err: "input 0 (X) is int64, expected one of [float32, float64]"},
 	})
