@@ -9,7 +9,7 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-func init() { register(gather, gatherND) }
+func init() { register(gather, gatherElements, gatherND) }
 
 var gather = Op{
 	Name: "Gather", Since: 1, T: Any, Form: Movement,
@@ -87,6 +87,72 @@ func pickElements[E bitPattern](dst, src []byte, indices []int64) {
 	}
 }
 
+var gatherElements = Op{
+	Name: "GatherElements", Since: 11, T: Any, Form: Movement,
+	Inputs: []Input{{Name: "data"}, {Name: "indices", Types: Indices}},
+	Build: func(n *Node) Operator {
+		axis := n.Int("axis", 0)
+		return Operator{
+			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+				return []graph.Shape{in[1].Shape}, checkElementIndices(in[0].Shape, in[1].Shape, axis)
+			},
+			Run: func(c *kernel.Context) error {
+				data, size := c.Inputs[0], c.Inputs[0].Type.Size()
+				return locateElements(data.Shape, c.Inputs[1], axis, func(first int, places []int64) {
+					pickRows(c.Outputs[0].Data[first*size:], data.Data, places, size)
+				})
+			},
+		}
+	},
+}
+
+// checkElementIndices fails unless the indices lie within the data on all axes but the given one.
+func checkElementIndices(data, indices graph.Shape, axis int) error {
+	axis, err := Axis(axis, len(data))
+	if err != nil {
+		return err
+	}
+	if len(indices) != len(data) {
+		return fmt.Errorf("data %v and indices %v differ in rank", data, indices)
+	}
+	for i, dim := range indices {
+		if i != axis && exceeds(dim, data[i]) {
+			return fmt.Errorf("indices %v are larger than data %v along axis %d", indices, data, i)
+		}
+	}
+	return nil
+}
+
+// locateElements finds the element of the data that each index selects: the one at the index's own
+// place, but for the axis. It gives them to visit a chunk at a time, with the number of the first.
+func locateElements(data tensor.Shape, indices *tensor.Tensor, axis int, visit func(first int, places []int64)) error {
+	if indices.Shape.Count() == 0 {
+		return nil
+	}
+	axis = position(axis, len(data))
+	strides := data.Strides()
+	stride := int64(strides[axis])
+	strides[axis] = 0
+	walk := NewWalk(indices.Shape, strides)
+	length, step := walk.Length(), walk.Step(0)
+	var buffer [chunk]int64
+	for row := range walk.Rows() {
+		offset := walk.Offset(0, row)
+		for start := 0; start < length; start += chunk {
+			first, places := row*length+start, buffer[:min(chunk, length-start)]
+			tensor.Load(places, indices, first, 1)
+			if err := resolveIndices(places, data, axis); err != nil {
+				return err
+			}
+			for i, index := range places {
+				places[i] = index*stride + int64(offset+(start+i)*step)
+			}
+			visit(first, places)
+		}
+	}
+	return nil
+}
+
 var gatherND = Op{
 	Name: "GatherND", Since: 11, T: Any, Form: Movement,
 	Inputs: []Input{{Name: "data"}, {Name: "indices", Types: Indices}},
@@ -123,25 +189,36 @@ func gatherTuples(c *kernel.Context, batchAxes int) error {
 	last := len(indices.Shape) - 1
 	depth, count, perBatch := indices.Shape[last], indices.Shape[:last].Count(), indices.Shape[batchAxes:last].Count()
 	rowSize := data.Shape[batchAxes+depth:].Count() * data.Type.Size()
-	var rowBuffer, indexBuffer [chunk]int64
+	var buffer [chunk]int64
 	for first := 0; first < count; first += chunk {
-		rows := rowBuffer[:min(chunk, count-first)]
+		rows := buffer[:min(chunk, count-first)]
 		for batch, i := first/perBatch, 0; i < len(rows); batch++ {
 			for end := min(len(rows), (batch+1)*perBatch-first); i < end; i++ {
 				rows[i] = int64(batch)
 			}
 		}
-		for j := range depth {
-			column, axis := indexBuffer[:len(rows)], batchAxes+j
-			tensor.Load(column, indices, first*depth+j, depth)
-			if err := resolveIndices(column, data.Shape, axis); err != nil {
-				return err
-			}
-			for i, index := range column {
-				rows[i] = rows[i]*int64(data.Shape[axis]) + index
-			}
+		if err := locateTuples(rows, data.Shape, indices, first, batchAxes); err != nil {
+			return err
 		}
 		pickRows(output.Data[first*rowSize:], data.Data, rows, rowSize)
+	}
+	return nil
+}
+
+// locateTuples turns the batch of each tuple of indices, from the first given, into the row of the
+// data that it selects. It takes a chunk at most.
+func locateTuples(rows []int64, data tensor.Shape, indices *tensor.Tensor, first, batchAxes int) error {
+	var buffer [chunk]int64
+	depth := indices.Shape[len(indices.Shape)-1]
+	for j := range depth {
+		column, axis := buffer[:len(rows)], batchAxes+j
+		tensor.Load(column, indices, first*depth+j, depth)
+		if err := resolveIndices(column, data, axis); err != nil {
+			return err
+		}
+		for i, index := range column {
+			rows[i] = rows[i]*int64(data[axis]) + index
+		}
 	}
 	return nil
 }

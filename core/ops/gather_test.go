@@ -51,3 +51,15 @@ func TestGatherKeepsSymbolicSizes(t *testing.T) {
 	assert.Equal(t, "[batch, length, 384]", infer(t, "GatherND", nil, symbolic(100, 384), tokens).Shape.String())
 	assert.Equal(t, "[length]", graph.Shape(infer(t, "Gather", nil, sizesFact("batch", "length"), graph.FactOf(list(-1))).Elems).String())
 }
+
+func TestGatherElements(t *testing.T) {
+	check(t, []example{
+		{name: "GatherElements takes from part of each row", op: "GatherElements", in: tensors{ramp(3, 3), i64(shape{2, 2}, 2, 0, -2, 1)}, want: tensors{f32(shape{2, 2}, 6, 1, 3, 4)}},
+		{name: "GatherElements takes along the last axis", op: "GatherElements", attrs: attrs{"axis": int64(-1)}, in: tensors{ramp(2, 2), i64(shape{2, 3}, 1, 1, 0, 0, 1, 0)}, want: tensors{f32(shape{2, 3}, 1, 1, 0, 2, 3, 2)}},
+		{name: "GatherElements runs past one chunk", op: "GatherElements", in: tensors{ramp(1, 700), i64(shape{1, 700}, make([]int64, 700)...)}, want: tensors{ramp(1, 700)}},
+		{name: "GatherElements of no indices is empty", op: "GatherElements", in: tensors{ramp(2), list()}, want: tensors{ramp(0)}},
+		{name: "GatherElements names an index out of range", op: "GatherElements", in: tensors{ramp(2), list(2)}, err: `index 2 is out of range`},
+		{name: "GatherElements needs equal ranks", op: "GatherElements", in: tensors{ramp(2, 2), list(0)}, err: `differ in rank`},
+		{name: "GatherElements stays within the other axes", op: "GatherElements", in: tensors{ramp(2, 1), i64(shape{1, 2}, 0, 0)}, err: `along axis 1`},
+	})
+}
