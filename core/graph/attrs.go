@@ -85,6 +85,11 @@ func (r *AttrReader) Text(name, fallback string) string {
 	return ReadAttr(r, name, "a string", fallback)
 }
 
+// Texts reads a list of strings.
+func (r *AttrReader) Texts(name string) []string {
+	return ReadAttr[[]string](r, name, "a list of strings", nil)
+}
+
 // Choice reads a string that must be one of the choices. The first is the default.
 func (r *AttrReader) Choice(name string, choices ...string) string {
 	choice := r.Text(name, choices[0])

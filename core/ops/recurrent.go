@@ -1,0 +1,143 @@
+package ops
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+func init() {
+	register(
+		recurrentOp("RNN", rnnCell, "Tanh"),
+		recurrentOp("GRU", gruCell, "Sigmoid", "Tanh"),
+		recurrentOp("LSTM", lstmCell, "Sigmoid", "Tanh", "Tanh"),
+	)
+}
+
+// recurrentCell is what a recurrent operator does in one time step.
+type recurrentCell int
+
+const (
+	rnnCell recurrentCell = iota
+	gruCell
+	lstmCell
+)
+
+// gates returns how many blocks of rows the weights have.
+func (c recurrentCell) gates() int { return [...]int{rnnCell: 1, gruCell: 3, lstmCell: 4}[c] }
+
+// The positions of the inputs. Only LSTM has the last two.
+const (
+	rnnX = iota
+	rnnW
+	rnnR
+	rnnB
+	rnnLengths
+	rnnInitialH
+	rnnInitialC
+	rnnPeepholes
+)
+
+var recurrentInputs = []Input{
+	{Name: "X"}, {Name: "W"}, {Name: "R"},
+	{Name: "B", Optional: true},
+	{Name: "sequence_lens", Types: Indices, Optional: true},
+	{Name: "initial_h", Optional: true},
+	{Name: "initial_c", Optional: true},
+	{Name: "P", Optional: true},
+}
+
+// recurrence is the attributes of an RNN, a GRU or an LSTM.
+type recurrence struct {
+	cell                           recurrentCell
+	directions                     int
+	reverse                        bool // of the last direction
+	batchFirst                     bool
+	hidden                         int // 0 if only R tells
+	clip                           float64
+	inputForget, linearBeforeReset bool
+	activations                    [][]gateActivation // by direction
+}
+
+func recurrentOp(name graph.Op, cell recurrentCell, activations ...string) Op {
+	op := Op{Name: name, Since: 7, T: Floats, Inputs: recurrentInputs[:rnnInitialC], MaxOutputs: 2, AnyRank: true}
+	if cell == lstmCell {
+		op.Inputs, op.MaxOutputs = recurrentInputs, 3
+	}
+	op.Build = func(n *Node) Operator {
+		r := readRecurrence(n, cell, activations)
+		return Operator{Shape: r.shape, Run: byFloat(n.T, runRecurrence[float32], runRecurrence[float64])(r)}
+	}
+	return op
+}
+
+func readRecurrence(n *Node, cell recurrentCell, activations []string) *recurrence {
+	direction, layout := n.Choice("direction", "forward", "reverse", "bidirectional"), n.Int("layout", 0)
+	r := &recurrence{
+		cell: cell, directions: 1, reverse: direction != "forward", batchFirst: layout == 1,
+		hidden: n.Int("hidden_size", 0), clip: float64(n.Float("clip", float32(math.Inf(1)))),
+		inputForget:       cell == lstmCell && n.Bool("input_forget", false),
+		linearBeforeReset: cell == gruCell && n.Bool("linear_before_reset", false),
+	}
+	if direction == "bidirectional" {
+		r.directions = 2
+	}
+	if layout != 0 && layout != 1 {
+		n.Failf("layout is %d, expected 0 or 1", layout)
+	}
+	if n.Has("hidden_size") && r.hidden <= 0 {
+		n.Failf("hidden_size is %d, expected 1 or more", r.hidden)
+	}
+	if r.clip <= 0 || math.IsNaN(r.clip) {
+		n.Failf("clip is %v, expected more than 0", r.clip)
+	}
+	names := n.Texts("activations")
+	switch want := r.directions * len(activations); {
+	case len(names) == 0:
+		names = slices.Repeat(activations, r.directions)
+	case cell == rnnCell && len(names) == 2: // ONNX's own default lists two, whatever the direction.
+	case len(names) != want:
+		n.Failf("it has %d activations, expected %d", len(names), want)
+	}
+	r.activations = slices.Collect(slices.Chunk(readGateActivations(n, cell, names), len(activations)))
+	return r
+}
+
+func (r *recurrence) shape(in []*graph.Fact) ([]graph.Shape, error) {
+	x, recurrent := shapeOrUnknown(in[rnnX], 3), shapeOrUnknown(in[rnnR], 3)
+	if len(x) != 3 || len(recurrent) != 3 {
+		return nil, fmt.Errorf("inputs X and R have ranks %d and %d, expected 3", len(x), len(recurrent))
+	}
+	directions, hidden := graph.Fixed(r.directions), recurrent[2]
+	if r.hidden > 0 {
+		hidden = graph.Fixed(r.hidden)
+	}
+	batch := x[1]
+	y, state := graph.Shape{x[0], directions, batch, hidden}, graph.Shape{directions, batch, hidden}
+	if r.batchFirst {
+		batch = x[0]
+		y, state = graph.Shape{batch, x[1], directions, hidden}, graph.Shape{batch, directions, hidden}
+	}
+	rows := hidden.Mul(graph.Fixed(r.cell.gates()))
+	for i, want := range []graph.Shape{
+		rnnX:         x,
+		rnnW:         {directions, rows, x[2]},
+		rnnR:         {directions, rows, hidden},
+		rnnB:         {directions, rows.Add(rows)},
+		rnnLengths:   {batch},
+		rnnInitialH:  state,
+		rnnInitialC:  state,
+		rnnPeepholes: {directions, hidden.Mul(graph.Fixed(3))},
+	} {
+		fact := optional(in, i)
+		if fact == nil || !fact.Ranked {
+			continue
+		}
+		if !slices.EqualFunc(fact.Shape, want, func(a, b graph.Dim) bool { return !a.Differs(b) }) {
+			return nil, fmt.Errorf("input %s has shape %v, expected %v", recurrentInputs[i].Name, fact.Shape, want)
+		}
+	}
+	return []graph.Shape{y, state, slices.Clone(state)}, nil
+}
