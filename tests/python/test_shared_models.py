@@ -13,6 +13,7 @@ MODELS = [
     "trained/onnx_mnist",
     "trained/onnx_ultraface",
     "trained/onnx_basic_pitch",
+    "trained/onnx_silero_vad",
     "trained/ort_mnist",
     "trained/ort_basic_pitch_fixed",
     "exported/bert_dynamo",
@@ -22,6 +23,7 @@ MODELS = [
     "exported/cnn_torchscript_ort",
     "exported/gpt2_torchscript",
     "exported/llama_dynamo_ort",
+    "exported/lstm_torchscript",
     "exported/whisper_torchscript",
 ]
 
@@ -59,3 +61,15 @@ def test_from_the_command_line(recording, cli, tmp_path):
     cli("run", recording.model, recording.folder / "io.npz", "-o", "out.npz")
     with np.load(tmp_path / "out.npz") as saved:
         recording.check([saved[name] for name in recording.results])
+
+
+def test_a_state_carries_a_real_models_recurrence():
+    recording = Recording("trained/onnx_silero_vad")
+    session = plait.InferenceSession(recording.model)
+    options = plait.RunOptions()
+    options.state = session.create_state({"stateN": "state"})
+    by_hand, carried = dict(recording.feeds), dict(recording.feeds)
+    for _ in range(4):
+        expected, by_hand["state"] = session.run(["output", "stateN"], by_hand)
+        np.testing.assert_array_equal(session.run(None, carried, options), [expected])
+        carried.pop("state", None)
