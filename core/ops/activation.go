@@ -14,7 +14,7 @@ func init() {
 		floatFunction("Sigmoid", 1, logistic),
 		floatFunction("HardSwish", 14, func(x float64) float64 { return x * hardLogistic(x, 1.0/6, 0.5) }),
 		floatFunction("Softplus", 1, softplus),
-		floatFunction("Softsign", 1, func(x float64) float64 { return x / (1 + math.Abs(x)) }),
+		floatFunction("Softsign", 1, softsign),
 		floatFunction("Mish", 18, func(x float64) float64 { return x * math.Tanh(softplus(x)) }),
 		elu, selu, celu, thresholdedRelu, leakyRelu, pRelu, hardSigmoid, gelu, swish, clip,
 	)
@@ -32,6 +32,8 @@ func leaky[W tensor.Wide](x, slope W) W {
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func hardLogistic(x, alpha, beta float64) float64 { return max(0, min(1, alpha*x+beta)) }
+
+func softsign(x float64) float64 { return x / (1 + math.Abs(x)) }
 
 func softplus(x float64) float64 { return logAddExp(x, 0) }
 

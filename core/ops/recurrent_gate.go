@@ -48,9 +48,9 @@ func namedGateActivation(name string, nextAlpha, nextBeta func(fallback float64)
 	case "sigmoid":
 		return logistic
 	case "softsign":
-		return func(x float64) float64 { return x / (1 + math.Abs(x)) }
+		return softsign
 	case "softplus":
-		return func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
+		return softplus
 	case "affine":
 		alpha, beta := nextAlpha(1), nextBeta(0)
 		return func(x float64) float64 { return alpha*x + beta }
