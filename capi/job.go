@@ -56,7 +56,7 @@ func (j *job) perform() {
 		j.err = engine.Guard(j.compute)
 		<-j.session.turns
 	case <-j.ctx.Done():
-		j.err = stopped(j.ctx)
+		j.err = engine.Stopped(j.ctx)
 	}
 	if j.err != nil {
 		j.discard()

@@ -171,11 +171,11 @@ func core_parallel(h *C.plait_context, count C.size_t, body C.body_function, use
 			return invalid("the argument count is %d, and the limit is %d", count, maxBytes)
 		}
 		l.parallel(int(count), func(i int) { C.call_body(body, userData, C.size_t(i)) })
-		return stopped(l.Run.Context)
+		return engine.Stopped(l.Run.Context)
 	})
 }
 
 //export core_context_check_stop
 func core_context_check_stop(h *C.const_context) *C.plait_status {
-	return callOn(handleOf(h), func(l *launch) error { return stopped(l.Run.Context) })
+	return callOn(handleOf(h), func(l *launch) error { return engine.Stopped(l.Run.Context) })
 }

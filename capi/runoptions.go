@@ -6,14 +6,11 @@ import "C"
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"strconv"
 	"sync"
 	"time"
 	"unsafe"
-
-	"github.com/plait-runtime/plait/internal/engine"
 )
 
 const maxTimeoutMilliseconds = math.MaxInt64 / int64(time.Millisecond)
@@ -60,17 +57,6 @@ func changeRunOptions(h *C.plait_run_options, change func(*runOptions) error) *C
 		defer o.mu.Unlock()
 		return change(o)
 	})
-}
-
-// stopped returns why a run must stop, or nil.
-func stopped(ctx context.Context) error {
-	switch err := ctx.Err(); {
-	case err == nil:
-		return nil
-	case errors.Is(err, context.DeadlineExceeded):
-		return engine.Errorf(engine.DeadlineExceeded, "the run passed its deadline")
-	}
-	return engine.Errorf(engine.Cancelled, "the run was cancelled")
 }
 
 //export core_run_options_create

@@ -120,8 +120,7 @@ func (f fusion) shape(rule ops.ShapeRule, in []*graph.Fact) ([]graph.Shape, erro
 	if bias := in[inBias]; bias != nil && bias.Ranked && bias.Shape.Count().Differs(out[len(out)-1]) {
 		return nil, fmt.Errorf("the bias has shape %v, expected %v elements", bias.Shape, out[len(out)-1])
 	}
-	if residual := in[inResidual]; residual != nil && residual.Ranked &&
-		!slices.EqualFunc(residual.Shape, out, func(a, b graph.Dim) bool { return !a.Differs(b) }) {
+	if residual := in[inResidual]; residual != nil && residual.Ranked && residual.Shape.Differs(out) {
 		return nil, fmt.Errorf("cannot add %v to its result %v", residual.Shape, out)
 	}
 	return []graph.Shape{out}, nil

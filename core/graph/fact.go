@@ -52,6 +52,11 @@ func (s Shape) Count() Dim {
 // Equal reports whether the shapes are sure to be the same.
 func (s Shape) Equal(t Shape) bool { return slices.EqualFunc(s, t, Dim.Equal) }
 
+// Differs reports whether the shapes are sure not to be the same.
+func (s Shape) Differs(t Shape) bool {
+	return !slices.EqualFunc(s, t, func(a, b Dim) bool { return !a.Differs(b) })
+}
+
 // Within reports whether s is sure to broadcast to t, and to leave that as it is.
 func (s Shape) Within(t Shape) bool {
 	return len(s) <= len(t) && slices.EqualFunc(s, t[len(t)-len(s):], func(a, b Dim) bool { return a.Is(1) || a.Equal(b) })

@@ -78,7 +78,7 @@ func concatenatedShape(in []*graph.Fact, listedAxis int) ([]graph.Shape, error) 
 
 // mergeSizes reports whether two shapes can be the same, and gives the first the numbers of the second.
 func mergeSizes(shape, other graph.Shape) bool {
-	if !slices.EqualFunc(shape, other, func(a, b graph.Dim) bool { return !a.Differs(b) }) {
+	if shape.Differs(other) {
 		return false
 	}
 	for axis, dim := range other {

@@ -41,19 +41,11 @@ func constantValue(n *Node) *tensor.Tensor {
 	case n.Has("value_int"):
 		return tensor.Scalar(int64(n.Int("value_int", 0)))
 	case n.Has("value_ints"):
-		return int64Vector(n.Ints("value_ints"))
+		return tensor.Vector(tensor.Int64s(n.Ints("value_ints"))...)
 	case !n.Has("sparse_value") && !n.Has("value_string") && !n.Has("value_strings"):
 		n.Require("value")
 	}
 	return valueAttr(n)
-}
-
-func int64Vector(elements []int) *tensor.Tensor {
-	wide := make([]int64, len(elements))
-	for i, element := range elements {
-		wide[i] = int64(element)
-	}
-	return tensor.Vector(wide...)
 }
 
 // valueAttr reads the tensor in the attribute "value", or nil.

@@ -135,7 +135,7 @@ func (r *recurrence) shape(in []*graph.Fact) ([]graph.Shape, error) {
 		if fact == nil || !fact.Ranked {
 			continue
 		}
-		if !slices.EqualFunc(fact.Shape, want, func(a, b graph.Dim) bool { return !a.Differs(b) }) {
+		if fact.Shape.Differs(want) {
 			return nil, fmt.Errorf("input %s has shape %v, expected %v", recurrentInputs[i].Name, fact.Shape, want)
 		}
 	}

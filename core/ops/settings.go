@@ -54,8 +54,8 @@ func isNegative(d graph.Dim) bool {
 	return known && n < 0
 }
 
-// firstAxes returns the axes from 0 up to n.
-func firstAxes(n int) []int {
+// FirstAxes returns the axes from 0 up to n.
+func FirstAxes(n int) []int {
 	axes := make([]int, n)
 	for axis := range axes {
 		axes[axis] = axis

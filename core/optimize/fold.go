@@ -95,7 +95,7 @@ func foldSizes(_ *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	sizes, _ := out.Shape.Sizes()
-	return only(graph.Constant(tensor.Narrow(out.Type, sizes, int64s(elements))))
+	return only(graph.Constant(tensor.Narrow(out.Type, sizes, tensor.Int64s(elements))))
 }
 
 // fixReshapeTarget gives a constant target to a Reshape whose computed one only repeats sizes of its

@@ -69,15 +69,7 @@ func only(v *graph.Value) []*graph.Value { return []*graph.Value{v} }
 
 // Ints returns a constant list of integers, such as axes or sizes.
 func Ints(elements ...int) *graph.Value {
-	return graph.Constant(tensor.Vector(int64s(elements)...))
-}
-
-func int64s(elements []int) []int64 {
-	wide := make([]int64, len(elements))
-	for i, n := range elements {
-		wide[i] = int64(n)
-	}
-	return wide
+	return graph.Constant(tensor.Vector(tensor.Int64s(elements)...))
 }
 
 // Number returns a constant scalar of the given type.

@@ -5,19 +5,14 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // Perm is an order of axes: the i-th axis of the result is axis Perm[i] of the source.
 type Perm []int
 
 // Unpermuted returns the order that changes nothing.
-func Unpermuted(rank int) Perm {
-	perm := make(Perm, rank)
-	for axis := range perm {
-		perm[axis] = axis
-	}
-	return perm
-}
+func Unpermuted(rank int) Perm { return ops.FirstAxes(rank) }
 
 // Inverse returns the order that undoes this one.
 func (p Perm) Inverse() Perm {
@@ -39,7 +34,7 @@ func Permute[S ~[]E, E any](list S, perm Perm) S {
 
 // Transpose adds a Transpose node.
 func Transpose(p *graph.Patch, v *graph.Value, perm Perm) *graph.Value {
-	return p.Add("Transpose", graph.Attrs{"perm": int64s(perm)}, v)
+	return p.Add("Transpose", graph.Attrs{"perm": tensor.Int64s(perm)}, v)
 }
 
 // Transposed returns the value of which v is a Transpose, and the order, or else nil.

@@ -75,6 +75,15 @@ func Narrow[W Wide](t Type, shape Shape, elements []W) *Tensor {
 	return narrow
 }
 
+// Int64s returns sizes or axes as tensors and attributes hold them.
+func Int64s(ints []int) []int64 {
+	wide := make([]int64, len(ints))
+	for i, n := range ints {
+		wide[i] = int64(n)
+	}
+	return wide
+}
+
 func gather[D, S Number](dst []D, src []S, offset, step int) {
 	for i := range dst {
 		dst[i] = D(src[offset+i*step])

@@ -82,10 +82,8 @@ func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([
 		err = s.explain(&c.variant, c.inputs, err)
 	}
 	switch code := classify(err, RunFailed); {
-	case code == Cancelled:
-		return nil, stopped{"the run was cancelled", err}
-	case code == DeadlineExceeded:
-		return nil, stopped{"the run passed its deadline", err}
+	case code == Cancelled || code == DeadlineExceeded:
+		return nil, stoppedBy(err)
 	case code == RunFailed && c.brokenTie != nil:
 		return nil, Errorf(InvalidArgument, "%w; %s", c.brokenTie, err.Error())
 	}
@@ -113,6 +111,21 @@ func (s *Session) admit(ctx context.Context, run func() error) error {
 		return take(allTurns)
 	}
 	return err
+}
+
+// Stopped returns the failure of a run whose context is done, or nil while it is not.
+func Stopped(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return stoppedBy(err)
+	}
+	return nil
+}
+
+func stoppedBy(cause error) error {
+	if classify(cause, Cancelled) == DeadlineExceeded {
+		return withCode(stopped{"the run passed its deadline", cause}, DeadlineExceeded)
+	}
+	return withCode(stopped{"the run was cancelled", cause}, Cancelled)
 }
 
 // stopped says what a context's error means, to callers that know of no contexts.

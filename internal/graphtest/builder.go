@@ -114,11 +114,7 @@ func (b *Builder) Node(op graph.Op, attrs graph.Attrs, outputs int, inputs ...st
 		case int:
 			n.Attrs[name] = int64(value)
 		case []int:
-			wide := make([]int64, len(value))
-			for i := range value {
-				wide[i] = int64(value[i])
-			}
-			n.Attrs[name] = wide
+			n.Attrs[name] = tensor.Int64s(value)
 		default:
 			n.Attrs[name] = value
 		}
