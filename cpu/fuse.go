@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
@@ -38,7 +39,7 @@ func (f *fusible) add(p *graph.Patch) []*graph.Value {
 // absorbTransposes lets a product read and write through strides, in place of the Transposes around
 // it, as those of attention are. The rows of its left operand and of its result must stay dense.
 func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
-	keepsRows := func(perm optimize.Perm) bool { return perm[len(perm)-1] == len(perm)-1 }
+	keepsRows := func(perm tensor.Perm) bool { return perm[len(perm)-1] == len(perm)-1 }
 	if n.Op == opMatMul {
 		f := open(n)
 		if source, perm := optimize.Transposed(f.inputs[inLeft]); len(perm) > 1 && keepsRows(perm) && fits(f.left, perm) {
@@ -59,7 +60,7 @@ func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return nil
 }
 
-func fits(outer, inner optimize.Perm) bool { return outer == nil || len(outer) == len(inner) }
+func fits(outer, inner tensor.Perm) bool { return outer == nil || len(outer) == len(inner) }
 
 // ofMatrices reports whether neither operand is a vector, so that the result ends in rows and columns.
 func (f *fusible) ofMatrices() bool {

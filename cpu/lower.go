@@ -8,16 +8,11 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// channelsLast returns the order that takes the channels from the second axis to the last.
-func channelsLast(rank int) optimize.Perm {
-	return append(slices.Delete(optimize.Unpermuted(rank), 1, 2), 1)
-}
-
 // inChannelsLast adds a private operator between the Transposes that give it its layout.
 func inChannelsLast(p *graph.Patch, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
-	to, back := channelsLast(rank), channelsLast(rank).Inverse()
-	inputs = slices.Concat([]*graph.Value{optimize.Transpose(p, inputs[0], to)}, inputs[1:])
-	return optimize.Transpose(p, p.Add(op, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...), back)
+	to, back := tensor.ChannelsLast(rank), tensor.ChannelsLast(rank).Inverse()
+	inputs = slices.Concat([]*graph.Value{p.Transpose(inputs[0], to)}, inputs[1:])
+	return p.Transpose(p.Add(op, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...), back)
 }
 
 // lowerWindow makes a convolution or a pool over one or two axes channels-last.
@@ -57,7 +52,7 @@ func lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	x, out := n.Inputs[0], n.Outputs[0]
 	rank := len(x.Shape)
-	if _, perm := optimize.Transposed(x); rank < 3 || x.Type != tensor.Float32 || !slices.Equal(perm, channelsLast(rank).Inverse()) {
+	if _, perm := optimize.Transposed(x); rank < 3 || x.Type != tensor.Float32 || !slices.Equal(perm, tensor.ChannelsLast(rank).Inverse()) {
 		return nil
 	}
 	y := inChannelsLast(p, op, nil, rank, x)
@@ -76,18 +71,18 @@ func lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	attrs, left := n.Attrs.Reader(), n.Inputs[0]
 	f := fusion{scale: attrs.Float("alpha", 1)}
 	if n.Op == "Gemm" {
-		f.left, f.right = optimize.Perm{0, 1}, optimize.Perm{0, 1}
+		f.left, f.right = tensor.Perm{0, 1}, tensor.Perm{0, 1}
 	}
 	if attrs.Bool("transA", false) {
-		left = optimize.Transpose(p, left, optimize.Perm{1, 0})
+		left = p.Transpose(left, tensor.Perm{1, 0})
 	}
 	if attrs.Bool("transB", false) {
-		f.right = optimize.Perm{1, 0}
+		f.right = tensor.Perm{1, 0}
 	}
 	y := p.Add(opMatMul, graph.Attrs{fusionAttr: f}, left, n.Inputs[1])
 	if addend, beta := n.Input(2), attrs.Float("beta", 1); addend != nil && beta != 0 {
 		if beta != 1 {
-			addend = p.Add("Mul", nil, addend, optimize.Number(tensor.Float32, beta))
+			addend = p.Add("Mul", nil, addend, graph.Number(tensor.Float32, beta))
 		}
 		if !addend.Ranked || !addend.Shape.Within(y.Shape) {
 			// An Add would broadcast the product as well, so have the run check that it does not.

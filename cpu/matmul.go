@@ -5,7 +5,6 @@ import (
 
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -16,7 +15,7 @@ type stack struct {
 }
 
 // stackOf returns a tensor as a product sees it through a transpose.
-func stackOf(shape tensor.Shape, perm optimize.Perm) stack {
+func stackOf(shape tensor.Shape, perm tensor.Perm) stack {
 	return stack{permuted(shape, perm), permuted(shape.Strides(), perm)}
 }
 

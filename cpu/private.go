@@ -6,7 +6,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/optimize"
+	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
@@ -48,7 +48,7 @@ const (
 //
 // where none of the transposes is carried out: kernels read and write through strides.
 type fusion struct {
-	left, right, out optimize.Perm // nil for none
+	left, right, out tensor.Perm // nil for none
 	scale            float32
 	activation       isa.Function // Copy for none
 }
@@ -72,12 +72,12 @@ func (f fusion) activate(set isa.Set, block isa.Matrix, rows, cols int) {
 	}
 }
 
-// permuted is optimize.Permute for an order that may be nil.
-func permuted[S ~[]E, E any](list S, perm optimize.Perm) S {
+// permuted is tensor.Permute for an order that may be nil.
+func permuted[S ~[]E, E any](list S, perm tensor.Perm) S {
 	if perm == nil {
 		return list
 	}
-	return optimize.Permute(list, perm)
+	return tensor.Permute(list, perm)
 }
 
 // private defines an operator by its portable one. That one's shape rule sees the shapes that the
@@ -99,7 +99,7 @@ func private(name, portable graph.Op) ops.Op {
 
 func (f fusion) shape(rule ops.ShapeRule, in []*graph.Fact) ([]graph.Shape, error) {
 	in = append(slices.Clone(in), make([]*graph.Fact, privateInputs-len(in))...)
-	for i, perm := range []optimize.Perm{inLeft: f.left, inRight: f.right} {
+	for i, perm := range []tensor.Perm{inLeft: f.left, inRight: f.right} {
 		switch operand := in[i]; {
 		case operand == nil:
 		case !operand.Ranked && perm == nil:

@@ -24,7 +24,7 @@ func buildTranspose(s site) (*kernel.Kernel, error) {
 	const src, dst = 0, 1
 	set, plain := s.set, s.operator.Run
 	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
-		walk := ops.NewWalk(out[0], optimize.Permute(in[0].Shape.Strides(), perm), out[0].Strides())
+		walk := ops.NewWalk(out[0], tensor.Permute(in[0].Shape.Strides(), perm), out[0].Strides())
 		if walk.Step(src) <= 1 {
 			return kernel.Work{Launch: plain} // It copies whole rows.
 		}

@@ -151,6 +151,9 @@ func (r *AttrReader) Fail(err error) {
 	}
 }
 
+// Err returns the first failure so far.
+func (r *AttrReader) Err() error { return r.err }
+
 // Done returns the first failure. An attribute that nothing read is one: it may change the result.
 func (r *AttrReader) Done() error {
 	for _, name := range slices.Sorted(maps.Keys(r.attrs)) {

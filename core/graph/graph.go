@@ -27,6 +27,16 @@ type Value struct {
 // Constant returns a value that is always t.
 func Constant(t *tensor.Tensor) *Value { return &Value{Fact: FactOf(t)} }
 
+// Ints returns a constant list of integers, such as axes or sizes.
+func Ints(elements ...int) *Value {
+	return Constant(tensor.Vector(tensor.Int64s(elements)...))
+}
+
+// Number returns a constant scalar of the given type.
+func Number(t tensor.Type, value float32) *Value {
+	return Constant(tensor.Narrow(t, tensor.Shape{}, []float64{float64(value)}))
+}
+
 // From returns the node that computes v if it is one of the given operators, or else nil.
 func (v *Value) From(ops ...Op) *Node {
 	if v != nil && v.Producer != nil && slices.Contains(ops, v.Producer.Op) {

@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/plait-runtime/plait/core/tensor"
+)
 
 // Rule offers other values for the outputs of a node, or returns nil to leave the node be.
 //
@@ -24,7 +28,17 @@ type Patch struct {
 
 // Add adds a node of one output, in the operator's newest version, and returns that output.
 func (p *Patch) Add(op Op, attrs Attrs, inputs ...*Value) *Value {
-	return p.add(&Node{Op: op, Version: Newest, Attrs: attrs, Inputs: inputs, Origin: p.Origin}, 1)[0]
+	return p.AddMany(op, attrs, 1, inputs...)[0]
+}
+
+// AddMany is Add for a node of several outputs.
+func (p *Patch) AddMany(op Op, attrs Attrs, outputs int, inputs ...*Value) []*Value {
+	return p.add(&Node{Op: op, Version: Newest, Attrs: attrs, Inputs: inputs, Origin: p.Origin}, outputs)
+}
+
+// Transpose adds a Transpose.
+func (p *Patch) Transpose(v *Value, perm tensor.Perm) *Value {
+	return p.Add("Transpose", Attrs{"perm": tensor.Int64s(perm)}, v)
 }
 
 // Copy adds a node like n with other attributes and inputs, and returns its outputs.

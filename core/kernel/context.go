@@ -54,6 +54,19 @@ func (c *Context) Allocate(i int, t tensor.Type, shape tensor.Shape) (*tensor.Te
 	if err != nil {
 		return nil, err
 	}
+	return c.allocate(i, t, shape, size)
+}
+
+// Emit is Allocate for an output of an Encoded type, which it also writes.
+func (c *Context) Emit(i int, e tensor.Encoding) error {
+	output, err := c.allocate(i, e.Type, e.Shape, e.Size)
+	if err == nil {
+		e.Write(output.Data)
+	}
+	return err
+}
+
+func (c *Context) allocate(i int, t tensor.Type, shape tensor.Shape, size int) (*tensor.Tensor, error) {
 	data, err := c.Allocator(i, t, shape, size)
 	if err != nil {
 		return nil, err

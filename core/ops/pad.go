@@ -38,7 +38,7 @@ func (m padMode) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	}
 	shape := slices.Clone(in[0].Shape)
 	pads, knowsPads := in[1].Dims()
-	axes, knowsAxes := FirstAxes(len(shape)), true
+	axes, knowsAxes := tensor.FirstAxes(len(shape)), true
 	if listed := optional(in, 3); listed != nil {
 		axes, knowsAxes = listed.Ints()
 	}
@@ -89,7 +89,7 @@ func (m padMode) run(c *kernel.Context) error {
 	rank := len(data.Shape)
 	pads, axes := ints(c.Inputs[1]), ints(c.Input(3))
 	if axes == nil {
-		axes = FirstAxes(rank)
+		axes = tensor.FirstAxes(rank)
 	}
 	value := c.Input(2)
 	if value == nil {

@@ -16,7 +16,7 @@ var transpose = Op{
 	Name: "Transpose", Since: 1, T: Any, Inputs: []Input{{Name: "data"}}, Form: Movement, AnyRank: true,
 	Build: func(n *Node) Operator {
 		perm := n.Ints("perm")
-		if !slices.Equal(slices.Sorted(slices.Values(perm)), FirstAxes(len(perm))) {
+		if !slices.Equal(slices.Sorted(slices.Values(perm)), tensor.FirstAxes(len(perm))) {
 			n.Failf(`attribute "perm" is %s, expected each of 0 to %d once`, tensor.List(perm), len(perm)-1)
 		}
 		return Operator{

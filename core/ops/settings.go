@@ -53,12 +53,3 @@ func isNegative(d graph.Dim) bool {
 	n, known := d.Value()
 	return known && n < 0
 }
-
-// FirstAxes returns the axes from 0 up to n.
-func FirstAxes(n int) []int {
-	axes := make([]int, n)
-	for axis := range axes {
-		axes[axis] = axis
-	}
-	return axes
-}

@@ -30,7 +30,7 @@ func slicedShape(in []*graph.Fact) ([]graph.Shape, error) {
 	shape := slices.Clone(in[0].Shape)
 	starts, knowsStarts := in[1].Dims()
 	ends, knowsEnds := in[2].Dims()
-	axes, knowsAxes := FirstAxes(len(starts)), true
+	axes, knowsAxes := tensor.FirstAxes(len(starts)), true
 	if listed := optional(in, 3); listed != nil {
 		axes, knowsAxes = listed.Ints()
 	}

@@ -18,7 +18,7 @@ func splitBatchNorm(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	gain, bias, mean, variance := n.Inputs[1], n.Inputs[2], n.Inputs[3], n.Inputs[4]
-	epsilon := Number(x.Type, n.Attrs.Reader().Float("epsilon", 1e-5))
+	epsilon := graph.Number(x.Type, n.Attrs.Reader().Float("epsilon", 1e-5))
 	scale := p.Add("Div", nil, gain, p.Add("Sqrt", nil, p.Add("Add", nil, variance, epsilon)))
 	shift := p.Add("Sub", nil, bias, p.Add("Mul", nil, mean, scale))
 	rank := len(x.Shape) - 1
@@ -42,7 +42,7 @@ func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
 		case bias != nil:
 			bias = p.Add(n.Op, nil, bias, column(p, operand, 1))
 		case n.Op == "Add":
-			bias = p.Add("Expand", nil, column(p, operand, 1), Ints(weights.Const.Shape[0]))
+			bias = p.Add("Expand", nil, column(p, operand, 1), graph.Ints(weights.Const.Shape[0]))
 		}
 		if n.Op == "Mul" {
 			weights = p.Add("Mul", nil, weights, column(p, operand, len(weights.Shape)))
@@ -71,5 +71,5 @@ func isFinite(t *tensor.Tensor) bool {
 func column(p *graph.Patch, v *graph.Value, rank int) *graph.Value {
 	sizes := slices.Repeat([]int{1}, rank)
 	sizes[0] = -1
-	return p.Add("Reshape", nil, v, Ints(sizes...))
+	return p.Add("Reshape", nil, v, graph.Ints(sizes...))
 }

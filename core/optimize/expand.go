@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/expand"
 	"github.com/plait-runtime/plait/core/graph"
 )
 
@@ -14,7 +15,7 @@ const maxLinked = 1 << 20
 var errTooLarge = graph.Unsupportedf("the model's functions and inner graphs expand to more than %d nodes", maxLinked)
 
 // expander rewrites a graph, and the graphs that it runs. It replaces each node that has no kernel,
-// which is control flow, a call or a foreign operator, in the sweep that first reaches it.
+// which is control flow, a call or an operator of package expand, in the sweep that first reaches it.
 //
 // An inner graph is rewritten by a copy of the expander, which says where that graph lies.
 type expander struct {
@@ -59,7 +60,7 @@ func (x expander) rewrite(g *graph.Graph) error {
 }
 
 func (x expander) expands(n *graph.Node) bool {
-	return n.Control == nil && x.Ops[n.Op] == nil && (x.Knows(n.Op) || x.Callee(n.Origin.NodeDef) != nil)
+	return n.Control == nil && (expand.Of(n) != nil || x.Ops[n.Op] == nil && (x.Knows(n.Op) || x.Callee(n.Origin.NodeDef) != nil))
 }
 
 func (x expander) infer(n *graph.Node) error {
@@ -80,8 +81,8 @@ func (x expander) expand(p *graph.Patch, n *graph.Node) []*graph.Value {
 		values, err = x.expandLoop(p, n)
 	case n.Op == "Scan":
 		values, err = x.expandScan(p, n)
-	case foreign[n.Op] != nil:
-		values = expandForeign(p, n)
+	case expand.Of(n) != nil:
+		values = expand.Rule(p, n)
 	default:
 		values, err = x.expandCall(p, n)
 	}

@@ -119,7 +119,7 @@ func fixReshapeTarget(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if !in.Count().Equal(out.Count()) || inferred > 0 && inferred+copies > 1 {
 		return nil
 	}
-	return only(p.Add("Reshape", nil, n.Inputs[0], Ints(target...)))
+	return only(p.Add("Reshape", nil, n.Inputs[0], graph.Ints(target...)))
 }
 
 // dropIdentity drops a node that is sure to give its first input back.

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/expand"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // Scope is what the nodes of a model may call.
@@ -53,7 +53,7 @@ func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
 // Knows reports whether a graph may hold the operator, whatever functions the model has.
 func (s Scope) Knows(op graph.Op) bool {
-	return s.Ops[op] != nil || foreign[op] != nil || op == "If" || op == "Loop" || op == "Scan"
+	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan"
 }
 
 // Callee returns the function that a node calls, or nil. An operator of the same name wins over it.
@@ -66,16 +66,6 @@ func (s Scope) Callee(n *graph.NodeDef) *graph.Function {
 
 // only returns the replacement for a node that has one output.
 func only(v *graph.Value) []*graph.Value { return []*graph.Value{v} }
-
-// Ints returns a constant list of integers, such as axes or sizes.
-func Ints(elements ...int) *graph.Value {
-	return graph.Constant(tensor.Vector(tensor.Int64s(elements)...))
-}
-
-// Number returns a constant scalar of the given type.
-func Number(t tensor.Type, value float32) *graph.Value {
-	return graph.Constant(tensor.Narrow(t, tensor.Shape{}, []float64{float64(value)}))
-}
 
 // Operands yields the two inputs of a node both ways round, if it is one of the operators.
 func Operands(n *graph.Node, among ...graph.Op) iter.Seq2[*graph.Value, *graph.Value] {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // expandScan makes an OpLoop of a Scan. That goes forwards along first axes, so the sequences that
@@ -38,14 +39,14 @@ func (x expander) expandScan(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 	}
 
 	for i, c := range in {
-		l.sliced[i] = c.orient(p, c.move(p, l.sliced[i], func(toFront Perm) Perm { return toFront }))
+		l.sliced[i] = c.orient(p, c.move(p, l.sliced[i], func(toFront tensor.Perm) tensor.Perm { return toFront }))
 	}
 	values, err := x.addLoop(p, l)
 	if err != nil {
 		return nil, err
 	}
 	for i, c := range out {
-		values[carried+i] = c.move(p, c.orient(p, values[carried+i]), Perm.Inverse)
+		values[carried+i] = c.move(p, c.orient(p, values[carried+i]), tensor.Perm.Inverse)
 	}
 	return values, nil
 }
@@ -84,11 +85,11 @@ func (c course) orient(p *graph.Patch, v *graph.Value) *graph.Value {
 	if !c.backwards {
 		return v
 	}
-	return p.Add("Slice", nil, v, Ints(-1), Ints(math.MinInt64), Ints(0), Ints(-1))
+	return p.Add("Slice", nil, v, graph.Ints(-1), graph.Ints(math.MinInt64), graph.Ints(0), graph.Ints(-1))
 }
 
 // move transposes a sequence by what order makes of the Perm that brings the axis to the front.
-func (c course) move(p *graph.Patch, v *graph.Value, order func(toFront Perm) Perm) *graph.Value {
+func (c course) move(p *graph.Patch, v *graph.Value, order func(toFront tensor.Perm) tensor.Perm) *graph.Value {
 	rank := len(v.Shape)
 	switch {
 	case v.Ranked:
@@ -104,5 +105,5 @@ func (c course) move(p *graph.Patch, v *graph.Value, order func(toFront Perm) Pe
 	if p.Fail(err); axis == 0 {
 		return v
 	}
-	return Transpose(p, v, order(slices.Insert(slices.Delete(Unpermuted(rank), axis, axis+1), 0, axis)))
+	return p.Transpose(v, order(slices.Insert(slices.Delete(tensor.Unpermuted(rank), axis, axis+1), 0, axis)))
 }

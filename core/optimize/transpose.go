@@ -8,37 +8,8 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// Perm is an order of axes: the i-th axis of the result is axis Perm[i] of the source.
-type Perm []int
-
-// Unpermuted returns the order that changes nothing.
-func Unpermuted(rank int) Perm { return ops.FirstAxes(rank) }
-
-// Inverse returns the order that undoes this one.
-func (p Perm) Inverse() Perm {
-	inverse := make(Perm, len(p))
-	for axis, source := range p {
-		inverse[source] = axis
-	}
-	return inverse
-}
-
-// Permute returns a list that has an item for each axis in another order.
-func Permute[S ~[]E, E any](list S, perm Perm) S {
-	permuted := make(S, len(perm))
-	for axis, source := range perm {
-		permuted[axis] = list[source]
-	}
-	return permuted
-}
-
-// Transpose adds a Transpose node.
-func Transpose(p *graph.Patch, v *graph.Value, perm Perm) *graph.Value {
-	return p.Add("Transpose", graph.Attrs{"perm": tensor.Int64s(perm)}, v)
-}
-
 // Transposed returns the value of which v is a Transpose, and the order, or else nil.
-func Transposed(v *graph.Value) (*graph.Value, Perm) {
+func Transposed(v *graph.Value) (*graph.Value, tensor.Perm) {
 	n := v.From("Transpose")
 	if n == nil || n.Untyped() {
 		return nil, nil
@@ -49,7 +20,7 @@ func Transposed(v *graph.Value) (*graph.Value, Perm) {
 	if !v.Ranked {
 		return nil, nil
 	}
-	perm := Unpermuted(len(v.Shape))
+	perm := tensor.Unpermuted(len(v.Shape))
 	slices.Reverse(perm)
 	return n.Inputs[0], perm
 }
@@ -65,7 +36,7 @@ func SinkTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return sinkThroughConcat(p, n)
 	case op != nil && op.Form == ops.Elementwise:
 		if inputs, perm := untransposed(p, n); perm != nil {
-			return only(Transpose(p, p.Copy(n, n.Attrs, inputs...)[0], perm))
+			return only(p.Transpose(p.Copy(n, n.Attrs, inputs...)[0], perm))
 		}
 	}
 	return nil
@@ -78,13 +49,13 @@ func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil // The run has yet to check the rank.
 	}
 	if source != nil {
-		in, perm = source, Permute(before, perm)
+		in, perm = source, tensor.Permute(before, perm)
 	}
 	switch {
 	case slices.IsSorted(perm) && in.Ranked:
 		return only(in)
 	case source != nil:
-		return only(Transpose(p, in, perm))
+		return only(p.Transpose(in, perm))
 	}
 	return nil
 }
@@ -95,14 +66,14 @@ func sinkThroughConcat(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	axis, _ := ops.Axis(n.Attrs.Reader().Int("axis", 1), len(perm))
-	return only(Transpose(p, p.Copy(n, n.Attrs.With("axis", int64(perm[axis])), inputs...)[0], perm))
+	return only(p.Transpose(p.Copy(n, n.Attrs.With("axis", int64(perm[axis])), inputs...)[0], perm))
 }
 
 // untransposed returns the inputs of a node as they are before a Transpose that they share.
 // It returns no order unless that costs nothing: the other inputs, such as a factor for each
 // channel, must need no more than a change of shape.
-func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, Perm) {
-	var perm Perm
+func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, tensor.Perm) {
+	var perm tensor.Perm
 	for _, v := range n.Inputs {
 		if _, perm = Transposed(v); perm != nil {
 			break
@@ -123,10 +94,10 @@ func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, Perm) {
 		case !KeepsOrder(widened(v.Shape, len(perm)), back):
 			return nil, nil
 		case v.Const != nil:
-			sizes, _ := Permute(widened(v.Shape, len(perm)), back).Sizes()
+			sizes, _ := tensor.Permute(widened(v.Shape, len(perm)), back).Sizes()
 			inputs[i] = graph.Constant(v.Const.Reshaped(sizes))
 		case len(v.Shape) == len(perm):
-			inputs[i] = Transpose(p, v, back)
+			inputs[i] = p.Transpose(v, back)
 		default:
 			return nil, nil
 		}
@@ -140,6 +111,6 @@ func widened(shape graph.Shape, rank int) graph.Shape {
 }
 
 // KeepsOrder reports whether transposing a shape leaves the elements in their order.
-func KeepsOrder(shape graph.Shape, perm Perm) bool {
+func KeepsOrder(shape graph.Shape, perm tensor.Perm) bool {
 	return slices.IsSorted(slices.DeleteFunc(slices.Clone(perm), func(axis int) bool { return shape[axis].Is(1) }))
 }

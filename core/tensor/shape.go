@@ -38,7 +38,8 @@ func (s Shape) Strides() []int {
 }
 
 // Bytes returns the size of a tensor of this shape, or why there can be no such tensor.
-// Every shape that comes from a file, a caller or a shape rule passes through here.
+// It is 0 for a type that is Encoded. Every shape that comes from a file, a caller or a
+// shape rule passes through here.
 func (s Shape) Bytes(t Type) (int, error) {
 	if len(s) > MaxRank {
 		return 0, fmt.Errorf("shape has %d axes, and the limit is %d", len(s), MaxRank)
@@ -54,8 +55,10 @@ func (s Shape) Bytes(t Type) (int, error) {
 		}
 		bound *= max(size, 1)
 	}
-	return s.Count() * t.Size(), nil
+	return t.bytes(s.Count()), nil
 }
+
+func (t Type) bytes(elements int) int { return (elements*t.Bits() + 7) / 8 }
 
 func (s Shape) String() string { return List(s) }
 

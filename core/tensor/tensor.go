@@ -1,4 +1,4 @@
-// Package tensor holds element types, shapes and dense row-major tensors.
+// Package tensor holds element types, shapes, dense row-major tensors, and containers of them.
 //
 // It is implementation, not public API.
 package tensor
@@ -40,12 +40,16 @@ func As[T Element](data []byte) []T {
 }
 
 // Check reports whether the shape is possible and the data has exactly its size.
+// Only EncodeItems makes the data of a container, so that is taken on trust.
 func (t *Tensor) Check() error {
 	size, err := t.Shape.Bytes(t.Type)
 	if err != nil {
 		return err
 	}
-	if len(t.Data) != size {
+	if t.Type == String {
+		return checkStrings(t)
+	}
+	if len(t.Data) != size && !t.Type.IsContainer() {
 		return fmt.Errorf("%v %v takes %d bytes, but there are %d", t.Type, t.Shape, size, len(t.Data))
 	}
 	return nil
@@ -61,5 +65,10 @@ func (t *Tensor) Clone() *Tensor {
 	return &Tensor{Type: t.Type, Shape: t.Shape, Data: slices.Clone(t.Data)}
 }
 
-// Size returns the bytes that the type and the shape call for.
-func (t *Tensor) Size() int { return t.Shape.Count() * t.Type.Size() }
+// Size returns the bytes that the type and the shape call for, or that an Encoded value has.
+func (t *Tensor) Size() int {
+	if t.Type.Encoded() {
+		return len(t.Data)
+	}
+	return t.Type.bytes(t.Shape.Count())
+}

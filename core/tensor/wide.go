@@ -32,11 +32,13 @@ func Load[W Wide](dst []W, t *Tensor, offset, step int) {
 		for i := range dst {
 			dst[i] = W(min(t.Data[offset+i*step], 1))
 		}
+	default:
+		loadNarrow(dst, t, offset, step)
 	}
 }
 
 // Store writes src to the elements of t from offset on, converted as Go converts.
-// A bool is true for all but zero.
+// A bool is true for all but zero, and a float of less than 16 bits saturates. See also SetCode.
 func Store[W Wide](t *Tensor, offset int, src []W) {
 	switch t.Type {
 	case Float32:
@@ -58,6 +60,8 @@ func Store[W Wide](t *Tensor, offset int, src []W) {
 		for i, w := range src {
 			dst[i] = w != 0
 		}
+	default:
+		storeNarrow(t, offset, src)
 	}
 }
 
@@ -70,7 +74,7 @@ func Widen[W Wide](t *Tensor) []W {
 
 // Narrow returns a new tensor of the given type, with a copy of the elements.
 func Narrow[W Wide](t Type, shape Shape, elements []W) *Tensor {
-	narrow := &Tensor{Type: t, Shape: shape, Data: make([]byte, len(elements)*t.Size())}
+	narrow := &Tensor{Type: t, Shape: shape, Data: make([]byte, t.bytes(len(elements)))}
 	Store(narrow, 0, elements)
 	return narrow
 }
