@@ -68,7 +68,7 @@ func (l *launch) show(t *tensor.Tensor, out *C.plait_tensor) error {
 		return fill("tensor", out, C.plait_tensor{})
 	}
 	// A file's constants and a caller's inputs may lie anywhere, but C may assume that they do not.
-	if uintptr(unsafe.Pointer(unsafe.SliceData(t.Data)))%uintptr(t.Type.Size()) != 0 {
+	if uintptr(unsafe.Pointer(unsafe.SliceData(t.Data)))%uintptr(max(t.Type.Size(), 1)) != 0 {
 		aligned, err := l.temporary(t.Type, t.Shape)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
 
 // wrap returns a value of the caller's memory.
 func wrap(t tensor.Tensor) (*value, error) {
-	if t.Type.Size() == 0 {
+	if t.Type.Bits() == 0 {
 		return nil, invalid("cannot make a value of %v: it is not one of the types in plait.h", t.Type)
 	}
 	if err := t.Check(); err != nil {

@@ -68,7 +68,8 @@ void plait_status_release(plait_status *status);
 
 /* ---- Values ---- */
 
-/* The type of an element, numbered as ONNX numbers it. A bool is one byte, 0 or 1. */
+/* The type of an element, numbered as ONNX numbers it. A bool is one byte, 0 or 1. Elements of 4 or
+ * 2 bits are packed, the first in the lowest bits of its byte, and only the last byte is padded. */
 typedef int32_t plait_type;
 enum {
     PLAIT_FLOAT32 = 1,
@@ -79,9 +80,21 @@ enum {
     PLAIT_INT32 = 6,
     PLAIT_INT64 = 7,
     PLAIT_BOOL = 9,
+    PLAIT_FLOAT16 = 10,
     PLAIT_FLOAT64 = 11,
     PLAIT_UINT32 = 12,
-    PLAIT_UINT64 = 13
+    PLAIT_UINT64 = 13,
+    PLAIT_BFLOAT16 = 16,
+    PLAIT_FLOAT8E4M3FN = 17,
+    PLAIT_FLOAT8E4M3FNUZ = 18,
+    PLAIT_FLOAT8E5M2 = 19,
+    PLAIT_FLOAT8E5M2FNUZ = 20,
+    PLAIT_UINT4 = 21,
+    PLAIT_INT4 = 22,
+    PLAIT_FLOAT4E2M1 = 23,
+    PLAIT_FLOAT8E8M0 = 24,
+    PLAIT_UINT2 = 25,
+    PLAIT_INT2 = 26
 };
 
 /* An input or an output of a run: a dense, row-major tensor. */

@@ -326,7 +326,7 @@ static plait_status *misuse(void *unused, plait_context *context) {
     INVALID(plait_context_output(context, 0, PLAIT_FLOAT32, one, 65, &data), "limit is 64");
     INVALID(plait_context_output(context, 0, PLAIT_FLOAT32, negative, 1, &data), "negative");
     INVALID(plait_context_output(context, 0, PLAIT_FLOAT32, one, 1, NULL), "data is NULL");
-    INVALID(plait_context_output(context, 0, 10, one, 1, &data), "float16");
+    INVALID(plait_context_output(context, 0, 14, one, 1, &data), "complex64");
     INVALID(plait_context_output(context, 0, PLAIT_INT64, one, 1, &data), "int64", "float32");
     FAILS(plait_context_output(context, 0, PLAIT_FLOAT32, huge, 1, &data), PLAIT_OUT_OF_MEMORY,
           "too large");
@@ -370,7 +370,7 @@ TEST(a_bad_operator_is_refused) {
         {{sizeof gate, DOMAIN, NULL, NULL, 0, do_nothing, NULL}, "op->name is NULL"},
         {{sizeof gate, DOMAIN, "", NULL, 0, do_nothing, NULL}, "op->name is empty"},
         {{sizeof gate, DOMAIN, "Op", NULL, 1, do_nothing, NULL}, "op->output_types is NULL"},
-        {{sizeof gate, DOMAIN, "Op", (plait_type[]){10}, 1, do_nothing, NULL}, "float16"},
+        {{sizeof gate, DOMAIN, "Op", (plait_type[]){14}, 1, do_nothing, NULL}, "complex64"},
         {{sizeof gate, DOMAIN, "Op", NULL, 0, NULL, NULL}, "op->compute is NULL"},
         {{sizeof gate, DOMAIN, "Gate", NULL, 0, do_nothing, NULL}, DOMAIN ".Gate"},
         {{sizeof gate, "", "Add", NULL, 0, do_nothing, NULL}, "Add"},

@@ -39,7 +39,11 @@ TEST(each_type_has_its_size) {
     } cases[] = {
         {PLAIT_FLOAT32, 4}, {PLAIT_FLOAT64, 8}, {PLAIT_BOOL, 1},   {PLAIT_INT8, 1},
         {PLAIT_INT16, 2},   {PLAIT_INT32, 4},   {PLAIT_INT64, 8},  {PLAIT_UINT8, 1},
-        {PLAIT_UINT16, 2},  {PLAIT_UINT32, 4},  {PLAIT_UINT64, 8},
+        {PLAIT_UINT16, 2},  {PLAIT_UINT32, 4},  {PLAIT_UINT64, 8}, {PLAIT_FLOAT16, 2},
+        {PLAIT_BFLOAT16, 2},     {PLAIT_FLOAT8E4M3FN, 1},   {PLAIT_FLOAT8E4M3FNUZ, 1},
+        {PLAIT_FLOAT8E5M2, 1},   {PLAIT_FLOAT8E5M2FNUZ, 1}, {PLAIT_FLOAT8E8M0, 1},
+        {PLAIT_FLOAT4E2M1, 1},   {PLAIT_INT4, 1},           {PLAIT_UINT4, 1},
+        {PLAIT_INT2, 1},         {PLAIT_UINT2, 1},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         plait_value *scalar;
@@ -64,7 +68,8 @@ TEST(an_impossible_value_is_refused) {
         const char *message;
     } cases[] = {
         {0, shape, 2, six, 24, "undefined"},
-        {10, shape, 2, six, 12, "float16"},
+        {14, shape, 2, six, 12, "complex64"},
+        {PLAIT_INT4, shape, 2, six, 6, "int4 [2, 3] takes 3 bytes, but there are 6"},
         {-5, shape, 2, six, 24, "type -5"},
         {PLAIT_FLOAT32, NULL, 2, six, 24, "shape is NULL"},
         {PLAIT_FLOAT32, shape, 65, six, 24, "length of 65, and the limit is 64"},

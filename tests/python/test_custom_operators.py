@@ -134,7 +134,7 @@ def test_an_exception_is_the_cause_of_the_runs_error_on_each_thread():
         (lambda x: None, {}, "output 0 is a NoneType"),
         (lambda x: 1.5, {}, "output 0 is a float"),
         (lambda x: (x, x), {}, "gave 2 outputs, and the node has 1"),
-        (lambda x: x.astype("f2"), {}, "output 0: type float16"),
+        (lambda x: x.astype("c8"), {}, "output 0: type complex64"),
         (lambda x: x.astype("i4"), {"output_types": ["f4"]}, "int32"),
         (lambda: X, {}, "positional argument"),
         (lambda x, size: x, {"attributes": {"size": str}}, '"size" is not of the kind str'),
@@ -194,7 +194,7 @@ def test_a_name_that_is_taken_is_refused(domain, name):
     [
         (None, {}, TypeError, "expected a function"),
         (abs, {"attributes": {"a": list}}, plait.InvalidArgumentError, r'"a".*list\[int\]'),
-        (abs, {"output_types": [None, "f2"]}, plait.InvalidArgumentError, "output 1: type float16"),
+        (abs, {"output_types": [None, "c8"]}, plait.InvalidArgumentError, "output 1: type complex"),
     ],
 )
 def test_a_bad_registration_is_named(function, declared, error, message):

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from plait import _library, _values
 from plait._errors import RUN_FAILED, InvalidArgumentError, message_for
-from plait._types import CODES, DTYPES
+from plait._types import code_of, from_bytes, to_bytes
 
 # The type and the rank of the tensor in which the library gives each kind of attribute.
 _FORMS: dict[type, tuple[DTypeLike, int]] = {
@@ -103,24 +103,25 @@ def _read(describe: Callable[..., None], context: int, key: int | bytes) -> NDAr
     describe(context, key, tensor)
     if not tensor.type:
         return None
-    array = np.empty(tensor.shape[: tensor.rank], DTYPES[tensor.type])
-    ctypes.memmove(array.ctypes.data, tensor.data, tensor.bytes)
-    return array
+    data = np.empty(tensor.bytes, np.uint8)
+    ctypes.memmove(data.ctypes.data, tensor.data, tensor.bytes)
+    return from_bytes(tensor.type, tuple(tensor.shape[: tensor.rank]), data)
 
 
 def _write(context: int, index: int, result: object) -> None:
     if not isinstance(result, (np.ndarray, np.generic)):
         raise TypeError(f"output {index} is a {type(result).__name__}, expected a NumPy array")
     array, data = _values.dense(result), ctypes.c_void_p()
-    shape = _values.c_shape(array.shape)
-    _library.context_output(context, index, _code(index, array.dtype), shape, array.ndim, data)
-    ctypes.memmove(data, array.ctypes.data, array.nbytes)
+    code = _code(index, array.dtype)
+    _library.context_output(context, index, code, _values.c_shape(array.shape), array.ndim, data)
+    elements = to_bytes(code, array)
+    ctypes.memmove(data, elements.ctypes.data, elements.nbytes)
 
 
 def _code(index: int, dtype: np.dtype[Any]) -> int:
-    if dtype not in CODES:
+    if not (code := code_of(dtype)):
         raise InvalidArgumentError(f"output {index}: type {dtype}, which Plait lacks")
-    return CODES[dtype]
+    return code
 
 
 def _as_kind(name: str, kind: type, array: NDArray[Any]) -> Any:

@@ -3,12 +3,9 @@
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from plait import _library
-from plait._types import DTYPES, onnx_name
+from plait._types import ONNX_NAMES
 
 
 @dataclass(frozen=True, repr=False)
@@ -16,7 +13,7 @@ class NodeArg:
     """An input or an output. Sessions make these."""
 
     name: str
-    _dtype: np.dtype[Any] | None
+    _code: int
     _shape: tuple[int | str | None, ...]
 
     @property
@@ -25,7 +22,7 @@ class NodeArg:
 
         It is "tensor(undefined)" for an output whose type a custom operator picks in each run.
         """
-        return "tensor(undefined)" if self._dtype is None else onnx_name(self._dtype)
+        return f"tensor({ONNX_NAMES[self._code]})"
 
     @property
     def shape(self) -> list[int | str | None]:
@@ -45,7 +42,7 @@ def read_ports(
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
         shape = tuple(_size(port, axis) for axis in range(port.rank))
-        ports.append(NodeArg(_library.decode(port.name), DTYPES.get(port.type), shape))
+        ports.append(NodeArg(_library.decode(port.name), port.type, shape))
     return ports
 
 

@@ -4,7 +4,6 @@ import ctypes
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plait import _library, _values
@@ -27,7 +26,7 @@ class Request:
         output_names: Sequence[str] | None,
         input_feed: Feed,
         run_options: RunOptions | None,
-        dtypes: Mapping[str, np.dtype[Any]],
+        dtypes: Mapping[str, int],
         all_outputs: Sequence[NodeArg],
     ) -> None:
         if run_options is None:

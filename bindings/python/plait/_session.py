@@ -63,7 +63,7 @@ class InferenceSession:
             _library.session_open(_library.c_string(os.fsencode(path_or_bytes)), options, handle)
         self._inputs = read_ports(handle, _library.session_input_count, _library.session_input)
         self._outputs = read_ports(handle, _library.session_output_count, _library.session_output)
-        self._dtypes = {port.name: port._dtype for port in self._inputs if port._dtype is not None}
+        self._dtypes = {port.name: port._code for port in self._inputs}
 
     def get_inputs(self) -> list[NodeArg]:
         """Returns the inputs that a run must be given."""

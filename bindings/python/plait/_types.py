@@ -1,8 +1,13 @@
 """Element types, under their numbers in plait.h."""
 
+import functools
+import importlib
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+from plait._errors import UnsupportedError
 
 DTYPES: dict[int, np.dtype[Any]] = {
     1: np.dtype(np.float32),
@@ -13,15 +18,80 @@ DTYPES: dict[int, np.dtype[Any]] = {
     6: np.dtype(np.int32),
     7: np.dtype(np.int64),
     9: np.dtype(np.bool_),
+    10: np.dtype(np.float16),
     11: np.dtype(np.float64),
     12: np.dtype(np.uint32),
     13: np.dtype(np.uint64),
 }
+"""The types that NumPy has."""
 
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 
+# The others, by their names in ml_dtypes.
+_EXTENDED = {
+    16: "bfloat16",
+    17: "float8_e4m3fn",
+    18: "float8_e4m3fnuz",
+    19: "float8_e5m2",
+    20: "float8_e5m2fnuz",
+    21: "uint4",
+    22: "int4",
+    23: "float4_e2m1fn",
+    24: "float8_e8m0fnu",
+    25: "uint2",
+    26: "int2",
+}
+_EXTENDED_CODES = {name: code for code, name in _EXTENDED.items()}
 
-def onnx_name(dtype: np.dtype[Any]) -> str:
-    """Returns what ONNX calls a tensor of this type, such as "tensor(float)"."""
-    element = {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name)
-    return f"tensor({element})"
+# The bits of the types that C packs. ml_dtypes gives each element a byte.
+_PACKED = {21: 4, 22: 4, 23: 4, 25: 2, 26: 2}
+
+ONNX_NAMES = {
+    **{code: dtype.name for code, dtype in DTYPES.items()},
+    **{code: name.replace("_", "") for code, name in _EXTENDED.items()},
+    **{0: "undefined", 1: "float", 11: "double", 23: "float4e2m1", 24: "float8e8m0"},
+}
+
+
+def code_of(dtype: np.dtype[Any]) -> int | None:
+    """Returns the number of a numeric type, or None if Plait lacks it."""
+    return CODES.get(dtype) or _EXTENDED_CODES.get(dtype.name)
+
+
+@functools.cache
+def dtype_of(code: int) -> np.dtype[Any]:
+    """Returns the numeric type of a number."""
+    if code in DTYPES:
+        return DTYPES[code]
+    name = _EXTENDED[code]
+    try:
+        return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+    except (ImportError, AttributeError) as error:
+        raise UnsupportedError(
+            f"NumPy has no type {name}: install ml_dtypes, version 0.5 or later"
+        ) from error
+
+
+def to_bytes(code: int, array: NDArray[Any]) -> NDArray[np.uint8]:
+    """Returns the elements of a row-major array as C holds them. It copies only to pack them."""
+    data = array.reshape(-1).view(np.uint8)
+    if code not in _PACKED:
+        return data
+    bits = _PACKED[code]
+    packed = np.zeros((data.size * bits + 7) // 8, np.uint8)
+    for place in range(8 // bits):
+        elements = data[place :: 8 // bits]
+        packed[: elements.size] |= (elements & (2**bits - 1)) << (place * bits)
+    return packed
+
+
+def from_bytes(code: int, shape: tuple[int, ...], data: NDArray[np.uint8]) -> NDArray[Any]:
+    """Undoes to_bytes."""
+    if code not in _PACKED:
+        return data.view(dtype_of(code)).reshape(shape)
+    bits = _PACKED[code]
+    array = np.empty(shape, dtype_of(code))
+    for place in range(8 // bits):
+        elements = array.reshape(-1).view(np.uint8)[place :: 8 // bits]
+        elements[:] = (data[: elements.size] >> (place * bits)) & (2**bits - 1)
+    return array
