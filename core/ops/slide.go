@@ -23,12 +23,17 @@ type slide []Span
 // strips calls body for each strip of the first output, with its row counted within its plane.
 // The cost is that of one tap.
 func (w slide) strips(c *kernel.Context, cost int, body func(plane int, s strip)) {
-	shape := c.Outputs[0].Shape
-	last := len(shape) - 1
-	rows := shape[2:last].Count()
 	for _, span := range w {
 		cost = min(cost, blockCost) * span.Kernel
 	}
+	inPlanes(c, cost, body)
+}
+
+// inPlanes is inStrips for a first output that is made of planes, and counts rows within each.
+func inPlanes(c *kernel.Context, cost int, body func(plane int, s strip)) {
+	shape := c.Outputs[0].Shape
+	last := len(shape) - 1
+	rows := shape[2:last].Count()
 	inStrips(c, shape[:last].Count(), shape[last], cost, func(s strip) {
 		plane := s.row / rows
 		s.row %= rows

@@ -24,21 +24,32 @@ type Window struct {
 
 // ReadWindow reads the attributes that convolutions and pools share.
 func ReadWindow(r *graph.AttrReader) Window {
-	list := func(name string, least int) []int {
-		figures := r.Ints(name)
-		if slices.ContainsFunc(figures, func(n int) bool { return n < least || n > maxWindow }) {
-			r.Fail(fmt.Errorf("attribute %q is %s, expected %d to %d", name, tensor.List(figures), least, maxWindow))
-		}
-		return figures
-	}
 	return Window{
-		Kernel:    list("kernel_shape", 1),
-		Strides:   list("strides", 1),
-		Dilations: list("dilations", 1),
-		Pads:      list("pads", 0),
+		Kernel:    readFigures(r, "kernel_shape", 1),
+		Strides:   readFigures(r, "strides", 1),
+		Dilations: readFigures(r, "dilations", 1),
+		Pads:      readFigures(r, "pads", 0),
 		AutoPad:   r.Choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""),
 		Ceil:      r.Bool("ceil_mode", false),
 	}
+}
+
+// readFigures reads a list of sizes or steps of a window.
+func readFigures(r *graph.AttrReader, name string, least int) []int {
+	figures := r.Ints(name)
+	if slices.ContainsFunc(figures, func(n int) bool { return n < least || n > maxWindow }) {
+		r.Fail(fmt.Errorf("attribute %q is %s, expected %d to %d", name, tensor.List(figures), least, maxWindow))
+	}
+	return figures
+}
+
+// readPositive reads a count or a size that is bounded like the figures of a window.
+func readPositive(n *Node, name string, fallback int) int {
+	figure := n.Int(name, fallback)
+	if figure < 1 || figure > maxWindow {
+		n.Failf("attribute %q is %d, expected 1 to %d", name, figure, maxWindow)
+	}
+	return figure
 }
 
 // Span is a window along one axis of a given size.
@@ -98,6 +109,11 @@ func (w Window) outSize(s Span, in graph.Dim) graph.Dim {
 // OutShape checks the window against the spatial sizes of an input and of a kernel, and returns
 // those of the output.
 func (w Window) OutShape(in, kernel graph.Shape) (graph.Shape, error) {
+	return w.outShape(in, kernel, func(axis int, s Span) graph.Dim { return w.outSize(s, in[axis]) })
+}
+
+// outShape is OutShape with any way to size an axis, from what the attributes say of it.
+func (w Window) outShape(in, kernel graph.Shape, size func(axis int, s Span) graph.Dim) (graph.Shape, error) {
 	rank := len(in)
 	fits := func(list []int, length int) bool { return len(list) == 0 || len(list) == length }
 	if len(kernel) != rank || !fits(w.Kernel, rank) || !fits(w.Strides, rank) || !fits(w.Dilations, rank) || !fits(w.Pads, 2*rank) {
@@ -120,7 +136,7 @@ func (w Window) OutShape(in, kernel graph.Shape) (graph.Shape, error) {
 		if taps < 1 || taps > maxWindow {
 			return nil, fmt.Errorf("the kernel is %v, expected sizes of 1 to %d", kernel, maxWindow)
 		}
-		out[axis] = w.outSize(w.span(axis, rank, taps), in[axis])
+		out[axis] = size(axis, w.span(axis, rank, taps))
 		// Only an empty axis may have no windows.
 		if size, known := out[axis].Value(); known && (size < 0 || size == 0 && !in[axis].Is(0)) {
 			return nil, fmt.Errorf("kernel %v does not fit in the spatial sizes %v", kernel, in)
