@@ -106,11 +106,10 @@ func ortWithAttrs(attrs ...table) []byte {
 }
 
 func ortTensor(name string, t *tensor.Tensor) table {
-	var dims []int64
-	for _, size := range t.Shape {
-		dims = append(dims, int64(size))
+	if t.Type == tensor.String {
+		return table{0: name, 2: tensor.Int64s(t.Shape), 3: int(t.Type), 5: tensor.Strings(t)}
 	}
-	return table{0: name, 2: dims, 3: int(t.Type), 4: t.Data}
+	return table{0: name, 2: tensor.Int64s(t.Shape), 3: int(t.Type), 4: t.Data}
 }
 
 // ortNested returns graphs of so many nodes, which share the next graph as their body.

@@ -28,6 +28,14 @@ func mustRead(t *testing.T, data []byte) *graph.Model {
 	return model
 }
 
+func narrow(t tensor.Type, elements ...float64) *tensor.Tensor {
+	return tensor.Narrow(t, tensor.Shape{len(elements)}, elements)
+}
+
+func texts(elements ...string) *tensor.Tensor {
+	return tensor.EncodeStrings(tensor.Shape{len(elements)}, elements).Tensor()
+}
+
 // refusal is a row of a table of files that give an error.
 type refusal struct {
 	name        string

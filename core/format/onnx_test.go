@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plait-runtime/plait/core/format"
 	"github.com/plait-runtime/plait/core/graph"
@@ -42,8 +43,15 @@ func TestONNXTensorsReadFromEveryField(t *testing.T) {
 		{"unpacked int32", slices.Concat(integer(5, -1), integer(5, 2)), tensor.Vector[int32](-1, 2), false},
 		{"int64 in pieces", slices.Concat(integer(7, -1), packed(7, 2, 3)), tensor.Vector[int64](-1, 2, 3), false},
 		{"empty", nil, &tensor.Tensor{Type: tensor.Int64, Shape: tensor.Shape{0, 3}}, false},
-		{"strings have no data", text(6, "cat"), &tensor.Tensor{Type: 8, Shape: tensor.Shape{1}}, false},
-		{"float16 has no data", nested(9, raw[uint16](1)), &tensor.Tensor{Type: 10, Shape: tensor.Shape{1}}, false},
+		{"strings", slices.Concat(text(6, "cat"), text(6, ""), text(6, "é")), texts("cat", "", "é"), false},
+		{"raw float16", nested(9, raw[uint16](0x3c00)), narrow(tensor.Float16, 1), true},
+		{"float16", packed(5, 0x3c00, 0xc000), narrow(tensor.Float16, 1, -2), false},
+		{"bfloat16", packed(5, 0x3f80, 0xc000), narrow(tensor.BFloat16, 1, -2), false},
+		{"float8", packed(5, 0x38, 0xc0), narrow(tensor.Float8E4M3FN, 1, -2), false},
+		{"raw int4", nested(9, []byte{0xe1, 0x07}), narrow(tensor.Int4, 1, -2, 7), true},
+		{"int4, two to an item", packed(5, 0xe1, 0x07), narrow(tensor.Int4, 1, -2, 7), false},
+		{"uint2, four to an item", packed(5, 0xe4, 1), narrow(tensor.Uint2, 0, 1, 2, 3, 1), false},
+		{"complex64 has no data", nested(9, raw[float32](1, 2)), &tensor.Tensor{Type: 14, Shape: tensor.Shape{1}}, false},
 		{"a future type has no data", integer(14, 1), &tensor.Tensor{Type: 99, Shape: tensor.Shape{1}}, false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -79,9 +87,10 @@ func TestONNXAttributesReadByTagOrElseByField(t *testing.T) {
 		{"strings", 8, slices.Concat(text(9, "a"), text(9, "")), []string{"a", ""}, false},
 		{"tensors", 9, nested(10), graph.Opaque("list of tensors"), false},
 		{"graphs", 10, nested(11), graph.Opaque("list of graphs"), false},
-		{"sparse tensor", 11, nested(22), graph.Opaque("sparse tensor"), false},
+		{"sparse tensor", 11, nested(22, onnxSparse(tensor.Vector[int8](5), tensor.Vector[int64](1), 3)), tensor.Vector[int8](0, 5, 0), false},
 		{"sparse tensors", 12, nested(23), graph.Opaque("list of sparse tensors"), false},
-		{"type", 13, nested(14), graph.Opaque("type"), false},
+		{"type", 13, nested(14, nested(4, nested(1, nested(1, integer(1, 6))))), tensor.SequenceOf(tensor.Int32), false},
+		{"sparse type", 13, nested(14, nested(8)), graph.Opaque("type that is not supported"), false},
 		{"types", 14, nested(15), graph.Opaque("list of types"), false},
 		{"nothing at all", 0, nil, graph.Opaque("value of no type"), false},
 		{"a future type", 40, nil, graph.Opaque("value of type 40"), true},
@@ -103,6 +112,8 @@ func TestONNXAttributesReadByTagOrElseByField(t *testing.T) {
 
 func TestONNXPortsKeepWhatIsDeclared(t *testing.T) {
 	axes := nested(2, nested(1, integer(1, 0)), nested(1, integer(1, -7)), nested(1), nested(1, text(2, "n")))
+	floats := nested(1, integer(1, 1))
+	in := func(container protowire.Number, item []byte) []byte { return nested(container, nested(1, item)) }
 	for _, test := range []struct {
 		name     string
 		declared []byte
@@ -112,9 +123,16 @@ func TestONNXPortsKeepWhatIsDeclared(t *testing.T) {
 		{"no shape", nested(1, integer(1, 7)), graph.Port{Type: tensor.Int64}},
 		{"scalar", nested(1, integer(1, 10), nested(2)), graph.Port{Type: 10, Ranked: true}},
 		{"zero, negative, absent and named sizes", nested(1, axes), graph.Port{Ranked: true, Axes: everyAxis}},
-		{"sequence", nested(4, nested(1, nested(1, integer(1, 1)))), graph.Port{Kind: graph.KindSequence}},
-		{"map", nested(5), graph.Port{Kind: graph.KindMap}},
-		{"optional", nested(9), graph.Port{Kind: graph.KindOptional}},
+		{
+			"a sequence has the axes of its tensors", in(4, nested(1, integer(1, 1), axes)),
+			graph.Port{Type: tensor.SequenceOf(tensor.Float32), Ranked: true, Axes: everyAxis},
+		},
+		{"maps", in(4, nested(5, integer(1, 8), nested(2, floats))), graph.Port{Type: tensor.SequenceOf(tensor.MapOf(tensor.String, tensor.Float32))}},
+		{"optional sequence", in(9, in(4, floats)), graph.Port{Type: tensor.OptionalOf(tensor.SequenceOf(tensor.Float32))}},
+		{"sequence of sequences", in(4, in(4, floats)), graph.Port{Type: tensor.SequenceOf(tensor.SequenceOf(tensor.Float32))}},
+		{"container of no type", nested(9), graph.Port{}},
+		{"a number is never a container", nested(1, integer(1, int64(tensor.SequenceOf(tensor.Float32)))), graph.Port{Type: tensor.Numbered(-1)}},
+		{"a number does not wrap", nested(1, integer(1, 1<<32+1)), graph.Port{Type: tensor.Numbered(-1)}},
 		{"sparse", nested(8), graph.Port{Kind: graph.KindSparse}},
 		{"opaque", nested(7), graph.Port{Kind: "custom type"}},
 	} {
@@ -232,7 +250,9 @@ func TestONNXFaultsAreNamed(t *testing.T) {
 		{name: "terabytes claimed", data: onnxWithTensor(onnxTensor("w", tensor.Int64, []int64{1 << 40}, packed(7, 1))), want: "but there are 8"},
 		{name: "overflowing shape", data: onnxWithTensor(onnxTensor("w", tensor.Int8, []int64{1 << 32, 1 << 32})), want: "too large"},
 		{name: "negative size without data", data: onnxWithTensor(onnxTensor("w", 10, []int64{-1})), want: "negative size"},
-		{name: "sparse initializer", data: onnxWith(nested(15)), want: "sparse initializers", unsupported: true},
+		{name: "too few strings", data: onnxWithTensor(onnxTensor("w", tensor.String, []int64{1 << 40}, text(6, "a"))), want: "strings, but there are 1"},
+		{name: "packed elements one to an item", data: onnxWithTensor(onnxTensor("w", tensor.Int4, []int64{2}, packed(5, 1, 2))), want: "takes 1 bytes"},
+		{name: "sparse without values", data: onnxWith(nested(15)), want: "a sparse tensor has no values"},
 		{name: "too deep", data: onnxNested(65), want: "nested more than 64 deep", unsupported: true},
 	})
 }

@@ -33,8 +33,9 @@ func TestORTAttributesReadByTag(t *testing.T) {
 		{"no strings", table{2: 8}, []string{}},
 		{"graphs", table{2: 10, 12: []table{{}}}, graph.Opaque("list of graphs")},
 		{"empty tensor", table{2: 4, 6: table{2: []int64{0}, 3: 1}}, &tensor.Tensor{Type: tensor.Float32, Shape: tensor.Shape{0}}},
-		{"strings in a tensor", table{2: 4, 6: table{3: 8, 5: []string{"cat"}}}, &tensor.Tensor{Type: 8, Shape: tensor.Shape{}}},
-		{"float16 in a tensor", table{2: 4, 6: table{3: 10, 4: []byte{0, 60}}}, &tensor.Tensor{Type: 10, Shape: tensor.Shape{}}},
+		{"strings in a tensor", table{2: 4, 6: table{2: []int64{2}, 3: 8, 5: []string{"cat", ""}}}, texts("cat", "")},
+		{"float16 in a tensor", table{2: 4, 6: table{2: []int64{1}, 3: 10, 4: []byte{0, 60}}}, narrow(tensor.Float16, 1)},
+		{"a number is never a container", table{2: 4, 6: table{3: 1<<16 + 1}}, &tensor.Tensor{Type: tensor.Numbered(-1), Shape: tensor.Shape{}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			test.attr[0] = "a"
@@ -44,6 +45,7 @@ func TestORTAttributesReadByTag(t *testing.T) {
 }
 
 func TestORTPortsKeepWhatIsDeclared(t *testing.T) {
+	floats := table{1: byte(1), 2: table{0: 1}}
 	axes := []table{{0: table{0: byte(1)}}, {0: table{0: byte(1), 1: int64(-7)}}, {}, {0: table{0: byte(2), 2: "n"}}}
 	for _, test := range []struct {
 		name     string
@@ -54,8 +56,9 @@ func TestORTPortsKeepWhatIsDeclared(t *testing.T) {
 		{"no shape", table{1: byte(1), 2: table{0: 7}}, graph.Port{Type: tensor.Int64}},
 		{"scalar", table{1: byte(1), 2: table{0: 10, 1: table{}}}, graph.Port{Type: 10, Ranked: true}},
 		{"zero, negative, absent and named sizes", table{1: byte(1), 2: table{1: table{0: axes}}}, graph.Port{Ranked: true, Axes: everyAxis}},
-		{"sequence", table{1: byte(2), 2: table{}}, graph.Port{Kind: graph.KindSequence}},
-		{"map", table{1: byte(3), 2: table{0: 7}}, graph.Port{Kind: graph.KindMap}},
+		{"sequence", table{1: byte(2), 2: table{0: floats}}, graph.Port{Type: tensor.SequenceOf(tensor.Float32)}},
+		{"map", table{1: byte(3), 2: table{0: 7, 1: floats}}, graph.Port{Type: tensor.MapOf(tensor.Int64, tensor.Float32)}},
+		{"container of no type", table{1: byte(2), 2: table{}}, graph.Port{}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			test.want.Name = "y"
@@ -93,7 +96,7 @@ func TestORTFaultsAreNamed(t *testing.T) {
 		{name: "a vast list of nodes", data: ortWith(table{2: claimed(1 << 30)}), want: "a list of 1073741824 items cannot fit"},
 		{name: "graphs that double at each level", data: ortNested(60, 2), want: "describes far more than fits"},
 		{name: "one string over and over", data: ortWith(table{6: repeated{strings.Repeat("y", 1<<16), 1 << 14}}), want: "describes far more than fits"},
-		{name: "sparse initializer", data: ortWith(table{7: []table{{}}}), want: "sparse initializers", unsupported: true},
+		{name: "sparse without values", data: ortWith(table{7: []table{{}}}), want: "a sparse tensor has no values"},
 		{name: "too deep", data: ortNested(65, 1), want: "nested more than 64 deep", unsupported: true},
 	})
 }

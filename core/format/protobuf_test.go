@@ -71,6 +71,21 @@ func onnxTensor(name string, t tensor.Type, shape []int64, fields ...[]byte) []b
 	return slices.Concat(dims, integer(2, int64(t)), slices.Concat(fields...), text(8, name))
 }
 
+// onnxSparse returns the fields of a sparse tensor called "w".
+func onnxSparse(values, indices *tensor.Tensor, shape ...int64) []byte {
+	content := nested(9, values.Data)
+	if values.Type == tensor.String {
+		content = nil
+		for _, s := range tensor.Strings(values) {
+			content = append(content, text(6, s)...)
+		}
+	}
+	return slices.Concat(
+		nested(1, onnxTensor("w", values.Type, tensor.Int64s(values.Shape), content)),
+		nested(2, onnxTensor("", indices.Type, tensor.Int64s(indices.Shape), nested(9, indices.Data))),
+		packed(3, shape...))
+}
+
 // externalTensor returns a vector of bytes, with external entries given as key, value, key, value.
 func externalTensor(name string, size int64, entries ...string) []byte {
 	fields := integer(14, 1)

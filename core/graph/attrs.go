@@ -9,8 +9,8 @@ import (
 )
 
 // Attrs holds a node's attributes. Each is an int64, a float32, a string, a slice of one of these,
-// a *tensor.Tensor, a *Def, Opaque, or in a Function a Reference; a back end's private operators may
-// have others. The map is shared between graphs, and so never changed.
+// a *tensor.Tensor, a tensor.Type, a *Def, Opaque, or in a Function a Reference; a back end's private
+// operators may have others. The map is shared between graphs, and so never changed.
 type Attrs map[string]any
 
 // Opaque stands for an attribute of a kind that no operator reads, and names that kind.

@@ -28,7 +28,7 @@ type Def struct {
 	Inputs  []Port
 	Outputs []Port
 	// Constants holds the initializers. One that has the name of an input is that input's default.
-	// A tensor of a type without a Size has no data.
+	// A tensor of a type that is not Supported has no data.
 	Constants map[string]*tensor.Tensor
 	Nodes     []NodeDef
 }
@@ -56,7 +56,8 @@ func OpIn(domain, name string) Op {
 	return Op(domain + "." + name)
 }
 
-// Port is an input or an output as a file declares it.
+// Port is an input or an output as a file declares it. The axes of a container are those of the
+// tensors in it.
 type Port struct {
 	Name   string
 	Kind   Kind
@@ -67,6 +68,9 @@ type Port struct {
 
 // Fact returns what the declaration promises. Axes of the same name are equal only if tied.
 func (p Port) Fact(tied bool) Fact {
+	if p.Type.IsContainer() {
+		return Fact{Type: p.Type, Ranked: true, Shape: Shape{}}
+	}
 	fact := Fact{Type: p.Type, Ranked: p.Ranked, Shape: UnknownShape(len(p.Axes))}
 	for axis, declared := range p.Axes {
 		if declared.Size != Free {
@@ -78,16 +82,14 @@ func (p Port) Fact(tied bool) Fact {
 	return fact
 }
 
-// Kind tells tensors from other values.
+// Kind names the values that a file can declare, and that have no tensor.Type.
 type Kind string
 
-// The kinds of value that a file can declare.
+// The kinds of value.
 const (
-	KindTensor   Kind = ""
-	KindSequence Kind = "sequence"
-	KindMap      Kind = "map"
-	KindOptional Kind = "optional"
-	KindSparse   Kind = "sparse tensor"
+	KindTensor Kind = "" // or a container: its Type says all
+	KindSparse Kind = "sparse tensor"
+	KindCustom Kind = "custom type" // which ONNX calls opaque
 )
 
 // Axis is a declared size: fixed, or Free and perhaps named.

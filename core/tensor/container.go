@@ -16,7 +16,10 @@ const (
 
 // MapOf returns the type of a map. Its two items are vectors: the keys, and their values.
 func MapOf(key, value Type) Type {
-	if key <= 0 || key > elementMask || value < 0 || value > elementMask {
+	switch {
+	case key <= 0 || value < 0:
+		return unknown
+	case key > elementMask || value > elementMask:
 		return beyondContainers
 	}
 	return key<<keyShift | value
@@ -29,7 +32,10 @@ func SequenceOf(item Type) Type { return wrapped(item, sequenceFlag) }
 func OptionalOf(item Type) Type { return wrapped(item, optionalFlag) }
 
 func wrapped(item, flag Type) Type {
-	if item < 0 || item >= flag {
+	switch {
+	case item < 0:
+		return unknown
+	case item >= flag:
 		return beyondContainers
 	}
 	return item | flag

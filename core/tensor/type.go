@@ -37,6 +37,17 @@ const (
 	Int2           Type = 26
 )
 
+// unknown stands for the numbers that no element type could have.
+const unknown Type = -1
+
+// Numbered returns the element type of a number from a file or a caller. It is never a container.
+func Numbered(number int64) Type {
+	if number < 0 || number > int64(elementMask) {
+		return unknown
+	}
+	return Type(number)
+}
+
 var elementTypes = [...]struct {
 	name string
 	bits int
@@ -56,6 +67,10 @@ func (t Type) String() string {
 		return fmt.Sprintf("sequence(%v)", t.Item())
 	case t.IsMap():
 		return fmt.Sprintf("map(%v, %v)", t.Key(), t.Item())
+	case t == beyondContainers:
+		return "nested container"
+	case t == unknown:
+		return "unknown"
 	case uint(t) < uint(len(elementTypes)):
 		return elementTypes[t].name
 	}

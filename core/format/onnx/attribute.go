@@ -27,8 +27,7 @@ type attribute struct {
 	float     float32
 	int       int64
 	text      string
-	tensor    field
-	graph     field
+	messages  [define.AttrTypeProtos]field // by type
 	floats    []float32
 	ints      []int64
 	strings   []string
@@ -53,10 +52,8 @@ func (r *reader) addAttribute(attrs graph.Attrs, message field) error {
 			a.int = f.int()
 		case attrString:
 			a.text = f.text()
-		case attrTensor:
-			a.tensor = f
-		case attrGraph:
-			a.graph = f
+		case attrTensor, attrSparseTensor, attrGraph, attrTypeProto:
+			a.messages[typeOfField[f.number]] = f
 		case attrFloats:
 			a.floats = slices.AppendSeq(a.floats, f.floats())
 		case attrInts:
@@ -90,17 +87,28 @@ func (r *reader) value(a *attribute, t define.AttrType) (any, error) {
 		return a.ints, nil
 	case define.AttrStrings:
 		return a.strings, nil
-	case define.AttrTensor:
-		if !a.tensor.present() {
-			return nil, define.ErrNoValue
-		}
-		_, value, err := r.tensor(a.tensor)
-		return value, err
-	case define.AttrGraph:
-		if !a.graph.present() {
-			return nil, define.ErrNoValue
-		}
-		return r.graph(a.graph)
+	case define.AttrTensor, define.AttrSparseTensor, define.AttrGraph, define.AttrTypeProto:
+		return r.messageValue(a.messages[t], t)
 	}
 	return t.Opaque(), nil
+}
+
+func (r *reader) messageValue(message field, t define.AttrType) (value any, err error) {
+	switch {
+	case !message.present():
+		err = define.ErrNoValue
+	case t == define.AttrTensor:
+		_, value, err = r.tensor(message)
+	case t == define.AttrSparseTensor:
+		_, value, err = r.sparse(message)
+	case t == define.AttrGraph:
+		value, err = r.graph(message)
+	default:
+		var p graph.Port
+		if declare(&p, message, 0); p.Type == 0 {
+			return t.Opaque(), nil
+		}
+		value = p.Type
+	}
+	return value, err
 }

@@ -59,6 +59,7 @@ const (
 	tensorDataType     = 2
 	tensorFloatData    = 4
 	tensorInt32Data    = 5
+	tensorStringData   = 6
 	tensorInt64Data    = 7
 	tensorName         = 8
 	tensorRawData      = 9
@@ -66,6 +67,10 @@ const (
 	tensorUint64Data   = 11
 	tensorExternalData = 13
 	tensorDataLocation = 14
+
+	sparseValues  = 1
+	sparseIndices = 2
+	sparseDims    = 3
 
 	entryKey   = 1
 	entryValue = 2
@@ -79,6 +84,10 @@ const (
 	typeOpaque       = 7
 	typeSparseTensor = 8
 	typeOptional     = 9
+
+	containerItem = 1 // of a sequence or an optional
+	mapKey        = 1
+	mapValue      = 2
 
 	tensorTypeElement = 1
 	tensorTypeShape   = 2

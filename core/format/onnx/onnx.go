@@ -39,7 +39,7 @@ func Recognize(data []byte) bool {
 
 // Read returns the model that data holds. It calls files once for each file of external weights.
 func Read(data []byte, files func(location string) ([]byte, error)) (*graph.Model, error) {
-	r := reader{opsets: map[string]int{}, files: files, opened: map[string][]byte{}}
+	r := reader{opsets: map[string]int{}, files: files, opened: map[string][]byte{}, room: define.NewRoom(len(data))}
 	root := open(data)
 	model, err := r.model(root)
 	if root.file.fault != nil {
@@ -55,6 +55,7 @@ type reader struct {
 	inFunction bool
 	files      func(location string) ([]byte, error)
 	opened     map[string][]byte
+	room       *define.Room
 }
 
 func (r *reader) model(message field) (*graph.Model, error) {
@@ -137,13 +138,13 @@ func (r *reader) graph(message field) (*graph.Def, error) {
 		case graphNode:
 			err = r.addNode(def, f)
 		case graphInitializer:
-			err = r.addConstant(def, f)
+			err = addConstant(def, r.tensor, f)
 		case graphInput:
 			inputs = append(inputs, port(f))
 		case graphOutput:
 			def.Outputs = append(def.Outputs, port(f))
 		case graphSparseInitializer:
-			err = define.ErrSparse
+			err = addConstant(def, r.sparse, f)
 		}
 		if err != nil {
 			return nil, err
@@ -152,8 +153,8 @@ func (r *reader) graph(message field) (*graph.Def, error) {
 	return def, define.Inputs(def, inputs, r.irVersion)
 }
 
-func (r *reader) addConstant(def *graph.Def, message field) error {
-	name, t, err := r.tensor(message)
+func addConstant(def *graph.Def, read func(field) (string, *tensor.Tensor, error), message field) error {
+	name, t, err := read(message)
 	if err != nil {
 		return err
 	}

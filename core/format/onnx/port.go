@@ -6,9 +6,6 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// kindCustom is the kind of what ONNX calls an opaque type, which only a custom operator can use.
-const kindCustom graph.Kind = "custom type"
-
 func port(message field) graph.Port {
 	var p graph.Port
 	for f := range message.fields() {
@@ -16,36 +13,55 @@ func port(message field) graph.Port {
 		case valueInfoName:
 			p.Name = f.text()
 		case valueInfoType:
-			declareKind(&p, f)
+			declare(&p, f, 0)
 		}
 	}
 	return p
 }
 
-func declareKind(p *graph.Port, message field) {
+// declare reads a type that lies within so many containers.
+func declare(p *graph.Port, message field, depth int) {
+	if depth > define.MaxContainers {
+		return
+	}
 	for f := range message.fields() {
 		switch f.number {
 		case typeTensor:
 			declareTensor(p, f)
 		case typeSequence:
-			p.Kind = graph.KindSequence
-		case typeMap:
-			p.Kind = graph.KindMap
+			declare(p, f.last(containerItem), depth+1)
+			define.Contain(p, tensor.SequenceOf)
 		case typeOptional:
-			p.Kind = graph.KindOptional
+			declare(p, f.last(containerItem), depth+1)
+			define.Contain(p, tensor.OptionalOf)
+		case typeMap:
+			declareMap(p, f, depth)
 		case typeSparseTensor:
 			p.Kind = graph.KindSparse
 		case typeOpaque:
-			p.Kind = kindCustom
+			p.Kind = graph.KindCustom
 		}
 	}
+}
+
+func declareMap(p *graph.Port, message field, depth int) {
+	var key int64
+	for f := range message.fields() {
+		switch f.number {
+		case mapKey:
+			key = f.int()
+		case mapValue:
+			declare(p, f, depth+1)
+		}
+	}
+	define.Contain(p, define.MapFrom(key))
 }
 
 func declareTensor(p *graph.Port, message field) {
 	for f := range message.fields() {
 		switch f.number {
 		case tensorTypeElement:
-			p.Type = tensor.Type(f.int())
+			p.Type = tensor.Numbered(f.int())
 		case tensorTypeShape:
 			p.Ranked = true
 			for dim := range f.fields() {

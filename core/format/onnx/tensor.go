@@ -14,7 +14,8 @@ import (
 const locationExternal = 1
 
 func (r *reader) tensor(message field) (name string, t *tensor.Tensor, err error) {
-	var element tensor.Type
+	var element int64
+	var strings []string
 	var raw []byte
 	var isExternal bool
 	var where external
@@ -24,11 +25,11 @@ func (r *reader) tensor(message field) (name string, t *tensor.Tensor, err error
 		case tensorName:
 			name = f.text()
 		case tensorDataType:
-			element = tensor.Type(f.int())
+			element = f.int()
 		case tensorDims:
-			for size := range f.varints() {
-				shape = append(shape, int(size))
-			}
+			shape = appendSizes(shape, f)
+		case tensorStringData:
+			strings = append(strings, f.text())
 		case tensorRawData:
 			raw = f.as(protowire.BytesType)
 		case tensorDataLocation:
@@ -37,16 +38,44 @@ func (r *reader) tensor(message field) (name string, t *tensor.Tensor, err error
 			where.set(f)
 		}
 	}
-	t, err = define.Tensor(name, element, shape, func(size int) ([]byte, error) {
+	load := func(size int) ([]byte, error) {
 		switch {
 		case isExternal:
 			return r.externalData(where, size)
 		case len(raw) > 0:
 			return raw, nil
 		}
-		return typedData(message, element, size), nil
-	})
+		return typedData(message, tensor.Numbered(element), size), nil
+	}
+	t, err = define.Tensor(name, element, shape, define.Content{Bytes: load, Strings: func() []string { return strings }})
 	return name, t, err
+}
+
+// sparse returns a sparse tensor as a dense one.
+func (r *reader) sparse(message field) (name string, t *tensor.Tensor, err error) {
+	s := define.Sparse{Shape: tensor.Shape{}}
+	for f := range message.fields() {
+		switch f.number {
+		case sparseValues:
+			s.Name, s.Values, err = r.tensor(f)
+		case sparseIndices:
+			_, s.Indices, err = r.tensor(f)
+		case sparseDims:
+			s.Shape = appendSizes(s.Shape, f)
+		}
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	t, err = r.room.Dense(s)
+	return s.Name, t, err
+}
+
+func appendSizes(shape tensor.Shape, list field) tensor.Shape {
+	for size := range list.varints() {
+		shape = append(shape, int(size))
+	}
+	return shape
 }
 
 // typedData returns the elements from the list that the standard assigns to their type.
@@ -81,8 +110,9 @@ func fixedData(message field, number protowire.Number, wire protowire.Type) []by
 }
 
 func varintData(message field, number protowire.Number, t tensor.Type, size int) []byte {
-	// The shape is only a claim, but each element takes at least a byte of the message.
-	width := t.Size()
+	// An item of the list holds the bits of a narrow float, or a whole byte of packed elements.
+	width := max(t.Size(), 1)
+	// The shape is only a claim, but each item takes at least a byte of the message.
 	data := make([]byte, 0, min(size, len(message.value)*width))
 	var wide [8]byte
 	for f := range message.fields() {

@@ -72,6 +72,17 @@ func (f field) fields() iter.Seq[field] {
 	}
 }
 
+// last returns the inner message of that number, which is empty if there is none.
+func (f field) last(number protowire.Number) field {
+	found := field{file: f.file, number: number, wire: protowire.BytesType}
+	for inner := range f.fields() {
+		if inner.number == number {
+			found = inner
+		}
+	}
+	return found
+}
+
 // first returns the field at the start of rest and its encoded size, or an error code of protowire.
 func (f field) first(rest []byte) (field, int) {
 	number, wire, n := protowire.ConsumeField(rest)

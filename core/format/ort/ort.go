@@ -21,7 +21,7 @@ const Identifier = fbs.SessionIdentifier
 // Read returns the model that data holds. The slice must have no spare capacity, and the caller
 // must recover from the bounds panic that an offset outside it causes.
 func Read(data []byte) (*graph.Model, error) {
-	r := reader{budget: newBudget(len(data))}
+	r := reader{budget: newBudget(len(data)), room: define.NewRoom(len(data))}
 	model, err := r.model(fbs.GetRootAsSession(data, 0))
 	if r.fault != nil {
 		return nil, r.fault
@@ -33,6 +33,7 @@ type reader struct {
 	budget
 	irVersion int64
 	depth     int
+	room      *define.Room
 }
 
 func (r *reader) model(session *fbs.Session) (*graph.Model, error) {
@@ -80,12 +81,14 @@ func (r *reader) graph(g *fbs.Graph) (*graph.Def, error) {
 	r.depth++
 	defer func() { r.depth-- }()
 
-	if g.SparseInitializersLength() > 0 {
-		return nil, define.ErrSparse
-	}
 	def := &graph.Def{Constants: map[string]*tensor.Tensor{}}
 	for initializer := range tables(&r.budget, g.InitializersLength(), g.Initializers) {
 		if err := r.addConstant(def, initializer); err != nil {
+			return nil, err
+		}
+	}
+	for initializer := range tables(&r.budget, g.SparseInitializersLength(), g.SparseInitializers) {
+		if err := r.addSparse(def, initializer); err != nil {
 			return nil, err
 		}
 	}
@@ -97,28 +100,6 @@ func (r *reader) graph(g *fbs.Graph) (*graph.Def, error) {
 	values := r.values(g)
 	def.Outputs = r.ports(r.texts(g.OutputsLength(), g.Outputs), values)
 	return def, define.Inputs(def, r.ports(r.texts(g.InputsLength(), g.Inputs), values), r.irVersion)
-}
-
-func (r *reader) addConstant(def *graph.Def, initializer *fbs.Tensor) error {
-	name, t, err := r.tensor(initializer)
-	if err != nil {
-		return err
-	}
-	return define.Constant(def, name, t)
-}
-
-func (r *reader) tensor(encoded *fbs.Tensor) (name string, t *tensor.Tensor, err error) {
-	name = r.text(encoded.Name())
-	shape := tensor.Shape{}
-	for _, size := range numbers(&r.budget, encoded.ShapeLength(), encoded.Shape) {
-		shape = append(shape, int(size))
-	}
-	t, err = define.Tensor(name, tensor.Type(encoded.Element()), shape, func(int) ([]byte, error) {
-		// The data is not copied here, but whoever packs it will pay for each mention.
-		r.spend(encoded.DataLength())
-		return encoded.DataBytes(), nil
-	})
-	return name, t, err
 }
 
 func (r *reader) addNode(def *graph.Def, n *fbs.Node) error {

@@ -1,6 +1,8 @@
 package ort
 
 import (
+	flatbuffers "github.com/google/flatbuffers/go"
+
 	"github.com/plait-runtime/plait/core/format/internal/define"
 	"github.com/plait-runtime/plait/core/format/ort/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
@@ -20,29 +22,38 @@ func (r *reader) ports(names []string, types map[string]*fbs.Type) []graph.Port 
 	var ports []graph.Port
 	for _, name := range names {
 		p := graph.Port{Name: name}
-		if t := types[name]; t != nil {
-			r.declare(&p, t)
-		}
+		r.declare(&p, types[name], 0)
 		ports = append(ports, p)
 	}
 	return ports
 }
 
-func (r *reader) declare(p *graph.Port, t *fbs.Type) {
-	switch t.Kind() {
-	case fbs.KindTensor:
-		if declared := t.Tensor(nil); declared != nil {
-			r.declareTensor(p, declared)
-		}
-	case fbs.KindSequence:
-		p.Kind = graph.KindSequence
-	case fbs.KindMap:
-		p.Kind = graph.KindMap
+// declare reads a type, or nil, that lies within so many containers.
+func (r *reader) declare(p *graph.Port, t *fbs.Type, depth int) {
+	var content flatbuffers.Table
+	if t == nil || depth > define.MaxContainers || !t.Content(&content) {
+		return
+	}
+	switch t.ContentType() {
+	case fbs.ContentTensorType:
+		var declared fbs.TensorType
+		declared.Init(content.Bytes, content.Pos)
+		r.declareTensor(p, &declared)
+	case fbs.ContentSequenceType:
+		var declared fbs.SequenceType
+		declared.Init(content.Bytes, content.Pos)
+		r.declare(p, declared.Item(nil), depth+1)
+		define.Contain(p, tensor.SequenceOf)
+	case fbs.ContentMapType:
+		var declared fbs.MapType
+		declared.Init(content.Bytes, content.Pos)
+		r.declare(p, declared.Value(nil), depth+1)
+		define.Contain(p, define.MapFrom(int64(declared.Key())))
 	}
 }
 
 func (r *reader) declareTensor(p *graph.Port, t *fbs.TensorType) {
-	p.Type = tensor.Type(t.Element())
+	p.Type = tensor.Numbered(int64(t.Element()))
 	if shape := t.Shape(nil); shape != nil {
 		p.Ranked = true
 		for axis := range tables(&r.budget, shape.AxesLength(), shape.Axes) {

@@ -33,9 +33,8 @@ var opaqueKinds = map[AttrType]graph.Opaque{
 	AttrUndefined:     "value of no type",
 	AttrTensors:       "list of tensors",
 	AttrGraphs:        "list of graphs",
-	AttrSparseTensor:  "sparse tensor",
 	AttrSparseTensors: "list of sparse tensors",
-	AttrTypeProto:     "type",
+	AttrTypeProto:     "type that is not supported",
 	AttrTypeProtos:    "list of types",
 }
 

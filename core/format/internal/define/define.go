@@ -4,7 +4,6 @@
 package define
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -16,40 +15,6 @@ const MaxDepth = 64
 
 // ErrTooDeep is the error for graphs beyond MaxDepth.
 var ErrTooDeep = graph.Unsupportedf("the model's graphs are nested more than %d deep", MaxDepth)
-
-// ErrSparse is the error for a graph with sparse initializers.
-var ErrSparse = graph.Unsupportedf("sparse initializers are not supported")
-
-// Tensor returns a checked tensor. It calls load with the size that the data must have, and not at
-// all for a type that Plait does not compute with.
-func Tensor(name string, t tensor.Type, shape tensor.Shape, load func(size int) ([]byte, error)) (*tensor.Tensor, error) {
-	result := &tensor.Tensor{Type: t, Shape: shape}
-	if err := fill(result, load); err != nil {
-		if name == "" {
-			return nil, err
-		}
-		return nil, fmt.Errorf("tensor %q: %w", name, err)
-	}
-	return result, nil
-}
-
-func fill(t *tensor.Tensor, load func(size int) ([]byte, error)) error {
-	if t.Type <= 0 {
-		return errors.New("it has no element type")
-	}
-	size, err := t.Shape.Bytes(t.Type)
-	if err != nil || t.Type.Size() == 0 {
-		return err
-	}
-	data, err := load(size)
-	if err != nil {
-		return err
-	}
-	if len(data) > 0 {
-		t.Data = data[:len(data):len(data)]
-	}
-	return t.Check()
-}
 
 // Constant adds an initializer to a graph.
 func Constant(def *graph.Def, name string, t *tensor.Tensor) error {
@@ -74,12 +39,4 @@ func Inputs(def *graph.Def, listed []graph.Port, irVersion int64) error {
 		}
 	}
 	return nil
-}
-
-// Axis returns the axis of a declared size. Some exporters write a free one as a negative number.
-func Axis(size int64) graph.Axis {
-	if size < 0 {
-		return graph.Axis{Size: graph.Free}
-	}
-	return graph.Axis{Size: int(size)}
 }

@@ -8,34 +8,34 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
-type Kind byte
+type Content byte
 
 const (
-	KindNone     Kind = 0
-	KindTensor   Kind = 1
-	KindSequence Kind = 2
-	KindMap      Kind = 3
+	ContentNONE         Content = 0
+	ContentTensorType   Content = 1
+	ContentSequenceType Content = 2
+	ContentMapType      Content = 3
 )
 
-var EnumNamesKind = map[Kind]string{
-	KindNone:     "None",
-	KindTensor:   "Tensor",
-	KindSequence: "Sequence",
-	KindMap:      "Map",
+var EnumNamesContent = map[Content]string{
+	ContentNONE:         "NONE",
+	ContentTensorType:   "TensorType",
+	ContentSequenceType: "SequenceType",
+	ContentMapType:      "MapType",
 }
 
-var EnumValuesKind = map[string]Kind{
-	"None":     KindNone,
-	"Tensor":   KindTensor,
-	"Sequence": KindSequence,
-	"Map":      KindMap,
+var EnumValuesContent = map[string]Content{
+	"NONE":         ContentNONE,
+	"TensorType":   ContentTensorType,
+	"SequenceType": ContentSequenceType,
+	"MapType":      ContentMapType,
 }
 
-func (v Kind) String() string {
-	if s, ok := EnumNamesKind[v]; ok {
+func (v Content) String() string {
+	if s, ok := EnumNamesContent[v]; ok {
 		return s
 	}
-	return "Kind(" + strconv.FormatInt(int64(v), 10) + ")"
+	return "Content(" + strconv.FormatInt(int64(v), 10) + ")"
 }
 
 type SizeKind int8
@@ -359,13 +359,16 @@ func (rcv *Graph) OutputsLength() int {
 	return 0
 }
 
-func (rcv *Graph) SparseInitializers(j int) uint32 {
+func (rcv *Graph) SparseInitializers(obj *SparseTensor, j int) bool {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(18))
 	if o != 0 {
-		a := rcv._tab.Vector(o)
-		return rcv._tab.GetUint32(a + flatbuffers.UOffsetT(j*4))
+		x := rcv._tab.Vector(o)
+		x += flatbuffers.UOffsetT(j) * 4
+		x = rcv._tab.Indirect(x)
+		obj.Init(rcv._tab.Bytes, x)
+		return true
 	}
-	return 0
+	return false
 }
 
 func (rcv *Graph) SparseInitializersLength() int {
@@ -374,15 +377,6 @@ func (rcv *Graph) SparseInitializersLength() int {
 		return rcv._tab.VectorLen(o)
 	}
 	return 0
-}
-
-func (rcv *Graph) MutateSparseInitializers(j int, n uint32) bool {
-	o := flatbuffers.UOffsetT(rcv._tab.Offset(18))
-	if o != 0 {
-		a := rcv._tab.Vector(o)
-		return rcv._tab.MutateUint32(a+flatbuffers.UOffsetT(j*4), n)
-	}
-	return false
 }
 
 func GraphStart(builder *flatbuffers.Builder) {
@@ -933,8 +927,25 @@ func (rcv *Tensor) MutateData(j int, n byte) bool {
 	return false
 }
 
+func (rcv *Tensor) Texts(j int) []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(14))
+	if o != 0 {
+		a := rcv._tab.Vector(o)
+		return rcv._tab.ByteVector(a + flatbuffers.UOffsetT(j*4))
+	}
+	return nil
+}
+
+func (rcv *Tensor) TextsLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(14))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
 func TensorStart(builder *flatbuffers.Builder) {
-	builder.StartObject(5)
+	builder.StartObject(6)
 }
 func TensorAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(name), 0)
@@ -954,7 +965,119 @@ func TensorAddData(builder *flatbuffers.Builder, data flatbuffers.UOffsetT) {
 func TensorStartDataVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
 	return builder.StartVector(1, numElems, 1)
 }
+func TensorAddTexts(builder *flatbuffers.Builder, texts flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(5, flatbuffers.UOffsetT(texts), 0)
+}
+func TensorStartTextsVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(4, numElems, 4)
+}
 func TensorEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+type SparseTensor struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsSparseTensor(buf []byte, offset flatbuffers.UOffsetT) *SparseTensor {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &SparseTensor{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishSparseTensorBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsSparseTensor(buf []byte, offset flatbuffers.UOffsetT) *SparseTensor {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &SparseTensor{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedSparseTensorBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *SparseTensor) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *SparseTensor) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *SparseTensor) Values(obj *Tensor) *Tensor {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		x := rcv._tab.Indirect(o + rcv._tab.Pos)
+		if obj == nil {
+			obj = new(Tensor)
+		}
+		obj.Init(rcv._tab.Bytes, x)
+		return obj
+	}
+	return nil
+}
+
+func (rcv *SparseTensor) Indices(obj *Tensor) *Tensor {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		x := rcv._tab.Indirect(o + rcv._tab.Pos)
+		if obj == nil {
+			obj = new(Tensor)
+		}
+		obj.Init(rcv._tab.Bytes, x)
+		return obj
+	}
+	return nil
+}
+
+func (rcv *SparseTensor) Shape(j int) int64 {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		a := rcv._tab.Vector(o)
+		return rcv._tab.GetInt64(a + flatbuffers.UOffsetT(j*8))
+	}
+	return 0
+}
+
+func (rcv *SparseTensor) ShapeLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
+func (rcv *SparseTensor) MutateShape(j int, n int64) bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		a := rcv._tab.Vector(o)
+		return rcv._tab.MutateInt64(a+flatbuffers.UOffsetT(j*8), n)
+	}
+	return false
+}
+
+func SparseTensorStart(builder *flatbuffers.Builder) {
+	builder.StartObject(3)
+}
+func SparseTensorAddValues(builder *flatbuffers.Builder, values flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(values), 0)
+}
+func SparseTensorAddIndices(builder *flatbuffers.Builder, indices flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(indices), 0)
+}
+func SparseTensorAddShape(builder *flatbuffers.Builder, shape flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(2, flatbuffers.UOffsetT(shape), 0)
+}
+func SparseTensorStartShapeVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(8, numElems, 8)
+}
+func SparseTensorEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 
@@ -1062,24 +1185,81 @@ func (rcv *Type) Table() flatbuffers.Table {
 	return rcv._tab
 }
 
-func (rcv *Type) Kind() Kind {
+func (rcv *Type) ContentType() Content {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
 	if o != 0 {
-		return Kind(rcv._tab.GetByte(o + rcv._tab.Pos))
+		return Content(rcv._tab.GetByte(o + rcv._tab.Pos))
 	}
 	return 0
 }
 
-func (rcv *Type) MutateKind(n Kind) bool {
+func (rcv *Type) MutateContentType(n Content) bool {
 	return rcv._tab.MutateByteSlot(6, byte(n))
 }
 
-func (rcv *Type) Tensor(obj *TensorType) *TensorType {
+func (rcv *Type) Content(obj *flatbuffers.Table) bool {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		rcv._tab.Union(obj, o)
+		return true
+	}
+	return false
+}
+
+func TypeStart(builder *flatbuffers.Builder) {
+	builder.StartObject(3)
+}
+func TypeAddContentType(builder *flatbuffers.Builder, contentType Content) {
+	builder.PrependByteSlot(1, byte(contentType), 0)
+}
+func TypeAddContent(builder *flatbuffers.Builder, content flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(2, flatbuffers.UOffsetT(content), 0)
+}
+func TypeEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+type SequenceType struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsSequenceType(buf []byte, offset flatbuffers.UOffsetT) *SequenceType {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &SequenceType{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishSequenceTypeBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsSequenceType(buf []byte, offset flatbuffers.UOffsetT) *SequenceType {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &SequenceType{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedSequenceTypeBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *SequenceType) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *SequenceType) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *SequenceType) Item(obj *Type) *Type {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
 	if o != 0 {
 		x := rcv._tab.Indirect(o + rcv._tab.Pos)
 		if obj == nil {
-			obj = new(TensorType)
+			obj = new(Type)
 		}
 		obj.Init(rcv._tab.Bytes, x)
 		return obj
@@ -1087,16 +1267,86 @@ func (rcv *Type) Tensor(obj *TensorType) *TensorType {
 	return nil
 }
 
-func TypeStart(builder *flatbuffers.Builder) {
-	builder.StartObject(3)
+func SequenceTypeStart(builder *flatbuffers.Builder) {
+	builder.StartObject(1)
 }
-func TypeAddKind(builder *flatbuffers.Builder, kind Kind) {
-	builder.PrependByteSlot(1, byte(kind), 0)
+func SequenceTypeAddItem(builder *flatbuffers.Builder, item flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(item), 0)
 }
-func TypeAddTensor(builder *flatbuffers.Builder, tensor flatbuffers.UOffsetT) {
-	builder.PrependUOffsetTSlot(2, flatbuffers.UOffsetT(tensor), 0)
+func SequenceTypeEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
 }
-func TypeEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+
+type MapType struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsMapType(buf []byte, offset flatbuffers.UOffsetT) *MapType {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &MapType{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishMapTypeBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsMapType(buf []byte, offset flatbuffers.UOffsetT) *MapType {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &MapType{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedMapTypeBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *MapType) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *MapType) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *MapType) Key() int32 {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		return rcv._tab.GetInt32(o + rcv._tab.Pos)
+	}
+	return 0
+}
+
+func (rcv *MapType) MutateKey(n int32) bool {
+	return rcv._tab.MutateInt32Slot(4, n)
+}
+
+func (rcv *MapType) Value(obj *Type) *Type {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		x := rcv._tab.Indirect(o + rcv._tab.Pos)
+		if obj == nil {
+			obj = new(Type)
+		}
+		obj.Init(rcv._tab.Bytes, x)
+		return obj
+	}
+	return nil
+}
+
+func MapTypeStart(builder *flatbuffers.Builder) {
+	builder.StartObject(2)
+}
+func MapTypeAddKey(builder *flatbuffers.Builder, key int32) {
+	builder.PrependInt32Slot(0, key, 0)
+}
+func MapTypeAddValue(builder *flatbuffers.Builder, value flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(value), 0)
+}
+func MapTypeEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 
