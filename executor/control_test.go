@@ -104,7 +104,7 @@ func TestControlFlowChecksWhatSteersIt(t *testing.T) {
 				return []string{b.Op("Range", b.Const(number(0)), i, b.Const(number(1)))}
 			})...)
 		},
-		"(Scan): scanned input 1 has shape [4], expected a first axis like that of the first, [3]": func(b *graphtest.Builder) {
+		"(Scan): scanned input 1 has length 4, expected 3 like the first": func(b *graphtest.Builder) {
 			body := b.Sub(2, func(in []string) []string { return []string{b.Op("Add", in[0], in[1])} })
 			b.Output(b.With("Scan", graph.Attrs{"body": body, "num_scan_inputs": 2}, b.Input(free), b.Input(graphtest.Free{Name: "m", Size: 4})))
 		},

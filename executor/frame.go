@@ -116,7 +116,7 @@ func (f *frame) furnish(function *plan.Function) (err error) {
 		}
 		c := &f.nodes[i].Context
 		c.Inputs, c.Outputs, c.Stream, c.Run = plan.Pick(f.slots, n.Inputs), plan.Pick(f.slots, n.Outputs), f.streams[n.Lane], &f.run.shared
-		if n.Allocates {
+		if n.Timing == plan.Late {
 			c.Allocator = func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
 				return f.allocate(n, i, t, shape, size)
 			}

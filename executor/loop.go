@@ -24,6 +24,7 @@ type loop struct {
 	inputs    []*tensor.Tensor // of the body
 	owned     []tensor.Tensor  // those of them that change
 	sliced    []*tensor.Tensor
+	recoded   []*lease // for each of those that is of strings, this iteration's part
 
 	// The body writes each carried value, and its condition, beside the one that it reads. So no
 	// value can be overwritten while it is read under another name.
@@ -36,18 +37,12 @@ type result struct {
 	buffers [2]*lease // for the even iterations and the odd
 }
 
-// stack holds an output of each iteration. The body writes straight to its end.
-type stack struct {
-	tensor.Tensor // one element, with the data of all
-	buffer        *lease
-}
-
 func newLoop(r *run, n *plan.Node) *loop {
 	body := n.Bodies[0]
 	l := &loop{
 		Control: n.Control, run: r, iteration: make([]int64, 1), holds: make([]bool, 1),
 		inputs: make([]*tensor.Tensor, len(body.Inputs)), owned: make([]tensor.Tensor, graph.LoopCarried+n.Control.Carried+n.Control.Sliced),
-		stacks: make([]stack, len(n.Outputs)-n.Control.Carried),
+		recoded: make([]*lease, n.Control.Sliced), stacks: make([]stack, len(n.Outputs)-n.Control.Carried),
 	}
 	l.results, l.allocator = make([]result, len(body.Outputs)-len(l.stacks)), l.allocate
 	l.owned[graph.LoopTrips] = *tensor.Of(body.Slots[body.Inputs[graph.LoopTrips]].Shape, l.iteration)
@@ -75,7 +70,9 @@ func (f *frame) iterate(n *plan.Node) (_ *frame, err error) {
 		return nil, err
 	}
 	if l.holds[0] && l.iteration[0] < l.trips {
-		l.slice()
+		if err := l.slice(); err != nil {
+			return nil, err
+		}
 		return state.body.enter(l.inputs)
 	}
 	err = l.deliver(&state.Context, state.body)
@@ -107,20 +104,42 @@ func (l *loop) begin(c *kernel.Context) (err error) {
 		l.sliced = c.Inputs[graph.LoopCarried+l.Carried:][:l.Sliced]
 	}
 	for i, t := range l.sliced {
-		if len(t.Shape) == 0 || t.Shape[0] != l.sliced[0].Shape[0] {
-			return fmt.Errorf("scanned input %d has shape %v, expected a first axis like that of the first, %v", i, t.Shape, l.sliced[0].Shape)
+		var length int
+		switch {
+		case t.Type.IsSequence():
+			length = tensor.ItemCount(t)
+		case len(t.Shape) == 0 || t.Type.Packed():
+			return fmt.Errorf("scanned input %d is %v %v, which cannot be scanned", i, t.Type, t.Shape)
+		default:
+			length, l.owned[graph.LoopCarried+l.Carried+i].Shape = t.Shape[0], t.Shape[1:]
 		}
-		l.trips, l.owned[graph.LoopCarried+l.Carried+i].Shape = int64(t.Shape[0]), t.Shape[1:]
+		if i > 0 && int64(length) != l.trips {
+			return fmt.Errorf("scanned input %d has length %d, expected %d like the first", i, length, l.trips)
+		}
+		l.trips = int64(length)
 	}
 	return nil
 }
 
 // slice points the body at this iteration's part of each sliced input.
-func (l *loop) slice() {
+func (l *loop) slice() (err error) {
 	for i, whole := range l.sliced {
-		size := len(whole.Data) / whole.Shape[0]
-		l.owned[graph.LoopCarried+l.Carried+i].Data = whole.Data[int(l.iteration[0])*size:][:size]
+		switch part, index := &l.owned[graph.LoopCarried+l.Carried+i], int(l.iteration[0]); {
+		case whole.Type.IsSequence():
+			*part = *tensor.Item(whole, index)
+		case whole.Type == tensor.String:
+			count := part.Shape.Count()
+			texts := tensor.EncodeTexts(part.Shape, tensor.Indexed(count, func(j int) []byte { return tensor.Text(whole, index*count+j) }))
+			if part.Data, err = l.reserve(&l.recoded[i], texts.Size); err != nil {
+				return err
+			}
+			texts.Write(part.Data)
+		default:
+			size := len(whole.Data) / whole.Shape[0]
+			part.Data = whole.Data[index*size:][:size]
+		}
 	}
+	return nil
 }
 
 // advance makes the results of an iteration the inputs of the next.
@@ -142,66 +161,46 @@ func (l *loop) allocate(i int, t tensor.Type, shape tensor.Shape, size int) (_ [
 		return l.extend(i-len(l.results), t, shape, size)
 	}
 	r := &l.results[i]
-	buffer := &r.buffers[l.iteration[0]&1]
+	r.Type, r.Shape = t, shape
+	r.Data, err = l.reserve(&r.buffers[l.iteration[0]&1], size)
+	return r.Data, err
+}
+
+// reserve returns memory in a buffer, which it replaces if that is too small.
+func (l *loop) reserve(buffer **lease, size int) (_ []byte, err error) {
 	if *buffer == nil || len((*buffer).Bytes) < size {
 		l.run.pool.reclaim(buffer)
 		if *buffer, err = l.run.take(plan.Host, size, nil, 1); err != nil {
 			return nil, err
 		}
 	}
-	r.Tensor = tensor.Tensor{Type: t, Shape: shape, Data: (*buffer).Bytes[:size:size]}
-	return r.Data, nil
-}
-
-// extend returns the place of one more element in a stack, which doubles when it is full.
-func (l *loop) extend(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
-	s := &l.stacks[i]
-	if l.iteration[0] == 0 {
-		s.Tensor = tensor.Tensor{Type: t, Shape: shape}
-	} else if t != s.Type || !slices.Equal(shape, s.Shape) {
-		return nil, fmt.Errorf("stacked output %d is %v %v in iteration %d, but was %v %v before", i, t, shape, l.iteration[0], s.Type, s.Shape)
-	}
-	if used := len(s.Data); used+size > cap(s.Data) {
-		larger, err := l.run.take(plan.Host, 2*used+size, nil, 1)
-		if err != nil {
-			return nil, err
-		}
-		s.Data = append(larger.Bytes[:0:len(larger.Bytes)], s.Data...)
-		l.run.pool.reclaim(&s.buffer)
-		s.buffer = larger
-	}
-	s.Data = s.Data[:len(s.Data)+size]
-	return s.Data[len(s.Data)-size : len(s.Data) : len(s.Data)], nil
+	return (*buffer).Bytes[:size:size], nil
 }
 
 // deliver copies the last carried values and the stacks to the node's outputs.
-func (l *loop) deliver(c *kernel.Context, body *frame) error {
-	for i := range c.Outputs {
-		var result tensor.Tensor
+func (l *loop) deliver(c *kernel.Context, body *frame) (err error) {
+	for i := 0; err == nil && i < len(c.Outputs); i++ {
 		switch stacked := i - l.Carried; {
 		case stacked < 0:
-			result = l.owned[graph.LoopCarried+i]
+			err = c.Copy(i, &l.owned[graph.LoopCarried+i])
 		case l.iteration[0] > 0:
-			result = l.stacks[stacked].Tensor
-			result.Shape = slices.Concat(tensor.Shape{int(l.iteration[0])}, result.Shape)
+			err = l.stacks[stacked].deliver(c, i, int(l.iteration[0]))
 		default:
-			result = l.emptyStack(stacked, body)
+			err = c.Copy(i, l.emptyStack(stacked, body))
 		}
-		output, err := c.Allocate(i, result.Type, result.Shape)
-		if err != nil {
-			return err
-		}
-		copy(output.Data, result.Data)
 	}
-	return nil
+	return err
 }
 
 // emptyStack returns a stack after no iterations. Its elements have the shape that they would have
 // had, if the shapes of the body's inputs tell that, and else as much of it as was known at load.
-func (l *loop) emptyStack(i int, body *frame) tensor.Tensor {
+func (l *loop) emptyStack(i int, body *frame) *tensor.Tensor {
 	slot := body.source.Outputs[len(l.results)+i]
+	if t := body.source.Slots[slot].Type; t.IsSequence() {
+		return tensor.EncodeItems(t).Tensor()
+	}
 	// A type that only an iteration could have told is as good as any, with no elements.
-	empty := tensor.Tensor{Type: cmp.Or(body.source.Slots[slot].Type, tensor.Float32), Shape: l.Empty[i]}
+	empty := &tensor.Tensor{Type: cmp.Or(body.source.Slots[slot].Type, tensor.Float32), Shape: l.Empty[i]}
 	if body.source.Timing(slot) != plan.Late && body.layOut(l.inputs) == nil {
 		empty.Shape = slices.Concat(tensor.Shape{0}, body.slots[slot].Shape)
 	}
@@ -215,6 +214,9 @@ func (l *loop) release() {
 	}
 	for i := range l.stacks {
 		l.run.pool.reclaim(&l.stacks[i].buffer)
+	}
+	for i := range l.recoded {
+		l.run.pool.reclaim(&l.recoded[i])
 	}
 	clear(l.owned[graph.LoopCarried:])
 }

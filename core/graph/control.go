@@ -13,7 +13,8 @@ const (
 	// carried, the sliced and the captured values. Its body takes the iteration's number, the
 	// condition, the carried values, a slice along the first axis of each sliced one, and the
 	// captured ones. The body gives a new condition if it Stops, new carried values, and values to
-	// stack. The node gives the last carried values, and the stacks.
+	// stack. The node gives the last carried values, and the stacks. The slices of a sequence are its
+	// items, and a stack of sequences is the one sequence that has all their items.
 	OpLoop Op = "plait.Loop"
 	// OpCall has the inputs and outputs of its body, which may call itself.
 	OpCall Op = "plait.Call"

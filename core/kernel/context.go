@@ -66,6 +66,15 @@ func (c *Context) Emit(i int, e tensor.Encoding) error {
 	return err
 }
 
+// Copy is Allocate for an output that is a copy of a value of any type.
+func (c *Context) Copy(i int, value *tensor.Tensor) error {
+	output, err := c.allocate(i, value.Type, value.Shape, len(value.Data))
+	if err == nil {
+		copy(output.Data, value.Data)
+	}
+	return err
+}
+
 func (c *Context) allocate(i int, t tensor.Type, shape tensor.Shape, size int) (*tensor.Tensor, error) {
 	data, err := c.Allocator(i, t, shape, size)
 	if err != nil {

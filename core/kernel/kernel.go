@@ -37,8 +37,8 @@ type Traits struct {
 	InPlace []int
 	// View says that the only output is the data of the first input. There is nothing to launch.
 	View bool
-	// Allocates says that only the launch can tell the output shapes. It calls Context.Allocate for
-	// each output, and its Work has no Outputs.
+	// Allocates says that only the launch can tell the output shapes, or their sizes where they are
+	// Encoded. It calls Context.Allocate, Emit or Copy for each output, and its Work has no Outputs.
 	Allocates bool
 }
 

@@ -13,7 +13,7 @@ import (
 func init() { register(concat, splitOp) }
 
 var concat = Op{
-	Name: "Concat", Since: 4, T: Any, Inputs: []Input{{Name: "inputs", Variadic: true}}, Form: Movement, AnyRank: true,
+	Name: "Concat", Since: 4, T: Any | Strings, Inputs: []Input{{Name: "inputs", Variadic: true}}, Form: Movement, AnyRank: true,
 	Build: func(n *Node) Operator {
 		n.Require("axis")
 		axis := n.Int("axis", 0)
@@ -90,7 +90,7 @@ func mergeSizes(shape, other graph.Shape) bool {
 }
 
 var splitOp = Op{
-	Name: "Split", Since: 2, T: Any, MaxOutputs: Many, Form: Movement,
+	Name: "Split", Since: 2, T: Any | Strings, MaxOutputs: Many, Form: Movement,
 	Inputs: []Input{{Name: "input"}, {Name: "split", Types: Int64s, Optional: true, Shapes: true, AttrBefore: 13}},
 	Build: func(n *Node) Operator {
 		s := splitter{axis: n.Int("axis", 0), parts: n.Outputs, uneven: n.Version >= 18}

@@ -67,7 +67,7 @@ func inferLoop(n *graph.Node) error {
 	for i, element := range results[control.Carried:] {
 		// A symbolic size is not kept, since it is 0 after no iterations.
 		stack := numbersOf(&element.Fact)
-		if stack.Ranked {
+		if stack.Ranked && !stack.Type.IsSequence() {
 			stack.Shape = slices.Insert(stack.Shape, 0, trips)
 		}
 		n.Outputs[control.Carried+i].Fact = stack

@@ -12,7 +12,7 @@ import (
 func init() { register(depthToSpace, spaceToDepth) }
 
 var depthToSpace = Op{
-	Name: "DepthToSpace", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: Movement,
+	Name: "DepthToSpace", Since: 1, T: Any | Strings, Inputs: []Input{{Name: "input"}}, Form: Movement,
 	Build: func(n *Node) Operator {
 		block, depthFirst := readBlockSize(n), n.Choice("mode", "DCR", "CRD") == "DCR"
 		return Operator{
@@ -37,7 +37,7 @@ var depthToSpace = Op{
 }
 
 var spaceToDepth = Op{
-	Name: "SpaceToDepth", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: Movement,
+	Name: "SpaceToDepth", Since: 1, T: Any | Strings, Inputs: []Input{{Name: "input"}}, Form: Movement,
 	Build: func(n *Node) Operator {
 		block := readBlockSize(n)
 		return Operator{

@@ -12,7 +12,7 @@ import (
 func init() { register(gather, gatherElements, gatherND) }
 
 var gather = Op{
-	Name: "Gather", Since: 1, T: Any, Form: Movement,
+	Name: "Gather", Since: 1, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "data"}, {Name: "indices", Types: Indices}},
 	Build: func(n *Node) Operator {
 		axis := n.Int("axis", 0)
@@ -88,7 +88,7 @@ func pickElements[E bitPattern](dst, src []byte, indices []int64) {
 }
 
 var gatherElements = Op{
-	Name: "GatherElements", Since: 11, T: Any, Form: Movement,
+	Name: "GatherElements", Since: 11, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "data"}, {Name: "indices", Types: Indices}},
 	Build: func(n *Node) Operator {
 		axis := n.Int("axis", 0)
@@ -154,7 +154,7 @@ func locateElements(data tensor.Shape, indices *tensor.Tensor, axis int, visit f
 }
 
 var gatherND = Op{
-	Name: "GatherND", Since: 11, T: Any, Form: Movement,
+	Name: "GatherND", Since: 11, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "data"}, {Name: "indices", Types: Indices}},
 	Build: func(n *Node) Operator {
 		batchAxes := n.Int("batch_dims", 0)

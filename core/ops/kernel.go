@@ -2,6 +2,7 @@ package ops
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -14,6 +15,11 @@ type Tiling func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work
 
 // Kernel returns the operator's plain kernel.
 func (o *Operator) Kernel() *kernel.Kernel {
+	if o.numbered != nil {
+		traits := o.op.Traits()
+		traits.Allocates = true
+		return &kernel.Kernel{Traits: traits, Name: "plain", Prepare: o.prepareNumbered}
+	}
 	return o.KernelWith("plain", func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: o.Run} })
 }
 
@@ -21,6 +27,7 @@ func (o *Operator) Kernel() *kernel.Kernel {
 // compute. So no tuned kernel checks a shape itself, and none meets one that is unchecked.
 func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
 	traits := o.op.Traits()
+	traits.Allocates = traits.Allocates || !traits.View && slices.ContainsFunc(o.Types, tensor.Type.Encoded)
 	return &kernel.Kernel{
 		Traits: traits, Name: name,
 		Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
@@ -45,7 +52,8 @@ func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
 	}
 }
 
-// Traits returns the traits of the operator's kernels, whatever their types and attributes.
+// Traits returns the traits of the operator's kernels, whatever their attributes. With Encoded
+// values, one may also allocate.
 func (op *Op) Traits() kernel.Traits {
 	traits := kernel.Traits{View: op.Form == View, Allocates: op.Form == Counted || op.Form == Custom}
 	for i, input := range op.Inputs {

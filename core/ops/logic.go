@@ -61,7 +61,7 @@ func connective(name graph.Op, f func(a, b int64) int64) Op {
 }
 
 var equal = Op{
-	Name: "Equal", Since: 1, T: Any, Inputs: pair, Form: Elementwise,
+	Name: "Equal", Since: 1, T: Any | Strings, Inputs: pair, Form: Elementwise,
 	Build: func(n *Node) Operator {
 		return Operator{
 			Types: []tensor.Type{tensor.Bool},
@@ -109,7 +109,7 @@ var isInf = Op{
 }
 
 var where = Op{
-	Name: "Where", Since: 9, T: Any, Form: Elementwise,
+	Name: "Where", Since: 9, T: Any | Strings, Form: Elementwise,
 	Inputs: []Input{{Name: "condition", Types: Bools}, {Name: "X"}, {Name: "Y"}},
 	Build: func(n *Node) Operator {
 		return Operator{

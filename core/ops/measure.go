@@ -11,7 +11,7 @@ import (
 func init() { register(shapeOp, sizeOp) }
 
 var shapeOp = Op{
-	Name: "Shape", Since: 1, T: Any, Inputs: []Input{{Name: "data"}}, Form: Measure, AnyRank: true,
+	Name: "Shape", Since: 1, T: Tensors, Inputs: []Input{{Name: "data"}}, Form: Measure, AnyRank: true,
 	Build: func(n *Node) Operator {
 		start, end := n.Int("start", 0), n.Int("end", tensor.MaxRank)
 		return Operator{
@@ -43,7 +43,7 @@ func axesBetween[T any](sizes []T, start, end int) []T {
 }
 
 var sizeOp = Op{
-	Name: "Size", Since: 1, T: Any, Inputs: []Input{{Name: "data"}}, Form: Measure, AnyRank: true,
+	Name: "Size", Since: 1, T: Tensors, Inputs: []Input{{Name: "data"}}, Form: Measure, AnyRank: true,
 	Build: func(*Node) Operator {
 		return Operator{
 			Types: []tensor.Type{tensor.Int64},

@@ -10,7 +10,7 @@ func init() { register(nonZero) }
 
 // nonZero takes a scalar for a vector of one element, as ONNX Runtime does.
 var nonZero = Op{
-	Name: "NonZero", Since: 9, T: Any, Inputs: []Input{{Name: "X"}}, Form: Counted, AnyRank: true,
+	Name: "NonZero", Since: 9, T: Any | Strings, Inputs: []Input{{Name: "X"}}, Form: Counted, AnyRank: true,
 	Build: func(*Node) Operator {
 		return Operator{
 			Types: []tensor.Type{tensor.Int64},

@@ -23,6 +23,10 @@ type Op struct {
 	// Build tells later versions apart by Node.Version.
 	Since int
 	// T is the types allowed for those inputs that state none. A node's all have the same one.
+	//
+	// An operator whose T has both Strings and int64 must only move or compare elements. For strings,
+	// it runs on int64 numbers that stand for them (numbering.go), and 0 is the empty string. One that
+	// reads the text of strings, and takes int64 too, states the Types of its inputs instead.
 	T      Types
 	Inputs []Input
 	// MaxOutputs is the most outputs that a node may have, if that is more than one.
@@ -53,7 +57,8 @@ const (
 	// Measure reads only the shape of its input.
 	Measure
 	// Counted has output shapes that depend on all the data. Its shape rule gives what is known
-	// without them, and its Run allocates the outputs.
+	// without them, and its Run allocates the outputs. So does the Run of any form, for a node that
+	// has an Encoded output.
 	Counted
 	// Custom is a user's operator. Its Run allocates the outputs, and may give other results for the
 	// same inputs, so it is never folded.
@@ -97,7 +102,8 @@ type Operator struct {
 	// load, for a small output. Movement and View operators need none.
 	Elems func(in []*graph.Fact, out graph.Shape) []graph.Dim
 
-	op *Op
+	op       *Op
+	numbered *Operator // for int64, if that serves this one's strings
 }
 
 // ShapeRule checks the shapes of the inputs, of which an absent one is nil, and returns those of the

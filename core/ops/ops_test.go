@@ -132,6 +132,18 @@ func assertSame(t *testing.T, want, got *tensor.Tensor) {
 	require.NoError(t, want.Check())
 	require.Equal(t, want.Type, got.Type)
 	require.Equal(t, want.Shape.String(), got.Shape.String())
+	if want.Type.IsContainer() {
+		require.Equal(t, tensor.ItemCount(want), tensor.ItemCount(got))
+		for i, item := range tensor.Items(want) {
+			assertSame(t, item, tensor.Item(got, i))
+		}
+		return
+	}
+	if want.Type == tensor.String {
+		require.NoError(t, got.Check())
+		assert.Equal(t, tensor.Strings(want), tensor.Strings(got))
+		return
+	}
 	if !ops.Floats.Has(want.Type) {
 		assert.Equal(t, tensor.Widen[int64](want), tensor.Widen[int64](got))
 		return

@@ -14,7 +14,7 @@ func init() { register(pad) }
 
 // A negative pad crops, and does so first: the other side repeats only what is left.
 var pad = Op{
-	Name: "Pad", Since: 2, T: Any, AnyRank: true,
+	Name: "Pad", Since: 2, T: Any | Strings, AnyRank: true,
 	Inputs: []Input{
 		{Name: "data"},
 		{Name: "pads", Types: Int64s, Shapes: true, AttrBefore: 11},

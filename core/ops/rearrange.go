@@ -13,7 +13,7 @@ import (
 func init() { register(transpose, expand, tile) }
 
 var transpose = Op{
-	Name: "Transpose", Since: 1, T: Any, Inputs: []Input{{Name: "data"}}, Form: Movement, AnyRank: true,
+	Name: "Transpose", Since: 1, T: Any | Strings, Inputs: []Input{{Name: "data"}}, Form: Movement, AnyRank: true,
 	Build: func(n *Node) Operator {
 		perm := n.Ints("perm")
 		if !slices.Equal(slices.Sorted(slices.Values(perm)), tensor.FirstAxes(len(perm))) {
@@ -51,7 +51,7 @@ func transposed[T any](byAxis []T, perm []int) []T {
 }
 
 var expand = Op{
-	Name: "Expand", Since: 8, T: Any, Form: Movement,
+	Name: "Expand", Since: 8, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "input"}, {Name: "shape", Types: Int64s, Shapes: true}},
 	Build: func(*Node) Operator {
 		return Operator{
@@ -73,7 +73,7 @@ var expand = Op{
 }
 
 var tile = Op{
-	Name: "Tile", Since: 6, T: Any, Form: Movement, AnyRank: true,
+	Name: "Tile", Since: 6, T: Any | Strings, Form: Movement, AnyRank: true,
 	Inputs: []Input{{Name: "input"}, {Name: "repeats", Types: Int64s, Shapes: true}},
 	Build:  func(*Node) Operator { return Operator{Shape: tiledShape, Run: tileInput} },
 }

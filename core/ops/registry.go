@@ -37,14 +37,22 @@ func (r Registry) Build(n *graph.Node) (*Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	operator := op.Build(node)
+	operator := op.build(node)
+	if op.isNumbered(node) {
+		operator.numbered = op.build(op.withNumbers(*node))
+	}
 	if err := node.Done(); err != nil {
 		return nil, err
 	}
+	return operator, nil
+}
+
+func (op *Op) build(node *Node) *Operator {
+	operator := op.Build(node)
 	types := slices.Repeat([]tensor.Type{node.T}, node.Outputs)
 	copy(types, operator.Types)
 	operator.op, operator.Types = op, types
-	return &operator, nil
+	return &operator
 }
 
 // find returns the operator of a node, and does the part of Build that needs no types.
@@ -86,6 +94,9 @@ func (op *Op) promoteAttrs(n *graph.Node) error {
 		case float32:
 			if n.Inputs[0].Type == 0 {
 				return graph.Unsupportedf("attribute %q takes the type of input 0, which only a run tells", name)
+			}
+			if n.Inputs[0].Type.Encoded() {
+				return fmt.Errorf("attribute %q is a number, but input 0 is %v", name, n.Inputs[0].Type)
 			}
 			constant = tensor.Narrow(n.Inputs[0].Type, tensor.Shape{}, []float64{float64(attr)})
 		default:

@@ -15,7 +15,7 @@ func init() { register(scatterElements, scatterND) }
 var scatterInputs = []Input{{Name: "data"}, {Name: "indices", Types: Indices}, {Name: "updates"}}
 
 var scatterElements = Op{
-	Name: "ScatterElements", Since: 11, T: Any, Inputs: scatterInputs,
+	Name: "ScatterElements", Since: 11, T: Any | Strings, Inputs: scatterInputs,
 	Build: func(n *Node) Operator {
 		axis, update := n.Int("axis", 0), readUpdater(n)
 		return Operator{
@@ -37,7 +37,7 @@ var scatterElements = Op{
 }
 
 var scatterND = Op{
-	Name: "ScatterND", Since: 11, T: Any, Inputs: scatterInputs,
+	Name: "ScatterND", Since: 11, T: Any | Strings, Inputs: scatterInputs,
 	Build: func(n *Node) Operator {
 		update := readUpdater(n)
 		return Operator{Shape: scatteredTuplesShape, Run: func(c *kernel.Context) error { return scatterTuples(c, update) }}
@@ -88,7 +88,11 @@ func scatterTuples(c *kernel.Context, update updater) error {
 type updater func(output, updates *tensor.Tensor, first int, rows []int64, length int)
 
 func readUpdater(n *Node) updater {
-	switch n.Choice("reduction", "none", "add", "mul", "max", "min") {
+	reduction := n.Choice("reduction", "none", "add", "mul", "max", "min")
+	if n.T == tensor.String && (reduction == "add" || reduction == "mul") {
+		n.Fail(graph.Unsupportedf("reduction %q is not supported for strings", reduction))
+	}
+	switch reduction {
 	case "add":
 		return byWide(n.T, combining(plus[float64]), combining(plus[int64]), combining(plus[uint64]))
 	case "mul":

@@ -12,7 +12,7 @@ import (
 func init() { register(slice) }
 
 var slice = Op{
-	Name: "Slice", Since: 1, T: Any, Form: Movement, AnyRank: true,
+	Name: "Slice", Since: 1, T: Any | Strings, Form: Movement, AnyRank: true,
 	Inputs: []Input{
 		{Name: "data"},
 		{Name: "starts", Types: Indices, Shapes: true, AttrBefore: 10},

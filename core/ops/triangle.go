@@ -11,7 +11,7 @@ import (
 func init() { register(trilu) }
 
 var trilu = Op{
-	Name: "Trilu", Since: 14, T: Any,
+	Name: "Trilu", Since: 14, T: Any | Strings,
 	Inputs: []Input{{Name: "input"}, {Name: "k", Types: Int64s, Optional: true}},
 	Build: func(n *Node) Operator {
 		upper := n.Bool("upper", true)

@@ -11,12 +11,12 @@ import (
 func init() { register(identity, reshape, flatten, squeeze, unsqueeze) }
 
 var identity = Op{
-	Name: "Identity", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: View,
+	Name: "Identity", Since: 1, T: Values, Inputs: []Input{{Name: "input"}}, Form: View,
 	Build: func(*Node) Operator { return Operator{Shape: sameShape} },
 }
 
 var reshape = Op{
-	Name: "Reshape", Since: 5, T: Any, Form: View, AnyRank: true,
+	Name: "Reshape", Since: 5, T: Tensors, Form: View, AnyRank: true,
 	Inputs: []Input{{Name: "data"}, {Name: "shape", Types: Int64s, Shapes: true}},
 	Build: func(n *Node) Operator {
 		allowZero := n.Bool("allowzero", false)
@@ -80,7 +80,7 @@ func standsForItself(dim graph.Dim, data *graph.Fact, axis int, allowZero bool) 
 }
 
 var flatten = Op{
-	Name: "Flatten", Since: 1, T: Any, Inputs: []Input{{Name: "input"}}, Form: View, AnyRank: true,
+	Name: "Flatten", Since: 1, T: Tensors, Inputs: []Input{{Name: "input"}}, Form: View, AnyRank: true,
 	Build: func(n *Node) Operator {
 		axis := n.Int("axis", 1)
 		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
@@ -98,7 +98,7 @@ var flatten = Op{
 }
 
 var squeeze = Op{
-	Name: "Squeeze", Since: 1, T: Any, Form: View,
+	Name: "Squeeze", Since: 1, T: Tensors, Form: View,
 	Inputs: []Input{{Name: "data"}, {Name: "axes", Types: Int64s, Optional: true, Shapes: true, AttrBefore: 13}},
 	Build: func(*Node) Operator {
 		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
@@ -131,7 +131,7 @@ var squeeze = Op{
 }
 
 var unsqueeze = Op{
-	Name: "Unsqueeze", Since: 1, T: Any, Form: View,
+	Name: "Unsqueeze", Since: 1, T: Tensors, Form: View,
 	Inputs: []Input{{Name: "data"}, {Name: "axes", Types: Int64s, Shapes: true, AttrBefore: 13}},
 	Build: func(*Node) Operator {
 		return Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {

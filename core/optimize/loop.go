@@ -82,6 +82,9 @@ func (x expander) addLoop(p *graph.Patch, l loop) ([]*graph.Value, error) {
 	}
 	declared := l.body.Outputs[len(l.body.Outputs)-len(results):]
 	for i := len(l.carried); i < len(results); i++ {
+		if t := results[i].Type; t.IsContainer() || t.Packed() {
+			return nil, graph.Unsupportedf("it stacks values of type %v, which is not supported", t)
+		}
 		control.Empty = append(control.Empty, emptyStack(&results[i].Fact, declared[i]))
 	}
 	control.Bodies = []*graph.Body{{Name: fmt.Sprint("body of ", l.node.Origin), Graph: g}}
@@ -102,6 +105,9 @@ func (x expander) linkLoop(l loop) (*graph.Graph, error) {
 		inputs = append(inputs, x.parameter(x.doubts.carried(&v.Fact)))
 	}
 	for _, v := range l.sliced {
+		if v.Type.IsContainer() || v.Type.Packed() {
+			return nil, graph.Unsupportedf("it scans a value of type %v, which is not supported", v.Type)
+		}
 		slice := graph.Fact{Type: v.Type}
 		if len(v.Shape) > 0 {
 			slice.Ranked, slice.Shape = true, v.Shape[1:]

@@ -34,7 +34,7 @@ func likeness(n *graph.Node) string {
 		case v == nil:
 			key = append(key, 0)
 		case v.Const == nil:
-			key = append(key, 1, byte(v.Type))
+			key = Signature(append(key, 1), []*tensor.Tensor{{Type: v.Type}})
 		default:
 			key = Signature(append(key, 2), []*tensor.Tensor{v.Const})
 			if len(v.Const.Data) <= kernel.SmallConstant {

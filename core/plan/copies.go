@@ -10,6 +10,9 @@ import (
 func copying(name string, move func(c *kernel.Context, dst, src []byte) error) *kernel.Kernel {
 	launch := func(c *kernel.Context) error { return move(c, c.Outputs[0].Data, c.Inputs[0].Data) }
 	return &kernel.Kernel{Name: name, Prepare: func(in []*tensor.Tensor) (kernel.Work, error) {
+		if in[0].Type.Encoded() { // It is on the host, and only its data tells its size.
+			return kernel.Work{Launch: func(c *kernel.Context) error { return c.Copy(0, c.Inputs[0]) }}, nil
+		}
 		return kernel.Work{Outputs: []tensor.Shape{in[0].Shape}, Types: []tensor.Type{in[0].Type}, Launch: launch}, nil
 	}}
 }
@@ -34,7 +37,7 @@ func (f *Function) addCopy(source, place int) int {
 	case from != Host:
 		n.Kernel = download
 	}
-	if f.Timing(source) == Late || f.Slots[source].Type == 0 {
+	if t := f.Slots[source].Type; f.Timing(source) == Late || t == 0 || t.Encoded() {
 		n.Timing = Late
 	}
 	f.Nodes = append(f.Nodes, n)

@@ -128,13 +128,14 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 	return node, err
 }
 
+// isFixed reports whether the sizes of the values, in bytes, are the same in every run.
 func isFixed(values ...*graph.Value) bool {
 	return !slices.ContainsFunc(values, func(v *graph.Value) bool {
 		if v == nil {
 			return false
 		}
 		_, fixed := v.Shape.Sizes()
-		return !fixed || !v.Ranked
+		return !fixed || !v.Ranked || v.Type.Encoded()
 	})
 }
 

@@ -39,7 +39,7 @@ func (f *Function) ScratchSize(w *kernel.Work) int {
 func Signature(key []byte, tensors []*tensor.Tensor) []byte {
 	for _, t := range tensors {
 		if t != nil {
-			key = append(key, byte(t.Type), byte(len(t.Shape)))
+			key = append(binary.AppendUvarint(key, uint64(t.Type)), byte(len(t.Shape)))
 			for _, size := range t.Shape {
 				key = binary.AppendUvarint(key, uint64(size))
 			}

@@ -77,12 +77,13 @@ func (p *placer) place(n *graph.Node, op *ops.Op) {
 	}
 	// Shape arithmetic stays on the host, where it runs once for each layout.
 	arithmetic = arithmetic && (ops.Indices | ops.Bools).Has(n.Outputs[0].Type)
+	encoded := slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), func(v *graph.Value) bool { return v != nil && v.Type.Encoded() })
 
 	best := Host
 	switch {
 	case traits.View:
 		best = p.placeOf(n.Inputs[0])
-	case !arithmetic && !traits.Allocates:
+	case !arithmetic && !traits.Allocates && !encoded:
 		earliest := p.finish(n, moved, Host) + p.delivery(n, Host)
 		for place := Host + 1; place < len(p.options.Places); place++ {
 			if !p.options.Places[place].Supports(n) {

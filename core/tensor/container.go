@@ -1,5 +1,10 @@
 package tensor
 
+import (
+	"iter"
+	"slices"
+)
+
 // A container is a sequence, a map or an optional. It is a Tensor of no axes whose data encodes its
 // items, so it travels through plans, frames and loops as any other value does.
 //
@@ -98,22 +103,26 @@ func Item(container *Tensor, i int) *Tensor {
 }
 
 func itemHeader(item *Tensor) int { return (2 + len(item.Shape)) * wordSize }
-func itemSize(item *Tensor) int   { return itemHeader(item) + (len(item.Data)+wordSize-1)&^(wordSize-1) }
+func itemSize(item *Tensor) int   { return itemHeader(item) + (item.Size()+wordSize-1)&^(wordSize-1) }
 
 // EncodeItems describes a container of the given type. The items must be of its item type.
-func EncodeItems(t Type, items ...*Tensor) Encoding {
-	header := (1 + len(items)) * wordSize
-	size := header
-	for _, item := range items {
-		size += itemSize(item)
+func EncodeItems(t Type, items ...*Tensor) Encoding { return EncodeEach(t, slices.Values(items)) }
+
+// EncodeEach is EncodeItems for items that need not all be held at once. It goes through them twice.
+// An item that is not Encoded may have no data, and is then zeros, to be filled in through Item.
+func EncodeEach(t Type, items iter.Seq[*Tensor]) Encoding {
+	count, size := 0, wordSize
+	for item := range items {
+		count, size = count+1, min(size+wordSize+itemSize(item), maxBytes)
 	}
 	return Encoding{t, Shape{}, size, func(dst []byte) {
-		starts, at := As[int64](dst), header
-		starts[0] = int64(len(items))
-		for i, item := range items {
+		starts, at := As[int64](dst), (1+count)*wordSize
+		starts[0] = int64(count)
+		for item := range items {
 			record := dst[at:][:itemSize(item)]
-			starts[1+i], at = int64(at), at+len(record)
-			copy(As[int64](record), append([]int64{int64(len(item.Data)), int64(len(item.Shape))}, Int64s(item.Shape)...))
+			starts = starts[1:]
+			starts[0], at = int64(at), at+len(record)
+			copy(As[int64](record), append([]int64{int64(item.Size()), int64(len(item.Shape))}, Int64s(item.Shape)...))
 			record = record[itemHeader(item):]
 			clear(record[copy(record, item.Data):])
 		}

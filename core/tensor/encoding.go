@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"errors"
+	"iter"
 	"slices"
 )
 
@@ -25,19 +26,33 @@ func (e Encoding) Tensor() *Tensor {
 }
 
 // EncodeStrings describes a tensor of strings, of which there must be as many as the shape calls for.
-// The data is an int64 for each, which says where in the rest it ends, and then all their bytes.
 func EncodeStrings(shape Shape, elements []string) Encoding {
-	size := len(elements) * wordSize
-	for _, s := range elements {
-		size += len(s)
+	return EncodeTexts(shape, Indexed(len(elements), func(i int) string { return elements[i] }))
+}
+
+// EncodeTexts is EncodeStrings for elements that need not all be held at once. It goes through them twice.
+// The data is an int64 for each, which says where in the rest it ends, and then all their bytes.
+func EncodeTexts[S string | []byte](shape Shape, elements iter.Seq[S]) Encoding {
+	size := 0
+	for s := range elements {
+		size = min(size+wordSize+len(s), maxBytes) // No allocation of that size succeeds.
 	}
 	return Encoding{String, shape, size, func(dst []byte) {
-		ends, text, end := As[int64](dst), dst[len(elements)*wordSize:], 0
-		for i, s := range elements {
+		ends, text, end := As[int64](dst), dst[shape.Count()*wordSize:], 0
+		for s := range elements {
 			end += copy(text[end:], s)
-			ends[i] = int64(end)
+			ends[0], ends = int64(end), ends[1:]
 		}
 	}}
+}
+
+// Text returns the i-th element of a tensor of strings, without a copy.
+func Text(t *Tensor, i int) []byte {
+	ends, start := As[int64](t.Data), int64(0)
+	if i > 0 {
+		start = ends[i-1]
+	}
+	return t.Data[t.Shape.Count()*wordSize:][start:ends[i]:ends[i]]
 }
 
 // Strings returns a copy of the elements of a tensor of strings.

@@ -15,15 +15,15 @@ type buffer struct {
 
 // reserve gives a buffer the type and the shape of a tensor, and memory at a place. That is zeroed
 // if the buffer is new and on the host.
-func (s *Session) reserve(b *buffer, form tensor.Tensor, place int) error {
+func (s *Session) reserve(b *buffer, form tensor.Tensor, size, place int) error {
 	if b.place != place {
 		b.block.Free()
 	}
 	b.Tensor, b.place = form, place
-	if err := s.running.Heaps[place].Reserve(&b.block, form.Size()); err != nil {
+	if err := s.running.Heaps[place].Reserve(&b.block, size); err != nil {
 		return err
 	}
-	b.Data = b.block.Bytes[:form.Size()]
+	b.Data = b.block.Bytes[:size]
 	return nil
 }
 
@@ -38,7 +38,7 @@ func (s *Session) move(b *buffer, place int) error {
 		} else {
 			moved.place = place
 		}
-		err := s.reserve(&moved, b.Tensor, moved.place)
+		err := s.reserve(&moved, b.Tensor, len(b.Data), moved.place)
 		if err == nil {
 			err = device.Now(s.running.Heaps[on].Device, func(stream device.Stream) error { return copyOn(stream, moved.Data, b.Data) })
 		}

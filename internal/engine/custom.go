@@ -32,7 +32,7 @@ func (o *Options) Register(op CustomOp) error {
 	}
 	for i, t := range op.Types {
 		if t != 0 && t.Size() == 0 {
-			return Errorf(InvalidArgument, "operator %s: output %d has the type %v, which Plait lacks", op.Name, i, t)
+			return Errorf(InvalidArgument, "operator %s: output %d has the type %v, and custom operators take only types of whole bytes", op.Name, i, t)
 		}
 	}
 	o.Operators = append(slices.Clip(o.Operators), op)
@@ -82,6 +82,10 @@ func detached(attrs graph.Attrs) graph.Attrs {
 // checked holds a launch to its contract: each output once, of a type that it may have.
 func checked(launch ops.Run, declared []tensor.Type) ops.Run {
 	return func(c *kernel.Context) error {
+		// The type of an input may not have been known at load.
+		if i := slices.IndexFunc(c.Inputs, func(t *tensor.Tensor) bool { return t != nil && t.Type.Size() == 0 }); i >= 0 {
+			return graph.Unsupportedf("input %d is %v: custom operators take only types of whole bytes", i, c.Inputs[i].Type)
+		}
 		allocate, allocated := c.Allocator, make([]bool, len(declared))
 		defer func() { c.Allocator = allocate }()
 		c.Allocator = func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
@@ -91,7 +95,7 @@ func checked(launch ops.Run, declared []tensor.Type) ops.Run {
 			case allocated[i]:
 				return nil, fmt.Errorf("output %d is allocated twice", i)
 			case t.Size() == 0:
-				return nil, fmt.Errorf("output %d cannot have the type %v, which Plait lacks", i, t)
+				return nil, fmt.Errorf("output %d cannot have the type %v: custom operators take only types of whole bytes", i, t)
 			case declared[i] != 0 && declared[i] != t:
 				return nil, fmt.Errorf("output %d is %v, but was registered as %v", i, t, declared[i])
 			}

@@ -93,7 +93,7 @@ func TestACustomOperatorIsHeldToItsContract(t *testing.T) {
 		"output 0 is allocated twice":                     allocate(tensor.Float32, 0, 0),
 		"there is no output 1":                            allocate(tensor.Float32, 1),
 		"output 0 is int8, but was registered as float32": allocate(tensor.Int8, 0),
-		"cannot have the type float16":                    allocate(10, 0),
+		"cannot have the type complex64":                  allocate(14, 0),
 	} {
 		b := picking()
 		_, err := openWith(t, b, withOperator(t, launch, tensor.Float32)).Run(t.Context(), &Request{Inputs: b.Feeds})

@@ -111,7 +111,7 @@ func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, 
 	}
 	err = s.optimized(&v, facts, func(g *graph.Graph) error {
 		for i, output := range g.Outputs {
-			if output.Type != 0 && output.Type.Size() == 0 {
+			if output.Type != 0 && !output.Type.Supported() {
 				return graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
 			}
 			results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
@@ -174,7 +174,9 @@ func (s *Session) Plan(shapes []tensor.Shape) (p *plan.Plan, layout *plan.Layout
 			return Errorf(InvalidArgument, "got %s, but the model has %s", count(len(shapes), "shape"), names(s.Inputs()))
 		}
 		for i, port := range s.Inputs() {
-			inputs[i] = &tensor.Tensor{Type: port.Type, Shape: shapes[i]}
+			if inputs[i] = (&tensor.Tensor{Type: port.Type}); !port.Type.IsContainer() {
+				inputs[i].Shape = shapes[i]
+			}
 			if err := checkForm(&port, inputs[i]); err != nil {
 				return Errorf(InvalidArgument, "input %q: %w", port.Name, err)
 			}

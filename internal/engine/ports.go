@@ -51,7 +51,7 @@ func newPorts(def *graph.Def) (ports, error) {
 			return p, fmt.Errorf("input %q: %w", port.Name, err)
 		}
 		p.required, p.requiredPorts = append(p.required, i), append(p.requiredPorts, port)
-		for axis, declared := range port.Axes {
+		for axis, declared := range ownAxes(&port) {
 			if first, ok := named[declared.Name]; ok {
 				p.ties = append(p.ties, tie{first, place{i, axis}})
 			} else if declared.Name != "" {
@@ -63,6 +63,15 @@ func newPorts(def *graph.Def) (ports, error) {
 		p.outputNames = append(p.outputNames, port.Name)
 	}
 	return p, nil
+}
+
+// ownAxes returns the axes of the value itself. Those that a container declares are of each tensor in
+// it, where one name may stand for different sizes.
+func ownAxes(port *graph.Port) []graph.Axis {
+	if port.Type.IsContainer() {
+		return nil
+	}
+	return port.Axes
 }
 
 func valueNames(def *graph.Def) map[string]bool {
@@ -90,11 +99,11 @@ func (p *ports) checkValue(name string) error {
 
 func checkKind(port graph.Port) error {
 	switch {
-	case port.Kind != graph.KindTensor:
-		return graph.Unsupportedf("it is a %s, and only tensors are supported", port.Kind)
+	case port.Kind != graph.KindTensor && !port.Type.IsContainer():
+		return graph.Unsupportedf("it is a %s, which is not supported", port.Kind)
 	case port.Type == 0:
 		return errors.New("it has no type")
-	case port.Type.Size() == 0:
+	case !port.Type.Supported():
 		return graph.Unsupportedf("its type %v is not supported", port.Type)
 	}
 	return nil
@@ -117,17 +126,19 @@ func checkInputPort(port graph.Port) error {
 func (p *ports) settleOutputs(results []graph.Fact) error {
 	for i, result := range results {
 		port := &p.outputs[i]
-		if port.Type != 0 && result.Type != 0 && port.Type != result.Type {
+		// The standard is loose about whether a value that is there is optional.
+		loose := port.Type == tensor.OptionalOf(result.Type) || result.Type == tensor.OptionalOf(port.Type)
+		if port.Type != 0 && result.Type != 0 && port.Type != result.Type && !loose {
 			return fmt.Errorf("output %q is declared as %v, but the graph computes %v", port.Name, port.Type, result.Type)
 		}
-		port.Type = cmp.Or(port.Type, result.Type)
+		port.Type = cmp.Or(result.Type, port.Type)
 		if result.Type == 0 && port.Type != 0 {
 			p.promised[port.Name] = port.Type
 		}
 		if err := checkKind(*port); err != nil && (port.Type != 0 || port.Kind != graph.KindTensor) {
 			return fmt.Errorf("output %q: %w", port.Name, err)
 		}
-		if port.Ranked || !result.Ranked {
+		if port.Ranked || !result.Ranked || port.Type.IsContainer() {
 			continue
 		}
 		port.Ranked, port.Axes = true, make([]graph.Axis, len(result.Shape))

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -39,15 +39,19 @@ func (p *ports) placeInputs(r *Request, wanted *signature) ([]*tensor.Tensor, er
 		if inputs[position] != nil {
 			return nil, fmt.Errorf("input %q is given twice", port.Name)
 		}
-		if err := cmp.Or(checkForm(port, t), t.Check()); err != nil {
+		if err := checkInput(port, t); err != nil {
 			return nil, fmt.Errorf("input %q: %w", port.Name, err)
 		}
 		inputs[position] = t
 	}
 	var missing []graph.Port
 	for _, position := range wanted.required {
-		if inputs[position] == nil {
-			missing = append(missing, p.inputs[position])
+		switch port := p.inputs[position]; {
+		case inputs[position] != nil:
+		case port.Type.IsOptional():
+			inputs[position] = tensor.EncodeItems(port.Type).Tensor()
+		default:
+			missing = append(missing, port)
 		}
 	}
 	switch len(missing) {
@@ -59,12 +63,43 @@ func (p *ports) placeInputs(r *Request, wanted *signature) ([]*tensor.Tensor, er
 	return nil, fmt.Errorf("inputs %s are missing: the model needs %s", names(missing), names(wanted.requiredPorts))
 }
 
-// checkForm holds the type and the shape of a tensor against a declaration.
+// checkInput holds a value against a declaration, and so all that it holds.
+func checkInput(port *graph.Port, t *tensor.Tensor) error {
+	if err := checkForm(port, t); err != nil {
+		return err
+	}
+	if !t.Type.IsContainer() {
+		return t.Check()
+	}
+	inner, items := *port, tensor.ItemCount(t)
+	switch {
+	case t.Type.IsOptional() && items > 1:
+		return fmt.Errorf("an optional of %s", count(items, "item"))
+	case t.Type.IsMap():
+		return checkMap(tensor.Items(t))
+	}
+	inner.Type = t.Type.Item()
+	for i := range items {
+		if err := checkInput(&inner, tensor.Item(t, i)); err != nil {
+			return fmt.Errorf("item %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func checkMap(items []*tensor.Tensor) error {
+	if len(items) != 2 || len(items[0].Shape) != 1 || !slices.Equal(items[0].Shape, items[1].Shape) {
+		return errors.New("a map needs a vector of keys, and one of as many values")
+	}
+	return errors.Join(items[0].Check(), items[1].Check())
+}
+
+// checkForm holds the type and the shape of a value against a declaration. It reads no data.
 func checkForm(port *graph.Port, t *tensor.Tensor) error {
 	if t.Type != port.Type {
 		return fmt.Errorf("type %v, expected %v", t.Type, port.Type)
 	}
-	if port.Ranked && !slices.EqualFunc(port.Axes, t.Shape, func(declared graph.Axis, size int) bool {
+	if port.Ranked && !slices.EqualFunc(ownAxes(port), t.Shape, func(declared graph.Axis, size int) bool {
 		return declared.Size == graph.Free || declared.Size == size
 	}) {
 		return fmt.Errorf("shape %v, expected %s", t.Shape, tensor.List(port.Axes))

@@ -152,8 +152,8 @@ func TestBadModelsAreRefusedAtLoad(t *testing.T) {
 		{`model.onnx: node "n0" (MatMul): cannot multiply [1, sequence, 384] by [512, 384]`, InvalidModel, func(b *graphtest.Builder) {
 			b.Output(b.Op("MatMul", b.Input(1, sequence, 384), b.Weights(512, 384)))
 		}},
-		{`model.onnx: input "in0": its type float16 is not supported`, Unsupported, func(b *graphtest.Builder) {
-			b.Output(b.Feed(&tensor.Tensor{Type: 10}))
+		{`model.onnx: input "in0": its type complex64 is not supported`, Unsupported, func(b *graphtest.Builder) {
+			b.Output(b.Feed(&tensor.Tensor{Type: 14}))
 		}},
 		{`model.onnx: output "in0" is declared as int64, but the graph computes float32`, InvalidModel, func(b *graphtest.Builder) {
 			b.Def.Outputs = []graph.Port{{Name: b.Input(1), Type: tensor.Int64}}

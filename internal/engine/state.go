@@ -188,7 +188,7 @@ func (st *State) run(ctx context.Context, s *Session, r *Request) ([]tensor.Tens
 		if err := checkForm(port, &result); err != nil {
 			return nil, fmt.Errorf("output %q cannot become input %q: %w", p.output, port.Name, err)
 		}
-		err := s.reserve(&p.upcoming, result, main.Slots[main.Outputs[i]].Place)
+		err := s.reserve(&p.upcoming, result, size, main.Slots[main.Outputs[i]].Place)
 		return p.upcoming.Data, err
 	}
 	outputs, err := s.execute(ctx, e, &c)
@@ -217,30 +217,4 @@ func (st *State) stage(p *pair, b *buffer, inputs []*tensor.Tensor) (err error) 
 	}
 	inputs[p.input] = &b.Tensor
 	return err
-}
-
-// zeros makes the first value of an input. A free size is that of its name among the other inputs,
-// as a batch is, or else 0, as the length of a cache is.
-func (st *State) zeros(b *buffer, port *graph.Port, inputs []*tensor.Tensor) error {
-	if !port.Ranked {
-		return Errorf(InvalidArgument, "input %q has no declared shape, so the first run must be given it", port.Name)
-	}
-	named := map[string]int{}
-	for position, t := range inputs {
-		for axis, declared := range st.session.ports.inputs[position].Axes {
-			if t != nil && declared.Name != "" {
-				named[declared.Name] = t.Shape[axis]
-			}
-		}
-	}
-	shape := make(tensor.Shape, len(port.Axes))
-	for axis, declared := range port.Axes {
-		if shape[axis] = declared.Size; declared.Size == graph.Free {
-			shape[axis] = named[declared.Name]
-		}
-	}
-	if _, err := shape.Bytes(port.Type); err != nil {
-		return err
-	}
-	return st.session.reserve(b, tensor.Tensor{Type: port.Type, Shape: shape}, plan.Host)
 }

@@ -73,12 +73,22 @@ func (b *Builder) Input(sizes ...any) string {
 
 // Feed adds an input of the tensor's type and shape.
 func (b *Builder) Feed(t *tensor.Tensor) string {
-	port := graph.Port{Name: fmt.Sprint("in", len(b.Feeds)), Type: t.Type, Ranked: true}
+	port := graph.Port{Name: fmt.Sprint("in", len(b.Feeds)), Type: t.Type, Ranked: !t.Type.IsContainer()}
 	for _, size := range t.Shape {
 		port.Axes = append(port.Axes, graph.Axis{Size: size})
 	}
 	b.Def.Inputs, b.Feeds = append(b.Def.Inputs, port), append(b.Feeds, t)
 	return port.Name
+}
+
+// Strings returns a tensor of strings.
+func Strings(shape tensor.Shape, elements ...string) *tensor.Tensor {
+	return tensor.EncodeStrings(shape, elements).Tensor()
+}
+
+// Sequence returns a sequence of tensors of the given type.
+func Sequence(t tensor.Type, items ...*tensor.Tensor) *tensor.Tensor {
+	return tensor.EncodeItems(tensor.SequenceOf(t), items...).Tensor()
 }
 
 // Const adds a constant to the main graph, or to the function that is being built.

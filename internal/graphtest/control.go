@@ -47,7 +47,7 @@ func (r interpreter) loop(n *graph.Node, inputs []*tensor.Tensor) []*tensor.Tens
 	trips, condition, rest := inputs[graph.LoopTrips], inputs[graph.LoopCondition], inputs[graph.LoopCarried:]
 	carried, sliced, captured := rest[:control.Carried], rest[control.Carried:][:control.Sliced], rest[control.Carried+control.Sliced:]
 	if len(sliced) > 0 {
-		trips = tensor.Scalar(int64(sliced[0].Shape[0]))
+		trips = tensor.Scalar(int64(length(sliced[0])))
 	}
 	shaped := func(t *tensor.Tensor, input int) *tensor.Tensor {
 		shape, _ := body.Inputs[input].Shape.Sizes()
@@ -71,9 +71,16 @@ func (r interpreter) loop(n *graph.Node, inputs []*tensor.Tensor) []*tensor.Tens
 	}
 	outputs := slices.Clone(carried)
 	for j, elements := range stacks {
-		if len(elements) == 0 {
-			outputs = append(outputs, &tensor.Tensor{Type: n.Outputs[len(outputs)].Type, Shape: control.Empty[j]})
-		} else {
+		switch t := n.Outputs[len(outputs)].Type; {
+		case t.IsSequence():
+			var items []*tensor.Tensor
+			for _, element := range elements {
+				items = append(items, tensor.Items(element)...)
+			}
+			outputs = append(outputs, Sequence(t.Item(), items...))
+		case len(elements) == 0:
+			outputs = append(outputs, &tensor.Tensor{Type: t, Shape: control.Empty[j]})
+		default:
 			outputs = append(outputs, r.stack(elements, 0))
 		}
 	}
@@ -88,28 +95,56 @@ func (r interpreter) number(t *tensor.Tensor) int {
 
 func (r interpreter) holds(condition *tensor.Tensor) bool { return r.number(condition) != 0 }
 
-// slice returns the i-th slice along an axis, without that axis.
-func slice(t *tensor.Tensor, axis, i int) *tensor.Tensor {
-	result := &tensor.Tensor{Type: t.Type, Shape: slices.Delete(slices.Clone(t.Shape), axis, axis+1)}
-	size := t.Shape[axis+1:].Count() * t.Type.Size()
-	for row := range t.Shape[:axis].Count() {
-		result.Data = append(result.Data, t.Data[(row*t.Shape[axis]+i)*size:][:size]...)
+// length returns the number of slices of a tensor, or of items of a sequence.
+func length(t *tensor.Tensor) int {
+	if t.Type.IsSequence() {
+		return tensor.ItemCount(t)
 	}
-	return result
+	return t.Shape[0]
+}
+
+// slice returns the i-th slice along an axis, without that axis, or the i-th item of a sequence.
+func slice(t *tensor.Tensor, axis, i int) *tensor.Tensor {
+	if t.Type.IsSequence() {
+		return tensor.Item(t, i)
+	}
+	var picked [][]byte
+	all, size := elementsOf(t), t.Shape[axis+1:].Count()
+	for row := range t.Shape[:axis].Count() {
+		picked = append(picked, all[(row*t.Shape[axis]+i)*size:][:size]...)
+	}
+	return tensorOf(t.Type, slices.Delete(slices.Clone(t.Shape), axis, axis+1), picked)
 }
 
 // stack joins tensors of one type and shape along a new axis.
-func (r interpreter) stack(elements []*tensor.Tensor, axis int) *tensor.Tensor {
-	first := elements[0]
-	for _, element := range elements {
-		require.True(r.t, element.Type == first.Type && slices.Equal(element.Shape, first.Shape), "the elements of a stack differ")
+func (r interpreter) stack(parts []*tensor.Tensor, axis int) *tensor.Tensor {
+	first := parts[0]
+	elements := make([][][]byte, len(parts))
+	for i, part := range parts {
+		require.True(r.t, part.Type == first.Type && slices.Equal(part.Shape, first.Shape), "the elements of a stack differ")
+		elements[i] = elementsOf(part)
 	}
-	result := &tensor.Tensor{Type: first.Type, Shape: slices.Insert(slices.Clone(first.Shape), axis, len(elements))}
-	size := first.Shape[axis:].Count() * first.Type.Size()
+	var joined [][]byte
+	size := first.Shape[axis:].Count()
 	for row := range first.Shape[:axis].Count() {
-		for _, element := range elements {
-			result.Data = append(result.Data, element.Data[row*size:][:size]...)
+		for _, part := range elements {
+			joined = append(joined, part[row*size:][:size]...)
 		}
 	}
-	return result
+	return tensorOf(first.Type, slices.Insert(slices.Clone(first.Shape), axis, len(parts)), joined)
+}
+
+// elementsOf returns the bytes of each element of a tensor.
+func elementsOf(t *tensor.Tensor) [][]byte {
+	if t.Type == tensor.String {
+		return slices.Collect(tensor.Indexed(t.Shape.Count(), func(i int) []byte { return tensor.Text(t, i) }))
+	}
+	return slices.Collect(slices.Chunk(t.Data, t.Type.Size()))
+}
+
+func tensorOf(t tensor.Type, shape tensor.Shape, elements [][]byte) *tensor.Tensor {
+	if t == tensor.String {
+		return tensor.EncodeTexts(shape, slices.Values(elements)).Tensor()
+	}
+	return &tensor.Tensor{Type: t, Shape: shape, Data: slices.Concat(elements...)}
 }

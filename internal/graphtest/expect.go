@@ -177,7 +177,7 @@ func (f *frame) runScan(attrs graph.Attrs, in []*tensor.Tensor) []*tensor.Tensor
 			slices.Reverse(sequences[j])
 		}
 		shape := slices.Delete(slices.Clone(whole.Shape), axis, axis+1)
-		blanks = append(blanks, tensor.Narrow(whole.Type, shape, make([]int64, shape.Count())))
+		blanks = append(blanks, tensorOf(whole.Type, shape, slices.Repeat([][]byte{make([]byte, whole.Type.Size())}, shape.Count())))
 	}
 	stacks := make([][]*tensor.Tensor, len(body.Outputs)-first)
 	for i := range length {

@@ -161,6 +161,14 @@ func RequireCloseAtScale(t testing.TB, want, got []tensor.Tensor, share, scale f
 		require.Equal(t, want[i].Type, got[i].Type, "output %d", i)
 		require.Equal(t, want[i].Shape.String(), got[i].Shape.String(), "output %d", i)
 		require.NoError(t, got[i].Check(), "output %d", i)
+		if want[i].Type.IsContainer() {
+			RequireCloseAtScale(t, results(tensor.Items(&want[i])), results(tensor.Items(&got[i])), share, scale)
+			continue
+		}
+		if want[i].Type == tensor.String {
+			require.Equal(t, tensor.Strings(&want[i]), tensor.Strings(&got[i]), "output %d", i)
+			continue
+		}
 		wanted, largest := tensor.Widen[float64](&want[i]), scale
 		for _, w := range wanted {
 			if !math.IsNaN(w) && !math.IsInf(w, 0) {
