@@ -73,28 +73,39 @@ func point(argument string, out unsafe.Pointer, find func() (unsafe.Pointer, err
 	return err
 }
 
-// checkStruct checks a struct that begins with its size. No such struct has grown yet, so the size
-// of T is also the least that a caller may give.
-func checkStruct[T any](argument, kind string, p *T) error {
+// sizeOf returns how much of T a struct that begins with its size has: the caller's version of
+// plait.h may be an earlier or a later one.
+func sizeOf[T any](argument, kind string, p *T) (uintptr, error) {
 	if p == nil {
-		return null(argument)
+		return 0, null(argument)
 	}
-	if size := *(*uintptr)(unsafe.Pointer(p)); size < unsafe.Sizeof(*p) {
-		return invalid("%s->struct_size is %d, expected sizeof(plait_%s), which is %d",
-			argument, size, kind, unsafe.Sizeof(*p))
+	size, current := *(*uintptr)(unsafe.Pointer(p)), unsafe.Sizeof(*p)
+	first := current
+	switch any(p).(type) {
+	case *C.plait_tensor:
+		first = unsafe.Offsetof(C.plait_tensor{}.items)
+	case *C.plait_port:
+		first = unsafe.Offsetof(C.plait_port{}.type_name)
 	}
-	return nil
+	switch {
+	case size >= current:
+		return current, nil
+	case size >= first:
+		return first, nil
+	}
+	return 0, invalid("%s->struct_size is %d, expected sizeof(plait_%s), which is %d", argument, size, kind, current)
 }
 
 // fill writes a struct that begins with its size, and leaves that and any later fields alone.
 func fill[T any](argument string, dst *T, src T) error {
-	if err := checkStruct(argument, argument, dst); err != nil {
+	size, err := sizeOf(argument, argument, dst)
+	if err != nil {
 		return err
 	}
 	// Copied as bytes: the collector would follow whatever an assignment found in the pointer fields.
 	const header = unsafe.Sizeof(C.size_t(0))
-	copy(bytesOf(dst)[header:], bytesOf(&src)[header:])
+	copy(bytesOf(dst, size)[header:], bytesOf(&src, size)[header:])
 	return nil
 }
 
-func bytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
+func bytesOf[T any](p *T, size uintptr) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), size) }

@@ -26,7 +26,7 @@ func (l *launch) attribute(name string) (*tensor.Tensor, error) {
 	case []string:
 		return l.rows(a)
 	case *tensor.Tensor:
-		if a.Type.Bits() == 0 {
+		if !a.Type.Supported() {
 			return nil, engine.Errorf(engine.Unsupported, "attribute %q is a tensor of %v, which is not supported", name, a.Type)
 		}
 		return a, nil

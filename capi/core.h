@@ -17,6 +17,10 @@
          (plait_type type, const int64_t *shape, size_t rank, const void *data, size_t bytes,      \
           plait_value **value),                                                                    \
          (type, ARRAY(shape), rank, ARRAY(data), bytes, value))                                    \
+    CALL(value_compose,                                                                            \
+         (const char *type_name, plait_value *const *items, size_t item_count,                     \
+          plait_value **value),                                                                    \
+         (type_name, ARRAY(items), item_count, value))                                             \
     CALL(value_tensor, (const plait_value *value, plait_tensor *tensor), (value, tensor))          \
     RELEASE(value)                                                                                 \
     CALL(options_create, (plait_options **options), (options))                                     \

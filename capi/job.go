@@ -79,7 +79,7 @@ func (j *job) callBack(callback C.plait_callback, userData C.uintptr_t) {
 	callingBack <- struct{}{}
 	defer func() { <-callingBack }()
 	j.deliver(j.outputs)
-	outputs := (**C.plait_value)(unsafe.Pointer(unsafe.SliceData(j.outputs)))
+	outputs := (**C.plait_value)(addressOf(j.outputs))
 	C.call_back(callback, userData, statusOf(j.err), outputs, C.size_t(len(j.outputs)))
 }
 

@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -25,18 +26,16 @@ type launch struct {
 	attrs   graph.Attrs
 	looping atomic.Bool
 
-	mu      sync.Mutex     // since the bodies of a parallel loop may use the context
-	pinned  runtime.Pinner // all that C was shown: small tensors lie on Go's heap
-	scratch []*value
+	mu     sync.Mutex     // since the bodies of a parallel loop may use the context
+	pinned runtime.Pinner // all that C was shown: small tensors lie on Go's heap
+	view                  // the descriptions, and scratch memory
 }
 
 func (*launch) kind() string { return "context" }
 
 func (l *launch) free() {
 	l.pinned.Unpin()
-	for _, v := range l.scratch {
-		v.free()
-	}
+	l.view.free()
 }
 
 // callLocked runs the body of an export that shows memory to C.
@@ -54,35 +53,34 @@ func (l *launch) temporary(t tensor.Type, shape tensor.Shape) (*tensor.Tensor, e
 	if err != nil {
 		return nil, engine.Errorf(engine.OutOfMemory, "%w", err)
 	}
-	v, err := newValue(t, shape, size)
-	if err != nil {
-		return nil, err
-	}
-	l.scratch = append(l.scratch, v)
-	return &v.Tensor, nil
+	data, err := l.bytes(size, device.Alignment)
+	return &tensor.Tensor{Type: t, Shape: shape, Data: data}, err
 }
 
-// show describes a tensor, or nil, for the rest of the launch.
+// show describes a value, or nil, for the rest of the launch.
 func (l *launch) show(t *tensor.Tensor, out *C.plait_tensor) error {
 	if t == nil {
 		return fill("tensor", out, C.plait_tensor{})
 	}
 	// A file's constants and a caller's inputs may lie anywhere, but C may assume that they do not.
-	if uintptr(unsafe.Pointer(unsafe.SliceData(t.Data)))%uintptr(max(t.Type.Size(), 1)) != 0 {
-		aligned, err := l.temporary(t.Type, t.Shape)
+	alignment := max(t.Type.Size(), 1)
+	if t.Type.IsContainer() {
+		alignment = C.sizeof_int64_t
+	}
+	if uintptr(addressOf(t.Data))%uintptr(alignment) != 0 {
+		aligned, err := l.bytes(len(t.Data), alignment)
 		if err != nil {
 			return err
 		}
-		copy(aligned.Data, t.Data)
-		t = aligned
+		copy(aligned, t.Data)
+		t = &tensor.Tensor{Type: t.Type, Shape: t.Shape, Data: aligned}
 	}
-	return fill("tensor", out, C.plait_tensor{
-		_type: C.plait_type(t.Type),
-		rank:  C.size_t(len(t.Shape)),
-		shape: (*C.int64_t)(unsafe.Pointer(pin(&l.pinned, t.Shape))),
-		data:  unsafe.Pointer(pin(&l.pinned, t.Data)),
-		bytes: C.size_t(len(t.Data)),
-	})
+	pin(&l.pinned, t.Data)
+	described, err := l.describe(t)
+	if err != nil {
+		return err
+	}
+	return fill("tensor", out, *described)
 }
 
 func (l *launch) allocate(index C.size_t, t tensor.Type, shape tensor.Shape) (unsafe.Pointer, error) {
@@ -131,16 +129,17 @@ func core_context_input(h *C.const_context, index C.size_t, out *C.plait_tensor)
 }
 
 //export core_context_output
-func core_context_output(h *C.plait_context, index C.size_t, t C.plait_type, sizes *C.const_int64, rank C.size_t,
+func core_context_output(h *C.plait_context, index C.size_t, number C.plait_type, sizes *C.const_int64, rank C.size_t,
 	out *unsafe.Pointer,
 ) *C.plait_status {
 	return callLocked(handleOf(h), func(l *launch) error {
 		return point("data", unsafe.Pointer(out), func() (unsafe.Pointer, error) {
-			shape, err := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
-			if err != nil {
+			t, typeErr := typeOf(number)
+			shape, shapeErr := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
+			if err := cmp.Or(typeErr, shapeErr); err != nil {
 				return nil, err
 			}
-			return l.allocate(index, tensor.Type(t), shape)
+			return l.allocate(index, t, shape)
 		})
 	})
 }
@@ -156,7 +155,7 @@ func core_context_scratch(h *C.plait_context, bytes C.size_t, out *unsafe.Pointe
 			if err != nil {
 				return nil, err
 			}
-			return unsafe.Pointer(unsafe.SliceData(memory.Data)), nil
+			return addressOf(memory.Data), nil
 		})
 	})
 }

@@ -16,7 +16,7 @@ import (
 
 // readOperator returns a copy of the caller's operator.
 func readOperator(op *C.const_operator) (engine.CustomOp, error) {
-	if err := checkStruct("op", "operator", op); err != nil {
+	if _, err := sizeOf("op", "operator", op); err != nil {
 		return engine.CustomOp{}, err
 	}
 	domain, domainErr := text("op->domain", op.domain)
@@ -35,6 +35,12 @@ func readOperator(op *C.const_operator) (engine.CustomOp, error) {
 	}
 	if name == "" {
 		return engine.CustomOp{}, invalid("the argument op->name is empty")
+	}
+
+	for _, t := range types {
+		if _, err := typeOf(C.plait_type(t)); err != nil {
+			return engine.CustomOp{}, err
+		}
 	}
 
 	compute, userData := op.compute, *(*C.uintptr_t)(unsafe.Pointer(&op.user_data))

@@ -31,7 +31,8 @@ func describe(ports []graph.Port, pinned *runtime.Pinner) ([]C.plait_port, error
 		}
 		described[i] = C.plait_port{
 			name:       pinText(pinned, port.Name),
-			_type:      C.plait_type(port.Type),
+			_type:      publicType(port.Type),
+			type_name:  pinText(pinned, typeName(port.Type)),
 			rank:       -1,
 			shape:      pin(pinned, shape),
 			size_names: pin(pinned, sizeNames),

@@ -33,6 +33,7 @@ type run struct {
 	session *session
 	state   *state
 	inputs  []*value
+	strings arena    // the encoding of those that the inputs wrap
 	given   []*value // for each output, the caller's value, or nil
 	made    []*value // for each other output, the new value, until the caller has it
 }
@@ -113,10 +114,13 @@ func (r *run) takeInputs(handles []handle) error {
 	r.Inputs = make([]*tensor.Tensor, len(handles))
 	for i, h := range handles {
 		v, err := acquire[*value](h)
-		if err != nil {
-			return invalid("%s: %w", r.inputLabel(i), err)
+		if err == nil {
+			r.inputs[i] = v
+			r.Inputs[i], err = v.encoded(&r.strings)
 		}
-		r.inputs[i], r.Inputs[i] = v, &v.Tensor
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.inputLabel(i), err)
+		}
 	}
 	return nil
 }
@@ -131,6 +135,9 @@ func (r *run) takeOutputs(handles []handle) error {
 			return invalid("%s: %w", r.outputLabel(i), err)
 		}
 		r.given[i] = v
+		if v.Type.Encoded() {
+			return invalid("%s: a run cannot write into a value of %s: give NULL", r.outputLabel(i), typeName(v.Type))
+		}
 		if other := slices.IndexFunc(r.inputs, v.overlaps); other >= 0 {
 			return invalid("%s: the value shares memory with %s", r.outputLabel(i), r.inputLabel(other))
 		}
@@ -194,6 +201,7 @@ func (r *run) discard() {
 
 // letGo ends the run's use of the caller's handles.
 func (r *run) letGo() {
+	r.strings.free()
 	for _, borrowed := range [...][]*value{r.inputs, r.given} {
 		for _, v := range borrowed {
 			if v != nil {

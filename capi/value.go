@@ -6,6 +6,7 @@ import "C"
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -18,11 +19,25 @@ type value struct {
 	tensor.Tensor
 	// block is C's memory. It holds the shape as C reads it, then the elements if they are ours.
 	block unsafe.Pointer
+	// own is nil unless the data is in the core's encoding. Strings that are wrapped are not.
+	own *described
+}
+
+// described is the description of an Encoded value, which is made when it is first asked for.
+type described struct {
+	sync.Mutex
+	view
+	tensor *C.plait_tensor
 }
 
 func (*value) kind() string { return "value" }
 
-func (v *value) free() { C.free(v.block) }
+func (v *value) free() {
+	if v.own != nil {
+		v.own.free()
+	}
+	C.free(v.block)
+}
 
 // newValue returns a value with the given number of bytes of its own, aligned and not zeroed.
 func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
@@ -37,28 +52,36 @@ func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
 	copy(unsafe.Slice((*int)(block), len(shape)), shape)
 	data := unsafe.Add(block, header)
 	data = unsafe.Add(data, -uintptr(data)%device.Alignment)
-	return &value{
+	v := &value{
 		Tensor: tensor.Tensor{Type: t, Shape: slices.Clone(shape), Data: unsafe.Slice((*byte)(data), size)},
 		block:  block,
-	}, nil
+	}
+	if t.Encoded() {
+		v.own = new(described)
+	}
+	return v, nil
 }
 
 // wrap returns a value of the caller's memory.
 func wrap(t tensor.Tensor) (*value, error) {
-	if t.Type.Bits() == 0 {
+	if !t.Type.Supported() {
 		return nil, invalid("cannot make a value of %v: it is not one of the types in plait.h", t.Type)
 	}
-	if err := t.Check(); err != nil {
+	check := (*tensor.Tensor).Check
+	if t.Type == tensor.String {
+		check = checkStringTable
+	}
+	if err := check(&t); err != nil {
 		return nil, invalid("%w", err)
 	}
 	v, err := newValue(t.Type, t.Shape, 0)
 	if err == nil {
-		v.Data = t.Data
+		v.Data, v.own = t.Data, nil
 	}
 	return v, err
 }
 
-func (v *value) address() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(v.Data)) }
+func (v *value) address() unsafe.Pointer { return addressOf(v.Data) }
 
 func (v *value) overlaps(other *value) bool {
 	a, b := uintptr(v.address()), uintptr(other.address())
@@ -66,17 +89,18 @@ func (v *value) overlaps(other *value) bool {
 }
 
 //export core_value_wrap
-func core_value_wrap(t C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t,
+func core_value_wrap(number C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t,
 	out **C.plait_value,
 ) *C.plait_status {
 	return call(func() error {
 		return create(unsafe.Pointer(out), func() (*value, error) {
+			t, typeErr := typeOf(number)
 			shape, shapeErr := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
 			data, dataErr := array[byte]("data", unsafe.Pointer(elements), bytes, maxBytes)
-			if err := cmp.Or(shapeErr, dataErr); err != nil {
+			if err := cmp.Or(typeErr, shapeErr, dataErr); err != nil {
 				return nil, err
 			}
-			return wrap(tensor.Tensor{Type: tensor.Type(t), Shape: shape, Data: data})
+			return wrap(tensor.Tensor{Type: t, Shape: shape, Data: data})
 		})
 	})
 }
@@ -84,13 +108,25 @@ func core_value_wrap(t C.plait_type, sizes *C.const_int64, rank C.size_t, elemen
 //export core_value_tensor
 func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
 	return callOn(handleOf(h), func(v *value) error {
-		return fill("tensor", out, C.plait_tensor{
-			_type: C.plait_type(v.Type),
-			rank:  C.size_t(len(v.Shape)),
-			shape: (*C.int64_t)(v.block),
-			data:  v.address(),
-			bytes: C.size_t(len(v.Data)),
-		})
+		if v.own == nil {
+			return fill("tensor", out, C.plait_tensor{
+				_type: C.plait_type(v.Type),
+				rank:  C.size_t(len(v.Shape)),
+				shape: (*C.int64_t)(v.block),
+				data:  v.address(),
+				bytes: C.size_t(len(v.Data)),
+			})
+		}
+		v.own.Lock()
+		defer v.own.Unlock()
+		if v.own.tensor == nil {
+			d, err := v.own.describe(&v.Tensor)
+			if err != nil {
+				return err
+			}
+			v.own.tensor = d
+		}
+		return fill("tensor", out, *v.own.tensor)
 	})
 }
 

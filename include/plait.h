@@ -79,6 +79,7 @@ enum {
     PLAIT_INT16 = 5,
     PLAIT_INT32 = 6,
     PLAIT_INT64 = 7,
+    PLAIT_STRING = 8, /* each element is a plait_string */
     PLAIT_BOOL = 9,
     PLAIT_FLOAT16 = 10,
     PLAIT_FLOAT64 = 11,
@@ -94,19 +95,37 @@ enum {
     PLAIT_FLOAT4E2M1 = 23,
     PLAIT_FLOAT8E8M0 = 24,
     PLAIT_UINT2 = 25,
-    PLAIT_INT2 = 26
+    PLAIT_INT2 = 26,
+
+    /* A container has one of these in place of a type of element. */
+    PLAIT_SEQUENCE = 256, /* any number of items */
+    PLAIT_MAP = 257,      /* two items, which are vectors: the keys, and their values */
+    PLAIT_OPTIONAL = 258  /* one item, or none */
 };
 
-/* An input or an output of a run: a dense, row-major tensor. */
+/* Any bytes: they may hold zeros, and need not be UTF-8. Where Plait makes one, a zero follows
+ * them. This struct is an element, so it never grows. */
+typedef struct plait_string {
+    const char *data;
+    size_t bytes;
+} plait_string;
+
+/* An input or an output of a run: a dense, row-major tensor, or a container of other values. */
 typedef struct plait_value plait_value;
 
-/* Makes a value of the caller's memory, without a copy. `bytes` must be exactly the size of the
- * elements. The shape is copied. The memory stays the caller's, and must last for as long as the
- * value is used; a run writes to it only if it is given the value as an output.
- * The caller releases *value. */
+/* Makes a tensor of the caller's memory, without a copy. `bytes` must be exactly the size of the
+ * elements. The shape is copied. The memory, and any that its strings point to, stays the caller's,
+ * and must last for as long as the value is used; a run writes to it only if it is given the value
+ * as an output. The caller releases *value. */
 plait_status *plait_value_wrap(plait_type type, const int64_t *shape, size_t rank,
                                const void *data, size_t bytes, plait_value **value);
 
+/* Makes a container with a copy of the items, which stay the caller's and must be of the types that
+ * it calls for. `type_name` is as in plait_port. The caller releases *value. */
+plait_status *plait_value_compose(const char *type_name, plait_value *const *items,
+                                  size_t item_count, plait_value **value);
+
+/* A container has no elements: its shape is [0], and its items are described in turn. */
 typedef struct plait_tensor {
     size_t struct_size; /* set by the caller, to sizeof(plait_tensor) */
     plait_type type;
@@ -114,9 +133,12 @@ typedef struct plait_tensor {
     const int64_t *shape;
     void *data;
     size_t bytes;
+    const struct plait_tensor *const *items; /* maps with the same keys may share that item */
+    size_t item_count;                       /* 0 for a tensor */
 } plait_tensor;
 
-/* Describes a value. The pointers in *tensor last until the value is released. */
+/* Describes a value. All that *tensor leads to lasts until the value is released. Of that, only
+ * numbers may be changed, and strings that the caller wrapped. */
 plait_status *plait_value_tensor(const plait_value *value, plait_tensor *tensor);
 
 /* Releases a value, and its memory if a run allocated it. It waits for the runs that use it. */
@@ -164,7 +186,8 @@ plait_status *plait_session_open_bytes(const void *model, size_t bytes,
  * their callbacks. Its states and queues may be released before or after it. */
 void plait_session_release(plait_session *session);
 
-/* An input or an output, as the model declares it or, failing that, implies it. */
+/* An input or an output, as the model declares it or, failing that, implies it.
+ * The shape of a container is that of the tensors in it. */
 typedef struct plait_port {
     size_t struct_size; /* set by the caller, to sizeof(plait_port) */
     const char *name;
@@ -172,6 +195,9 @@ typedef struct plait_port {
     int32_t rank;                  /* -1 if the model does not say */
     const int64_t *shape;          /* -1 for a size that may change from run to run */
     const char *const *size_names; /* for each axis, the name of such a size, or "" */
+    /* The whole type as ONNX writes it: "tensor(float)", "optional(seq(tensor(string)))" or
+     * "seq(map(int64,tensor(float)))". It is "tensor(undefined)" where `type` is 0. */
+    const char *type_name;
 } plait_port;
 
 /* Count the inputs that a run must be given, and the outputs that it can give. */
@@ -263,8 +289,8 @@ void plait_run_options_release(plait_run_options *run_options);
  * For each output, the caller sets outputs[i] to one of:
  *   - NULL. The run stores a new value there, which the caller releases. It outlives later runs
  *     and the session. Its pointers are never NULL, and its data is aligned for its type.
- *   - A value of the result's type and shape, which shares no memory with the run's other values.
- *     The run writes the result into its memory.
+ *   - A tensor of numbers, of the result's type and shape, which shares no memory with the run's
+ *     other values. The run writes the result into its memory.
  * On failure `outputs` is as it was, though the memory of the values in it may have changed. */
 plait_status *plait_session_run(plait_session *session, const plait_run_options *run_options,
                                 const char *const *input_names, plait_value *const *inputs,
@@ -377,8 +403,8 @@ plait_status *plait_context_input(const plait_context *context, size_t index, pl
 plait_status *plait_context_attribute(const plait_context *context, const char *name,
                                       plait_tensor *tensor);
 
-/* Gives an output its type and its shape, which is copied. *data is its memory, which is not
- * zeroed, for the operator to fill. */
+/* Gives an output its type, which is one of numbers, and its shape, which is copied. *data is its
+ * memory, which is not zeroed, for the operator to fill. */
 plait_status *plait_context_output(plait_context *context, size_t index, plait_type type,
                                    const int64_t *shape, size_t rank, void **data);
 

@@ -63,7 +63,7 @@ class AsyncRun:
         """Reports the end of the run."""
         try:
             self._request.outputs[:] = outputs[:count]
-            results, message = [owner.array() for owner in self._request.end()], ""
+            results, message = [owner.value() for owner in self._request.end()], ""
             try:
                 _library.raise_status(status)
             except Error as error:
@@ -101,7 +101,7 @@ class _Queue:
     def pop(self) -> Results:
         outputs = self.requests[0].outputs
         _library.queue_pop(self._handle, outputs, len(outputs), ctypes.c_bool())
-        return [owner.array() for owner in self.requests.popleft().end()]
+        return [owner.value() for owner in self.requests.popleft().end()]
 
     def drain(self) -> Iterator[Results]:
         while self.requests:

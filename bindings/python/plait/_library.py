@@ -41,6 +41,8 @@ class Tensor(Structure):
         ("shape", POINTER(c_int64)),
         ("data", c_void_p),
         ("bytes", c_size_t),
+        ("items", POINTER(c_void_p)),
+        ("item_count", c_size_t),
     )
 
 
@@ -54,6 +56,7 @@ class Port(Structure):
         ("rank", c_int32),
         ("shape", POINTER(c_int64)),
         ("size_names", POINTER(c_char_p)),
+        ("type_name", c_char_p),
     )
 
 
@@ -149,6 +152,7 @@ _status_release = _plain(_SHORT, "status_release", None, _Pointer)
 value_wrap = _checked(
     _SHORT, "value_wrap", c_int32, _Pointer, c_size_t, _Pointer, c_size_t, _Pointer
 )
+value_compose = _checked(_SHORT, "value_compose", c_char_p, _Pointer, c_size_t, _Pointer)
 value_tensor = _checked(_SHORT, "value_tensor", _Handle, POINTER(Tensor))
 value_release = _plain(_SHORT, "value_release", None, _Handle)
 

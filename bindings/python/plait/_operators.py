@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from plait import _library, _values
+from plait import _inputs, _library
 from plait._errors import RUN_FAILED, InvalidArgumentError, message_for
-from plait._types import code_of, from_bytes, to_bytes
+from plait._outputs import Reader
+from plait._types import code_of, to_bytes
 
 # The type and the rank of the tensor in which the library gives each kind of attribute.
 _FORMS: dict[type, tuple[DTypeLike, int]] = {
@@ -97,30 +98,26 @@ def _compute(operator: Operator, context: int) -> Any:
 _COMPUTE = _library.Compute(_compute)
 
 
-def _read(describe: Callable[..., None], context: int, key: int | bytes) -> NDArray[Any] | None:
+def _read(describe: Callable[..., None], context: int, key: int | bytes) -> Any:
     """Returns a copy, since the memory ends with the call, and a traceback alone outlives that."""
     tensor = _library.Tensor(ctypes.sizeof(_library.Tensor))
     describe(context, key, tensor)
-    if not tensor.type:
-        return None
-    data = np.empty(tensor.bytes, np.uint8)
-    ctypes.memmove(data.ctypes.data, tensor.data, tensor.bytes)
-    return from_bytes(tensor.type, tuple(tensor.shape[: tensor.rank]), data)
+    return Reader().read(tensor) if tensor.type else None
 
 
 def _write(context: int, index: int, result: object) -> None:
     if not isinstance(result, (np.ndarray, np.generic)):
         raise TypeError(f"output {index} is a {type(result).__name__}, expected a NumPy array")
-    array, data = _values.dense(result), ctypes.c_void_p()
+    array, data = _inputs.dense(result), ctypes.c_void_p()
     code = _code(index, array.dtype)
-    _library.context_output(context, index, code, _values.c_shape(array.shape), array.ndim, data)
+    _library.context_output(context, index, code, _inputs.c_shape(array.shape), array.ndim, data)
     elements = to_bytes(code, array)
     ctypes.memmove(data, elements.ctypes.data, elements.nbytes)
 
 
 def _code(index: int, dtype: np.dtype[Any]) -> int:
     if not (code := code_of(dtype)):
-        raise InvalidArgumentError(f"output {index}: type {dtype}, which Plait lacks")
+        raise InvalidArgumentError(f"output {index}: type {dtype}, which an operator cannot give")
     return code
 
 

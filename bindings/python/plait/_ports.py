@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from plait import _library
-from plait._types import ONNX_NAMES
 
 
 @dataclass(frozen=True, repr=False)
@@ -13,20 +12,19 @@ class NodeArg:
     """An input or an output. Sessions make these."""
 
     name: str
-    _code: int
+    type: str
+    """The type as ONNX writes it, such as "tensor(float)" or "seq(map(int64,tensor(float)))".
+
+    It is "tensor(undefined)" for an output whose type a custom operator picks in each run.
+    """
     _shape: tuple[int | str | None, ...]
 
     @property
-    def type(self) -> str:
-        """The type as ONNX writes it, such as "tensor(float)".
-
-        It is "tensor(undefined)" for an output whose type a custom operator picks in each run.
-        """
-        return f"tensor({ONNX_NAMES[self._code]})"
-
-    @property
     def shape(self) -> list[int | str | None]:
-        """The sizes, with a name or None for a free one. Empty if the rank is not declared."""
+        """The sizes, with a name or None for a free one. Empty if the rank is not declared.
+
+        Those of a container are those of the tensors in it.
+        """
         return list(self._shape)
 
     def __repr__(self) -> str:
@@ -42,7 +40,7 @@ def read_ports(
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
         shape = tuple(_size(port, axis) for axis in range(port.rank))
-        ports.append(NodeArg(_library.decode(port.name), port.type, shape))
+        ports.append(NodeArg(_library.decode(port.name), port.type_name.decode(), shape))
     return ports
 
 

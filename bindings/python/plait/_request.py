@@ -4,29 +4,27 @@ import ctypes
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from numpy.typing import ArrayLike, NDArray
-
-from plait import _library, _values
+from plait import _inputs, _library
+from plait._outputs import Output
 from plait._ports import NodeArg
 from plait._run_options import RunOptions
+from plait._types import ValueType
 
-Feed = Mapping[str, ArrayLike]
-Results = list[NDArray[Any]]
-
-_HANDLE_SIZE = ctypes.sizeof(ctypes.c_void_p)
+Feed = Mapping[str, Any]
+Results = list[Any]
 
 
 class Request:
     """Keeps alive all that a run uses. Whoever calls `begin` calls `end`, even if it fails."""
 
-    __slots__ = ("_arrays", "_given", "_inputs", "_options", "_state", "_wanted", "outputs")
+    __slots__ = ("_given", "_inputs", "_options", "_state", "_values", "_wanted", "outputs")
 
     def __init__(
         self,
         output_names: Sequence[str] | None,
         input_feed: Feed,
         run_options: RunOptions | None,
-        dtypes: Mapping[str, int],
+        types: Mapping[str, ValueType],
         all_outputs: Sequence[NodeArg],
     ) -> None:
         if run_options is None:
@@ -51,21 +49,21 @@ class Request:
         if not isinstance(input_feed, (dict, Mapping)):  # The first is much the quicker.
             raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict by name")
         self._given = _library.c_strings(*input_feed)
-        self._arrays = [
-            _values.as_input(name, value, dtypes.get(name)) for name, value in input_feed.items()
+        self._values = [
+            _inputs.as_input(name, value, types.get(name)) for name, value in input_feed.items()
         ]
-        self._inputs = (ctypes.c_void_p * len(self._arrays))()
+        self._inputs = (ctypes.c_void_p * len(self._values))()
 
     def begin(self) -> tuple[object, ...]:
         """Lends the inputs, and returns the arguments that the library's ways to run share."""
         inputs, outputs = self._inputs, self.outputs
-        for index, array in enumerate(self._arrays):
-            _values.wrap(array, ctypes.byref(inputs, index * _HANDLE_SIZE))
+        for index, value in enumerate(self._values):
+            _inputs.wrap(value, ctypes.byref(inputs, index * _inputs.HANDLE_SIZE))
         return self._options, self._given, inputs, len(inputs), self._wanted, outputs, len(outputs)
 
-    def end(self) -> list[_values.Output]:
+    def end(self) -> list[Output]:
         """Takes the inputs back once the run is over, and gives each of its outputs an owner."""
-        owners = [_values.Output(handle) for handle in self.outputs[:] if handle]
+        owners = [Output(handle) for handle in self.outputs[:] if handle]
         for handle in self._inputs[:]:
             _library.value_release(handle)
         return owners

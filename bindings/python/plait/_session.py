@@ -19,6 +19,7 @@ from plait._options import (
 from plait._ports import NodeArg, read_ports
 from plait._request import Feed, Request, Results
 from plait._run_options import RunOptions, State
+from plait._types import parse
 
 _UserData = TypeVar("_UserData")
 
@@ -63,7 +64,7 @@ class InferenceSession:
             _library.session_open(_library.c_string(os.fsencode(path_or_bytes)), options, handle)
         self._inputs = read_ports(handle, _library.session_input_count, _library.session_input)
         self._outputs = read_ports(handle, _library.session_output_count, _library.session_output)
-        self._dtypes = {port.name: port._code for port in self._inputs}
+        self._types = {port.name: parse(port.type) for port in self._inputs}
 
     def get_inputs(self) -> list[NodeArg]:
         """Returns the inputs that a run must be given."""
@@ -86,6 +87,7 @@ class InferenceSession:
         """Returns the named values in the order asked for, or all outputs if none is named.
 
         An array must have its input's type, and lists and Python numbers are converted to it.
+        A sequence is a list, a map is a dict, and an optional is None or its value.
         The results are the caller's own: they are writable, and outlive the session.
         """
         if self._handle.operators:
@@ -93,13 +95,13 @@ class InferenceSession:
             # could not return a status then, so they are kept on the library's threads.
             (results,) = self.run_many(output_names, [input_feed], run_options)
             return results
-        request = Request(output_names, input_feed, run_options, self._dtypes, self._outputs)
+        request = Request(output_names, input_feed, run_options, self._types, self._outputs)
         try:
             _library.session_run(self._handle, *request.begin())
         finally:
             # Ctrl-C is raised as the run returns, when the outputs exist and need an owner.
             owners = request.end()
-        return [owner.array() for owner in owners]
+        return [owner.value() for owner in owners]
 
     def run_async(
         self,
@@ -118,7 +120,7 @@ class InferenceSession:
             raise TypeError(f"callback is {callback!r}, expected a function")
         if run_options is None:
             run_options = RunOptions()  # For its flag, which stops the run at the exit.
-        request = Request(output_names, input_feed, run_options, self._dtypes, self._outputs)
+        request = Request(output_names, input_feed, run_options, self._types, self._outputs)
         _background.AsyncRun(
             self._handle, request, run_options, lambda got, error: callback(got, user_data, error)
         ).start()
@@ -140,7 +142,7 @@ class InferenceSession:
         if operator.index(max_in_flight) < 1:
             raise InvalidArgumentError(f"max_in_flight is {max_in_flight}, expected 1 or more")
         requests = (
-            Request(output_names, feed, run_options, self._dtypes, self._outputs)
+            Request(output_names, feed, run_options, self._types, self._outputs)
             for feed in input_feeds
         )
         return _background.stream(self._handle, requests, max_in_flight)

@@ -1,13 +1,15 @@
-"""Element types, under their numbers in plait.h."""
+"""The types of values, under their numbers in plait.h."""
 
 import functools
 import importlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plait._errors import UnsupportedError
+
+STRING, SEQUENCE, MAP, OPTIONAL = 8, 256, 257, 258
 
 DTYPES: dict[int, np.dtype[Any]] = {
     1: np.dtype(np.float32),
@@ -46,11 +48,33 @@ _EXTENDED_CODES = {name: code for code, name in _EXTENDED.items()}
 # The bits of the types that C packs. ml_dtypes gives each element a byte.
 _PACKED = {21: 4, 22: 4, 23: 4, 25: 2, 26: 2}
 
-ONNX_NAMES = {
-    **{code: dtype.name for code, dtype in DTYPES.items()},
-    **{code: name.replace("_", "") for code, name in _EXTENDED.items()},
-    **{0: "undefined", 1: "float", 11: "double", 23: "float4e2m1", 24: "float8e8m0"},
+_BY_ONNX_NAME = {
+    **{dtype.name: code for code, dtype in DTYPES.items()},
+    **{name.replace("_", ""): code for code, name in _EXTENDED.items()},
+    **{"float": 1, "double": 11, "float4e2m1": 23, "float8e8m0": 24, "string": STRING},
+    **{"seq": SEQUENCE, "map": MAP, "optional": OPTIONAL},
 }
+
+
+class ValueType(NamedTuple):
+    """A whole type."""
+
+    name: str
+    code: int
+    items: "tuple[ValueType, ...]" = ()
+    """That of a container's items, which for a map are its keys and its values."""
+
+
+def parse(name: str) -> ValueType:
+    """Returns the type of an input, given as ONNX writes it."""
+    kind, _, inside = name[:-1].partition("(")
+    if kind == "tensor":
+        return ValueType(name, _BY_ONNX_NAME[inside])
+    items = [inside]
+    if kind == "map":
+        key, _, value = inside.partition(",")
+        items = [f"tensor({key})", value]
+    return ValueType(name, _BY_ONNX_NAME[kind], tuple(map(parse, items)))
 
 
 def code_of(dtype: np.dtype[Any]) -> int | None:
