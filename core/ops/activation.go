@@ -16,7 +16,7 @@ func init() {
 		floatFunction("Softplus", 1, softplus),
 		floatFunction("Softsign", 1, softsign),
 		floatFunction("Mish", 18, func(x float64) float64 { return x * math.Tanh(softplus(x)) }),
-		elu, selu, celu, thresholdedRelu, leakyRelu, pRelu, hardSigmoid, gelu, swish, clip,
+		elu, selu, celu, thresholdedRelu, leakyRelu, pRelu, hardSigmoid, gelu, swish, shrink, clip,
 	)
 }
 
@@ -51,9 +51,12 @@ var elu = unary("Elu", 1, Floats, func(n *Node) Run {
 	return exponentialBelowZero(1, float64(n.Float("alpha", 1)), 1)
 })
 
-// Before opset 6 the defaults had fewer digits.
-var selu = unary("Selu", 6, Floats, func(n *Node) Run {
-	return exponentialBelowZero(float64(n.Float("gamma", 1.05070102)), float64(n.Float("alpha", 1.67326319)), 1)
+var selu = unary("Selu", 1, Floats, func(n *Node) Run {
+	gamma, alpha := float32(1.05070102), float32(1.67326319)
+	if n.Version < 6 {
+		gamma, alpha = 1.0507, 1.6732
+	}
+	return exponentialBelowZero(float64(n.Float("gamma", gamma)), float64(n.Float("alpha", alpha)), 1)
 })
 
 var celu = unary("Celu", 12, Floats, func(n *Node) Run {
@@ -79,7 +82,6 @@ var leakyRelu = unary("LeakyRelu", 1, Floats, func(n *Node) Run {
 	return mapEach(func(x float64) float64 { return leaky(x, alpha) })
 })
 
-// Before opset 7 a vector of slopes lay along the channels, and not along the last axis.
 var pRelu = Op{
 	Name: "PRelu", Since: 7, T: Numbers, Inputs: []Input{{Name: "X"}, {Name: "slope"}}, Form: Elementwise,
 	Build: func(n *Node) Operator {
@@ -114,13 +116,29 @@ var swish = unary("Swish", 24, Floats, func(n *Node) Run {
 	return mapEach(func(x float64) float64 { return x * logistic(alpha*x) })
 })
 
+var shrink = unary("Shrink", 9, Numbers, func(n *Node) Run {
+	bias, lambda := float64(n.Float("bias", 0)), float64(n.Float("lambd", 0.5))
+	if Floats.Has(n.T) || bias != math.Trunc(bias) {
+		return shrinking(bias, lambda)
+	}
+	return byWide(n.T, nil, shrinking(int64(bias), lambda), shrinking(uint64(int64(bias)), lambda))
+})
+
+func shrinking[W tensor.Wide](bias W, lambda float64) Run {
+	return mapEach(func(x W) W {
+		switch {
+		case float64(x) < -lambda:
+			return x + bias
+		case float64(x) > lambda:
+			return x - bias
+		}
+		return 0
+	})
+}
+
 var clip = Op{
-	Name: "Clip", Since: 1, T: Numbers, Form: Elementwise,
-	Inputs: []Input{
-		{Name: "input"},
-		{Name: "min", Optional: true, AttrBefore: 11},
-		{Name: "max", Optional: true, AttrBefore: 11},
-	},
+	Name: "Clip", Since: 11, T: Numbers, Form: Elementwise,
+	Inputs: []Input{{Name: "input"}, {Name: "min", Optional: true}, {Name: "max", Optional: true}},
 	Build: func(n *Node) Operator {
 		return Operator{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {

@@ -55,14 +55,13 @@ func leastDim(a, b graph.Dim) graph.Dim {
 var pair = []Input{{Name: "A"}, {Name: "B"}}
 
 // arithmetic defines an operator of two numbers by what it does to each wide type, and to sizes.
-// Before opset 7 these broadcast by other rules, but only on an attribute, which is refused.
 func arithmetic(
 	name graph.Op,
 	float func(a, b float64) float64, signed func(a, b int64) int64, unsigned func(a, b uint64) uint64,
 	dims func(a, b graph.Dim) graph.Dim,
 ) Op {
 	return Op{
-		Name: name, Since: 6, T: Numbers, Inputs: pair, Form: Elementwise,
+		Name: name, Since: 7, T: Numbers, Inputs: pair, Form: Elementwise,
 		Build: func(n *Node) Operator {
 			return Operator{
 				Shape: broadcastAll,
@@ -85,12 +84,12 @@ func variadic(
 	dims func(a, b graph.Dim) graph.Dim,
 ) Op {
 	op := arithmetic(name, float, signed, unsigned, dims)
-	op.Inputs = []Input{{Name: "data", Variadic: true}}
+	op.Since, op.Inputs = 1, []Input{{Name: "data", Variadic: true}}
 	return op
 }
 
 var mean = Op{
-	Name: "Mean", Since: 6, T: Floats, Inputs: []Input{{Name: "data", Variadic: true}}, Form: Elementwise,
+	Name: "Mean", Since: 1, T: Floats, Inputs: []Input{{Name: "data", Variadic: true}}, Form: Elementwise,
 	Build: func(*Node) Operator { return Operator{Shape: broadcastAll, Run: averageInputs} },
 }
 
@@ -107,7 +106,7 @@ func averageInputs(c *kernel.Context) error {
 }
 
 var div = Op{
-	Name: "Div", Since: 6, T: Numbers, Inputs: pair, Form: Elementwise,
+	Name: "Div", Since: 7, T: Numbers, Inputs: pair, Form: Elementwise,
 	Build: func(n *Node) Operator {
 		return Operator{
 			Shape: broadcastAll,
@@ -167,7 +166,7 @@ func modulo(a, b int64) int64 {
 }
 
 var pow = Op{
-	Name: "Pow", Since: 1, T: Floats | Indices, Form: Elementwise,
+	Name: "Pow", Since: 7, T: Floats | Indices, Form: Elementwise,
 	Inputs: []Input{{Name: "X"}, {Name: "Y", Types: Numbers}},
 	Build: func(n *Node) Operator {
 		run := foldEach(math.Pow)

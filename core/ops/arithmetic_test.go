@@ -35,8 +35,8 @@ func TestArithmetic(t *testing.T) {
 		{name: "shapes must broadcast", op: "Add", in: tensors{ramp(2, 3), ramp(2)}, err: "cannot broadcast [2, 3] with [2]"},
 		{name: "types must agree", op: "Add", in: tensors{ramp(1), list(1)}, err: "input 1 (B) is int64, expected float32"},
 		{name: "an input must not be missing", op: "Add", in: tensors{ramp(1)}, err: "input 1 (B) is missing"},
-		{name: "an unread attribute is refused", op: "Add", version: 6, attrs: attrs{"broadcast": int64(1)}, in: tensors{ramp(1), ramp(1)}, err: `attribute "broadcast" is not supported`},
-		{name: "an older meaning is refused", op: "Add", version: 1, in: tensors{ramp(1), ramp(1)}, err: "from opset 6 on"},
+		{name: "an unread attribute is refused", op: "Add", attrs: attrs{"broadcast": int64(1)}, in: tensors{ramp(1), ramp(1)}, err: `attribute "broadcast" is not supported`},
+		{name: "an older meaning is refused", op: "Add", version: 1, in: tensors{ramp(1), ramp(1)}, err: "from opset 7 on"},
 	})
 }
 

@@ -99,7 +99,7 @@ func TestUntypedNodesAreCheckedAsFarAsTheyCanBe(t *testing.T) {
 	for _, e := range []example{
 		{name: "nothing is known of the result", op: "Less", in: tensors{x, x}},
 		{name: "a list becomes an input", op: "Squeeze", version: 11, attrs: attrs{"axes": []int64{0}}, in: tensors{x}},
-		{name: "a number cannot", op: "Clip", version: 6, attrs: attrs{"min": float32(0)}, in: tensors{x}, err: "only a run tells"},
+		{name: "a number cannot", op: "Pad", version: 2, attrs: attrs{"pads": []int64{0, 0}, "value": float32(0)}, in: tensors{x}, err: "only a run tells"},
 		{name: "the operator must exist", op: "Warp", in: tensors{x}, err: "lacks operator Warp"},
 		{name: "no input may be missing", op: "Add", in: tensors{x}, err: "input 1 (B) is missing"},
 	} {

@@ -10,9 +10,9 @@ import (
 
 func init() {
 	register(
-		ordering("Less", 1, isLess[float64], isLess[int64], isLess[uint64]),
+		ordering("Less", 7, isLess[float64], isLess[int64], isLess[uint64]),
 		ordering("LessOrEqual", 12, isAtMost[float64], isAtMost[int64], isAtMost[uint64]),
-		ordering("Greater", 1, isGreater[float64], isGreater[int64], isGreater[uint64]),
+		ordering("Greater", 7, isGreater[float64], isGreater[int64], isGreater[uint64]),
 		ordering("GreaterOrEqual", 12, isAtLeast[float64], isAtLeast[int64], isAtLeast[uint64]),
 		connective("And", least[int64]),
 		connective("Or", greatest[int64]),
@@ -55,7 +55,7 @@ func ordering(
 // connective defines an operator of two bools by what it does to 0 and 1.
 func connective(name graph.Op, f func(a, b int64) int64) Op {
 	return Op{
-		Name: name, Since: 1, T: Bools, Inputs: pair, Form: Elementwise,
+		Name: name, Since: 7, T: Bools, Inputs: pair, Form: Elementwise,
 		Build: func(*Node) Operator { return Operator{Shape: broadcastAll, Run: foldEach(f)} },
 	}
 }

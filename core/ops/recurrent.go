@@ -62,11 +62,14 @@ type recurrence struct {
 }
 
 func recurrentOp(name graph.Op, cell recurrentCell, activations ...string) Op {
-	op := Op{Name: name, Since: 7, T: Floats, Inputs: recurrentInputs[:rnnInitialC], MaxOutputs: 2, AnyRank: true}
+	op := Op{Name: name, Since: 1, T: Floats, Inputs: recurrentInputs[:rnnInitialC], MaxOutputs: 2, AnyRank: true}
 	if cell == lstmCell {
 		op.Inputs, op.MaxOutputs = recurrentInputs, 3
 	}
 	op.Build = func(n *Node) Operator {
+		if n.Version < 7 {
+			n.Ignore("output_sequence") // It says only whether the node must have its first output.
+		}
 		r := readRecurrence(n, cell, activations)
 		return Operator{Shape: r.shape, Run: byFloat(n.T, runRecurrence[float32], runRecurrence[float64])(r)}
 	}

@@ -53,3 +53,13 @@ func isNegative(d graph.Dim) bool {
 	n, known := d.Value()
 	return known && n < 0
 }
+
+// readDtype reads the attribute that names the type of the output.
+func readDtype(n *Node, fallback tensor.Type, allowed Types) tensor.Type {
+	number := n.Int("dtype", int(fallback))
+	t := tensor.Type(number)
+	if int(t) != number || !allowed.Has(t) {
+		n.Fail(graph.Unsupportedf("its output would be %v, expected one of %v", t, allowed))
+	}
+	return t
+}

@@ -15,15 +15,7 @@ func softmax(name graph.Op, logarithm bool) Op {
 		Name: name, Since: 1, T: Floats, Inputs: []Input{{Name: "input"}},
 		Build: func(n *Node) Operator {
 			rows := ReadSoftmax(n.AttrReader, n.Version)
-			return Operator{
-				Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
-					if _, err := Axis(rows.axis, len(in[0].Shape)); err != nil {
-						return nil, err
-					}
-					return sameShape(in)
-				},
-				Run: byFloat(n.T, runSoftmax[float32], runSoftmax[float64])(rows, logarithm),
-			}
+			return Operator{Shape: rows.shape, Run: byFloat(n.T, runSoftmax[float32], runSoftmax[float64])(rows, logarithm)}
 		},
 	}
 }
@@ -50,18 +42,30 @@ func (s SoftmaxRows) Of(shape tensor.Shape) (outer, along, inner int) {
 	return outer, along, inner
 }
 
-func runSoftmax[T tensor.Float](rows SoftmaxRows, logarithm bool) Run {
+func (s SoftmaxRows) shape(in []*graph.Fact) ([]graph.Shape, error) {
+	if _, err := Axis(s.axis, len(in[0].Shape)); err != nil {
+		return nil, err
+	}
+	return sameShape(in)
+}
+
+// eachRow returns the kernel that applies f to each row, whose elements are a step apart.
+func eachRow[T tensor.Float](rows SoftmaxRows, f func(y, x []T, step int)) Run {
 	return func(c *kernel.Context) error {
 		x, y := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Outputs[0])
 		outer, along, inner := rows.Of(c.Inputs[0].Shape)
 		inBlocks(c, outer*inner, along, func(first, end int) {
 			for row := first; row < end; row++ {
 				start, length := row/inner*along*inner+row%inner, (along-1)*inner+1
-				softmaxRow(y[start:][:length], x[start:][:length], inner, logarithm)
+				f(y[start:][:length], x[start:][:length], inner)
 			}
 		})
 		return nil
 	}
+}
+
+func runSoftmax[T tensor.Float](rows SoftmaxRows, logarithm bool) Run {
+	return eachRow(rows, func(y, x []T, step int) { softmaxRow(y, x, step, logarithm) })
 }
 
 func softmaxRow[T tensor.Float](y, x []T, step int, logarithm bool) {

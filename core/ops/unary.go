@@ -27,7 +27,7 @@ func init() {
 		floatFunction("Asinh", 9, math.Asinh),
 		floatFunction("Acosh", 9, math.Acosh),
 		floatFunction("Atanh", 9, math.Atanh),
-		floatFunction("Erf", 9, math.Erf),
+		unary("Erf", 9, Numbers, func(*Node) Run { return mapEach(math.Erf) }),
 		floatFunction("Floor", 1, math.Floor),
 		floatFunction("Ceil", 1, math.Ceil),
 		floatFunction("Round", 11, math.RoundToEven),

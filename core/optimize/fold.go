@@ -41,7 +41,7 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if value, ok := n.Attrs["value"].(*tensor.Tensor); ok && n.Op == "Constant" {
 		return only(graph.Constant(value))
 	}
-	if f.ops[n.Op].Form == ops.Custom {
+	if form := f.ops[n.Op].Form; form == ops.Custom || form == ops.Random {
 		return nil
 	}
 	inputs := make([]*tensor.Tensor, len(n.Inputs))

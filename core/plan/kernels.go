@@ -117,6 +117,9 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 		node.Kernel, err = target.Build(n, b.options.Store)
 		node.Place, node.Cost = place, target.Cost(n)
 		node.cheap = node.Cost < cheapTime && isFixed(n.Inputs...) && isFixed(n.Outputs...)
+		if op != nil && op.Form == ops.Random {
+			break
+		}
 		node.small = op != nil && op.Form == ops.Measure || isFixed(n.Outputs...) && !slices.ContainsFunc(n.Outputs, func(v *graph.Value) bool { return backend.Bytes(v) > smallValue })
 		if place == Host {
 			node.kind = b.kindOf(n)

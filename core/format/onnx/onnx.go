@@ -201,5 +201,8 @@ func (r *reader) addNode(def *graph.Def, message field) error {
 			return graph.Origin{NodeDef: node}.Blame(err)
 		}
 	}
+	if domain == "" && node.Version < 6 {
+		delete(node.Attrs, "consumed_inputs") // It told Caffe2 which inputs it could overwrite.
+	}
 	return nil
 }
