@@ -44,7 +44,7 @@ func check(t *testing.T, examples []example) {
 				want = append(want, *result)
 			}
 			graphtest.RequireClose(t, want, graphtest.Interpret(t, b.Graph(t), b.Feeds), 1e-6)
-			for _, port := range b.Inputs {
+			for _, port := range b.Def.Inputs {
 				for axis := range port.Axes {
 					port.Axes[axis] = graph.Axis{Size: graph.Free}
 				}
@@ -64,7 +64,7 @@ func (e example) build() *graphtest.Builder {
 	}
 	b.Output(b.Node(e.op, e.attrs, max(len(e.want), 1), inputs...)...)
 	if e.version != 0 {
-		b.Nodes[0].Version = e.version
+		b.Def.Nodes[0].Version = e.version
 	}
 	return b
 }
