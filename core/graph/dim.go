@@ -32,7 +32,7 @@ type symbol struct {
 	key    string
 	label  string
 	signed bool // may be negative
-	caps   *Dim // if set, the symbol is the lesser of this and some number above 1
+	caps   *Dim // if set, the symbol is the lesser of this and some number above 0
 }
 
 // maxKey bounds the text of a polynomial, and with it the work that arithmetic can take.
@@ -171,13 +171,18 @@ func (d Dim) FloorDiv(n int) Dim {
 // CeilDiv returns ⌈d / n⌉, for n above 0.
 func (d Dim) CeilDiv(n int) Dim { return d.Sub(Fixed(1)).FloorDiv(n).Add(Fixed(1)) }
 
-// Quotient returns d / e, if e is a single product that divides every term of d.
+// Quotient returns d / e, if it is exact, and either it or e is a single product.
 func (d Dim) Quotient(e Dim) (Dim, bool) {
 	if len(d.terms) == 0 && len(e.terms) == 0 && e.constant != 0 {
 		return Fixed(d.constant / e.constant), d.constant%e.constant == 0
 	}
 	if len(e.allTerms()) != 1 {
-		return Fixed(1), d.Equal(e) && !e.Is(0)
+		for i := 0; i < len(d.terms) && !e.Is(0); i++ {
+			if q, ok := (Dim{terms: d.terms[i : i+1]}).Quotient(Dim{terms: e.terms[:1]}); ok && q.Mul(e).Equal(d) {
+				return q, true
+			}
+		}
+		return Dim{}, false
 	}
 	divisor := e.allTerms()[0]
 	var quotients []term
@@ -205,7 +210,7 @@ func (d Dim) Min(n int) Dim {
 	}
 	s := d.apply("min(%s, %d)", n)
 	s.signed = s.signed || n < 0
-	if n > 1 {
+	if n > 0 {
 		s.caps = &d
 	}
 	return s.dim()
@@ -235,8 +240,8 @@ func (d Dim) Broadcast(e Dim) (Dim, bool) {
 	return UnknownSize(), true
 }
 
-// caps reports whether d is min(e, n) for some n above 1, as a slice of a table of positions is.
-// Such a pair broadcasts only where it is equal.
+// caps reports whether d is min(e, n) for some n above 0, as a slice of a table of positions is.
+// Where such a pair broadcasts, it is to e.
 func (d Dim) caps(e Dim) bool {
 	if len(d.terms) != 1 {
 		return false

@@ -38,7 +38,10 @@ func TestQuotientIsExactOrRefused(t *testing.T) {
 	quotient, ok := n.Mul(m).Mul(num(6)).Quotient(m.Mul(num(2)))
 	assert.True(t, ok)
 	assert.Equal(t, "3*n", quotient.String())
-	for _, c := range [][2]graph.Dim{{n, m}, {n, num(2)}, {num(7), num(2)}, {num(0), num(0)}, {n.Add(num(1)), n}} {
+	quotient, ok = n.Add(m).Mul(m).Mul(num(6)).Quotient(n.Add(m).Mul(num(2)))
+	assert.True(t, ok)
+	assert.Equal(t, "3*m", quotient.String())
+	for _, c := range [][2]graph.Dim{{n, m}, {n, n.Add(m)}, {n, num(0)}, {n, num(2)}, {num(7), num(2)}, {num(0), num(0)}, {n.Add(num(1)), n}} {
 		_, ok := c[0].Quotient(c[1])
 		assert.False(t, ok, "%v / %v", c[0], c[1])
 	}
@@ -48,7 +51,7 @@ func TestDimsBroadcast(t *testing.T) {
 	for _, c := range []struct {
 		a, b graph.Dim
 		want string
-	}{{n, num(1), "n"}, {n, num(5), "5"}, {n, n, "n"}, {n, m, "?"}, {n, n.Min(512), "n"}, {n, n.Min(1), "?"}, {m, n.Min(512), "?"}} {
+	}{{n, num(1), "n"}, {n, num(5), "5"}, {n, n, "n"}, {n, m, "?"}, {n, n.Min(512), "n"}, {n, n.Min(1), "n"}, {m, n.Min(512), "?"}} {
 		for _, pair := range [][2]graph.Dim{{c.a, c.b}, {c.b, c.a}} {
 			got, ok := pair[0].Broadcast(pair[1])
 			assert.True(t, ok)

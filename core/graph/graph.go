@@ -49,6 +49,9 @@ func (v *Value) From(ops ...Op) *Node {
 // of Rewrite, to tell whether replacing that node lets the producer of v go too.
 func (v *Value) UsedOnce() bool { return v.uses == 1 }
 
+// UsedTwice is UsedOnce for two inputs.
+func (v *Value) UsedTwice() bool { return v.uses == 2 }
+
 // Newest is the Version of the nodes that rewrites add.
 const Newest = math.MaxInt32
 

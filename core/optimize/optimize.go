@@ -29,6 +29,7 @@ func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
 		splitBatchNorm, absorbIntoConv,
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
+		dropRoundTrip, unfoldTranspose, measureOperands, recognizeAttention, groupHeads,
 	)
 	return newExpander(s, append(rules, captureUnchanged)...).run(g)
 }
