@@ -7,25 +7,6 @@ import (
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// image is a batch of channels-last images under a window. A signal is an image of one row.
-type image struct {
-	batch, channels int
-	down, across    ops.Span
-}
-
-func imageOf(shape tensor.Shape, window ops.Window, kernel tensor.Shape) image {
-	last := len(shape) - 1
-	spans := window.Spans(shape[1:last], kernel)
-	m := image{batch: shape[0], channels: shape[last], across: spans[len(spans)-1], down: spans[0]}
-	if len(spans) == 1 {
-		m.down = ops.Span{In: 1, Out: 1, Kernel: 1, Stride: 1, Dilation: 1}
-	}
-	return m
-}
-
-// offset returns where a pixel of the input starts.
-func (m image) offset(n, y, x int) int { return ((n*m.down.In+y)*m.across.In + x) * m.channels }
-
 // filters returns one group of a convolution's weights as the right operand of a product.
 func filters(weights tensor.Shape, groups int) factor {
 	taps := weights[2:].Count()
@@ -35,98 +16,81 @@ func filters(weights tensor.Shape, groups int) factor {
 func buildConv(s site) (_ *kernel.Kernel, err error) {
 	attrs := s.node.Attrs.Reader()
 	window := ops.ReadWindow(attrs)
-	base := product{tuned: s.tuned, fusion: fusionOf(s.node), count: attrs.Int("group", 1)}
+	base := product{tuned: s.tuned, fusion: fusionOf(s.node), groups: attrs.Int("group", 1)}
 	var packed []byte
 	if weights := s.node.Inputs[inRight].Const; weights != nil && weights.Shape.Count() > 0 {
-		f := filters(weights.Shape, base.count)
-		if packed, err = s.packConstant(weights, f, base.count, f.cols*f.colStep); err != nil {
+		if k, err := buildWinograd(s, base, window); k != nil || err != nil {
+			return k, err
+		}
+		if packed, err = s.packFilters(weights, base.groups); err != nil {
 			return nil, err
 		}
 	}
 	base.packed = packed != nil
 	return s.productKernel(packed, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
-		return base.convolve(imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:]), in[inRight].Shape)
+		return base.convolve(imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:]), filters(in[inRight].Shape, base.groups))
 	}), nil
 }
 
-// fewChannels is too few for the microkernel to get going on between one tap and the next.
-const fewChannels = 16
+func (s site) packFilters(weights *tensor.Tensor, groups int) ([]byte, error) {
+	f := filters(weights.Shape, groups)
+	return s.packConstant(weights, f, groups, f.cols*f.colStep)
+}
 
-// convolve returns the work of a convolution: a product for each group, with a row for each pixel.
-func (p product) convolve(m image, weights tensor.Shape) kernel.Work {
-	p.right, p.rows, p.outStride = filters(weights, p.count), m.batch*m.down.Out*m.across.Out, weights[0]
-	p.locate = func(group int) (int, int, int) {
-		first := group * p.right.cols
-		return first * p.right.colStep, first, first
-	}
-	p.depth = p.right.depth
-	p.rowFloats = p.depth * min(m.down.Kernel, m.down.Stride+1) * min(m.across.Kernel, m.across.Stride)
+const (
+	// fewChannels is too few for the microkernel to get going on between one tap and the next.
+	fewChannels = 16
+	// longRow is enough pixels for a row of the output to be a product of its own.
+	longRow = 8 * isa.TileRows
+)
+
+// convolve returns the work of a convolution: a product that has a row for each pixel.
+func (p product) convolve(m image, right factor) kernel.Work {
+	p.right, p.groupStep, p.outStride = right, right.depth, p.groups*right.cols
+	p.count, p.rows = 1, m.batch*m.down.Out*m.across.Out
+	p.rowFloats = m.channels * min(m.down.Kernel, m.down.Stride+1) * min(m.across.Kernel, m.across.Stride)
+	p.locate = func(index int) (int, int) { return 0, index * p.rows * p.outStride }
 
 	// The taps along a row are one piece of memory, unless padding comes between them. With few
 	// channels, that is worth a copy of the input that has the padding in it.
 	source := func(c *kernel.Context) []float32 { return floats(c.Inputs[inLeft]) }
 	var pad launcher
-	var paddedSize int
-	padding := m.across.Before + m.across.After
-	if p.count == 1 && m.across.Dilation == 1 && (padding == 0 || m.channels < fewChannels && padding < 2*m.across.Kernel) {
-		if padding > 0 {
-			pad = m.padRows()
-			m.across.In, m.across.Before = m.across.In+padding, 0
-			paddedSize = m.offset(m.batch, 0, 0) * floatSize
-			source = func(c *kernel.Context) []float32 { return tensor.As[float32](c.Scratch()) }
+	depth, joins := right.depth, p.groups == 1 && m.across.Dilation == 1
+	if joins && m.padded() && m.channels < fewChannels && m.modestPadding() {
+		pad, m = m.pad()
+		source = func(c *kernel.Context) []float32 { return tensor.As[float32](c.Scratch()) }
+	}
+	if joins && m.across.Before+m.across.After == 0 {
+		depth, m.across.Kernel = depth*m.across.Kernel, 1
+	}
+
+	// Without padding, the pieces are evenly spaced along each row of the output, and need no table.
+	even := isa.Left{Taps: m.down.Kernel, Depth: depth, Stride: m.offset(0, 0, m.across.Stride), TapStep: m.offset(0, m.down.Dilation, 0)}
+	switch spaced := !m.padded() && m.across.Kernel == 1; {
+	case depth == 0:
+		p.left = func(*kernel.Context, table, int, int, int) isa.Left { return isa.Left{} }
+	case spaced && m.pointwise():
+		p.left = func(c *kernel.Context, _ table, _, pixel, _ int) isa.Left {
+			return isa.Dense(isa.Matrix{Data: source(c)[pixel*m.channels:], Stride: m.channels}, depth)
 		}
-		p.depth, m.across.Kernel = p.depth*m.across.Kernel, 1
-	}
-	if p.depth > 0 {
-		p.taps = m.down.Kernel * m.across.Kernel
-	}
-	p.point = func(c *kernel.Context, t table, group, firstPixel, pixels int) {
-		if p.taps > 0 {
-			m.point(t, source(c), group*p.right.depth, p.depth, firstPixel, pixels)
+	case spaced && m.across.Out >= longRow:
+		p.count, p.rows = m.batch*m.down.Out, m.across.Out
+		p.left = func(c *kernel.Context, _ table, row, pixel, _ int) isa.Left {
+			left := even
+			left.Data = source(c)[m.offset(row/m.down.Out, m.down.Start(row%m.down.Out), m.across.Start(pixel)):]
+			return left
+		}
+	default:
+		p.tableTaps, p.zeros = m.down.Kernel*m.across.Kernel, p.groups*depth
+		p.left = func(c *kernel.Context, t table, _, pixel, pixels int) isa.Left {
+			m.point(t, source(c), p.zeros, pixel, pixels)
+			return isa.Left{Taps: t.taps, Depth: depth, Table: t.entries}
 		}
 	}
 
 	work := p.work()
 	if pad != nil {
-		work.Scratch, work.Launch = paddedSize, then(pad, work.Launch)
+		work.Scratch, work.Launch = m.offset(m.batch, 0, 0)*floatSize, then(pad, work.Launch)
 	}
 	return work
-}
-
-// padRows returns the launch that copies the input to scratch memory, with zeros beside each row.
-func (m image) padRows() launcher {
-	before, length, after := m.across.Before*m.channels, m.across.In*m.channels, m.across.After*m.channels
-	return spread(m.batch*m.down.In, float64(length)/4, func(c *kernel.Context, _, first, end int) {
-		for row := first; row < end; row++ {
-			padded := tensor.As[float32](c.Scratch())[row*(before+length+after):]
-			clear(padded[:before])
-			copy(padded[before:], floats(c.Inputs[inLeft])[row*length:][:length])
-			clear(padded[before+length:][:after])
-		}
-	})
-}
-
-// point fills the table for some output pixels, with pieces of x that start at the given channel.
-func (m image) point(t table, x []float32, channel, depth, firstPixel, pixels int) {
-	clear(t.zeros)
-	padding := piece(t.zeros, 0, depth)
-	n, row, col := firstPixel/m.across.Out/m.down.Out, firstPixel/m.across.Out%m.down.Out, firstPixel%m.across.Out
-	for pixel := range pixels {
-		entries, tap := t.row(pixel), 0
-		for i, inRow := 0, m.down.Start(row); i < m.down.Kernel; i, inRow = i+1, inRow+m.down.Dilation {
-			for j, inCol := 0, m.across.Start(col); j < m.across.Kernel; j, inCol = j+1, inCol+m.across.Dilation {
-				if uint(inRow) < uint(m.down.In) && uint(inCol) < uint(m.across.In) {
-					entries[tap] = piece(x, m.offset(n, inRow, inCol)+channel, depth)
-				} else {
-					entries[tap] = padding
-				}
-				tap += isa.TileRows
-			}
-		}
-		if col++; col == m.across.Out {
-			if col, row = 0, row+1; row == m.down.Out {
-				row, n = 0, n+1
-			}
-		}
-	}
 }

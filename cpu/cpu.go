@@ -41,11 +41,16 @@ var registry = ops.Portable.With(privateOps()...)
 
 func (*tuned) Lower(g *graph.Graph) error {
 	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
-	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerSquare, optimize.SinkTransposes)
+	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare, optimize.SinkTransposes)
 	if err != nil {
 		return err
 	}
-	return g.Rewrite(registry.Infer, absorbTransposes, fuseScale, fuseAddend, fuseActivation)
+	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation)
+	if err != nil {
+		return err
+	}
+	// Only what no product has taken in is left for chains.
+	return g.Rewrite(registry.Infer, fuseChain)
 }
 
 // A core of the last ten years does about this much in a nanosecond, on the tuned kernels.
@@ -79,9 +84,8 @@ func (s site) kernel(tile ops.Tiling) *kernel.Kernel {
 var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opMatMul: buildMatMul, opConv: buildConv, opDepthwise: buildDepthwise,
 	opMaxPool: buildPool, opAveragePool: buildPool, opGlobalMaxPool: buildGlobalPool, opGlobalAveragePool: buildGlobalPool,
-	"Add": buildCombine, "Sub": buildCombine, "Mul": buildCombine, "Div": buildCombine,
 	"Softmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
-	"Transpose": buildTranspose,
+	"Transpose": buildTranspose, opAttention: buildAttention,
 }
 
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
@@ -91,9 +95,9 @@ func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, erro
 	}
 	build := builders[n.Op]
 	if build == nil {
-		build = buildMap
+		build = buildChain
 	}
-	if isFloat32(n) {
+	if isFloat32(n) || n.Op == opAttention {
 		if k, err := build(site{t, n, operator, store}); k != nil || err != nil {
 			return k, err
 		}

@@ -39,7 +39,6 @@ func (f *fusible) add(p *graph.Patch) []*graph.Value {
 // absorbTransposes lets a product read and write through strides, in place of the Transposes around
 // it, as those of attention are. The rows of its left operand and of its result must stay dense.
 func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
-	keepsRows := func(perm tensor.Perm) bool { return perm[len(perm)-1] == len(perm)-1 }
 	if n.Op == opMatMul {
 		f := open(n)
 		if source, perm := optimize.Transposed(f.inputs[inLeft]); len(perm) > 1 && keepsRows(perm) && fits(f.left, perm) {
@@ -59,6 +58,8 @@ func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	return nil
 }
+
+func keepsRows(perm tensor.Perm) bool { return perm[len(perm)-1] == len(perm)-1 }
 
 func fits(outer, inner tensor.Perm) bool { return outer == nil || len(outer) == len(inner) }
 

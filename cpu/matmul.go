@@ -6,6 +6,7 @@ import (
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
 // stack is a batch of matrices, which lie in a tensor at these strides.
@@ -41,7 +42,7 @@ func (s stack) rowStrides(rank int) []int {
 }
 
 func buildMatMul(s site) (_ *kernel.Kernel, err error) {
-	base := product{tuned: s.tuned, fusion: fusionOf(s.node)}
+	base := product{tuned: s.tuned, fusion: fusionOf(s.node), groups: 1}
 	var packed []byte
 	if right := s.node.Inputs[inRight].Const; right != nil && len(right.Shape) == 2 {
 		if packed, err = s.packConstant(right, stackOf(right.Shape, base.fusion.right).factor(), 1, 0); err != nil {
@@ -56,7 +57,7 @@ func buildMatMul(s site) (_ *kernel.Kernel, err error) {
 
 // ofStacks returns the products of a MatMul.
 func (p product) ofStacks(leftShape, rightShape, outShape tensor.Shape) *product {
-	a, b, y := stackOf(leftShape, p.left), stackOf(rightShape, p.fusion.right), stackOf(outShape, nil)
+	a, b, y := stackOf(leftShape, p.fusion.left), stackOf(rightShape, p.fusion.right), stackOf(outShape, nil)
 	if p.out != nil {
 		y = stackOf(outShape, p.out.Inverse())
 	}
@@ -78,14 +79,10 @@ func (p product) ofStacks(leftShape, rightShape, outShape tensor.Shape) *product
 		p.rows = 1
 	}
 	p.count, p.right, p.outStride = walk.Sizes.Count()/p.rows, b.factor(), walk.Step(out)
-	p.taps, p.depth, p.rowFloats = min(1, p.right.depth), p.right.depth, p.right.depth
-
-	p.locate = func(index int) (int, int, int) { return walk.At(right, index*p.rows), 0, walk.At(out, index*p.rows) }
-	p.point = func(c *kernel.Context, t table, index, firstRow, rows int) {
-		x, offset := floats(c.Inputs[inLeft]), walk.At(left, index*p.rows+firstRow)
-		for row := range rows * p.taps {
-			t.entries[row] = piece(x, offset+row*walk.Step(left), p.depth)
-		}
+	p.rowFloats = p.right.depth
+	p.locate = func(index int) (int, int) { return walk.At(right, index*p.rows), walk.At(out, index*p.rows) }
+	p.left = func(c *kernel.Context, _ table, index, firstRow, _ int) isa.Left {
+		return isa.Dense(isa.Matrix{Data: floats(c.Inputs[inLeft])[walk.At(left, index*p.rows+firstRow):], Stride: walk.Step(left)}, p.right.depth)
 	}
 	return &p
 }

@@ -93,7 +93,7 @@ func TestProductsFuse(t *testing.T) {
 		{"not a scale after a bias", func(b *builder) string {
 			return b.Op("Mul", b.Op("Add", product(b), b.Weights(20)), b.Number(3))
 		}, "cpu.MatMul Mul"},
-		{"not a dividend", func(b *builder) string { return b.Op("Tanh", b.Op("Div", b.Number(1e-3), product(b))) }, "cpu.MatMul Div Tanh"},
+		{"not a dividend", func(b *builder) string { return b.Op("Tanh", b.Op("Div", b.Number(1e-3), product(b))) }, "cpu.MatMul cpu.Chain"},
 		{"not an addend after an activation", func(b *builder) string {
 			return b.Op("Add", b.Op("Relu", product(b)), b.Weights(20))
 		}, "cpu.MatMul Add"},
@@ -104,7 +104,7 @@ func TestProductsFuse(t *testing.T) {
 		{"not into a product that is read twice", func(b *builder) string {
 			y := product(b)
 			return b.Op("Sub", b.Op("Relu", y), y)
-		}, "cpu.MatMul Relu Sub"},
+		}, "cpu.MatMul cpu.Chain"},
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 type factor struct {
 	taps, depth, cols           int
 	tapStep, depthStep, colStep int
+	// tile, unless it is 0, says that the elements are not there: they were transformed for such tiles.
+	tile isa.Tile
 }
 
 func (f factor) panels() int    { return ceilDiv(f.cols, isa.TileCols) }
@@ -45,6 +47,13 @@ func (f factor) pack(set isa.Set, dst, src []float32, panel int) {
 	}
 }
 
+// packAll packs all the panels, one after another.
+func (f factor) packAll(set isa.Set, dst, src []float32) {
+	for panel := range f.panels() {
+		f.pack(set, dst[panel*f.panelSize():], src, panel)
+	}
+}
+
 // packConstant returns all the panels of a constant that holds several factors, step apart.
 func (s site) packConstant(source *tensor.Tensor, f factor, factors, step int) ([]byte, error) {
 	if f.panelSize() == 0 {
@@ -52,8 +61,8 @@ func (s site) packConstant(source *tensor.Tensor, f factor, factors, step int) (
 	}
 	recipe := weights.Recipe{Name: fmt.Sprint("panels", isa.TileCols, f, factors, step), Version: 1}
 	return s.store.Prepare(source, recipe, factors*f.panels()*f.panelSize()*floatSize, func(dst []byte) {
-		for i := range factors * f.panels() {
-			f.pack(s.set, tensor.As[float32](dst)[i*f.panelSize():], floats(source)[i/f.panels()*step:], i%f.panels())
+		for i := range factors {
+			f.packAll(s.set, tensor.As[float32](dst)[i*f.panels()*f.panelSize():], floats(source)[i*step:])
 		}
 	})
 }

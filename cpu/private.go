@@ -30,7 +30,7 @@ func privateOps() (all []ops.Op) {
 	for name, portable := range portableOps {
 		all = append(all, private(name, portable))
 	}
-	return all
+	return append(all, chainOp, attentionOp)
 }
 
 // The inputs of a private operator.
@@ -65,9 +65,14 @@ func (f fusion) clamp() isa.Range {
 	return isa.Range{Min: f.activation.A, Max: f.activation.B}
 }
 
-// activate applies any other activation, to a block that is still in the cache.
+// activates reports whether there is any other activation.
+func (f fusion) activates() bool {
+	return f.activation.Kind != isa.Copy && f.activation.Kind != isa.Clamp
+}
+
+// activate applies that, to a block that is still in the cache.
 func (f fusion) activate(set isa.Set, block isa.Matrix, rows, cols int) {
-	if f.activation.Kind != isa.Copy && f.activation.Kind != isa.Clamp {
+	if f.activates() {
 		set.Map(f.activation, block, block, rows, cols)
 	}
 }
@@ -99,18 +104,8 @@ func private(name, portable graph.Op) ops.Op {
 
 func (f fusion) shape(rule ops.ShapeRule, in []*graph.Fact) ([]graph.Shape, error) {
 	in = append(slices.Clone(in), make([]*graph.Fact, privateInputs-len(in))...)
-	for i, perm := range []tensor.Perm{inLeft: f.left, inRight: f.right} {
-		switch operand := in[i]; {
-		case operand == nil:
-		case !operand.Ranked && perm == nil:
-			return nil, ops.ErrUnranked
-		case !operand.Ranked:
-			in[i] = &graph.Fact{Ranked: true, Shape: graph.UnknownShape(len(perm))}
-		case perm != nil && len(perm) != len(operand.Shape):
-			return nil, fmt.Errorf("input %d has shape %v, expected rank %d", i, operand.Shape, len(perm))
-		default:
-			in[i] = &graph.Fact{Ranked: true, Shape: permuted(operand.Shape, perm)}
-		}
+	if err := seeThrough(in, f.left, f.right); err != nil {
+		return nil, err
 	}
 	shapes, err := rule(in[:inBias])
 	if err != nil {
@@ -124,4 +119,22 @@ func (f fusion) shape(rule ops.ShapeRule, in []*graph.Fact) ([]graph.Shape, erro
 		return nil, fmt.Errorf("cannot add %v to its result %v", residual.Shape, out)
 	}
 	return []graph.Shape{out}, nil
+}
+
+// seeThrough replaces the first facts by those of their transposes, of which any may be nil for none.
+func seeThrough(in []*graph.Fact, perms ...tensor.Perm) error {
+	for i, perm := range perms {
+		switch operand := in[i]; {
+		case operand == nil:
+		case !operand.Ranked && perm == nil:
+			return ops.ErrUnranked
+		case !operand.Ranked:
+			in[i] = &graph.Fact{Ranked: true, Shape: graph.UnknownShape(len(perm))}
+		case perm != nil && len(perm) != len(operand.Shape):
+			return fmt.Errorf("input %d has shape %v, expected rank %d", i, operand.Shape, len(perm))
+		default:
+			in[i] = &graph.Fact{Ranked: true, Shape: permuted(operand.Shape, perm)}
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -12,31 +11,31 @@ import (
 // product is some matrix products of one size, which is what both a MatMul and a convolution are.
 //
 // Each is cut into blocks. The rows of a block stay in the second-level cache while its panels of
-// the right operand pass through, and the next panel is fetched during each.
+// the right operand pass through.
 type product struct {
 	*tuned
 	fusion
 	count, rows int
-	right       factor
-	// packed says that the right operand comes as panels: of all the products in turn, or of one
-	// that they share. If not, a block packs each panel as it comes to it.
+	// The columns are in groups, each with a right operand of its own, and left rows that lie
+	// groupStep further on than those of the group before.
+	groups, groupStep int
+	right             factor // of one group
+	// packed says that the right operand comes as panels, which all the products share. If not, a
+	// block packs each panel as it comes to it.
 	packed bool
 
-	// taps and depth are the pieces in which a row of the left operand is read. Together they make
-	// as many elements as the right operand has rows.
-	taps, depth int
+	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
+	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
+	tableTaps int
+	zeros     int // how many the table needs
 	// rowFloats is about how many elements of the left operand each further row brings in.
 	rowFloats int
-	// point fills the table for some rows of a product.
-	point func(c *kernel.Context, t table, index, firstRow, rows int)
-	// locate returns where a product starts in the right operand, the bias and the output.
-	locate    func(index int) (right, bias, out int)
+	// locate returns where a product starts in the right operand and the output.
+	locate    func(index int) (right, out int)
 	outStride int
-
-	blockRows, blockPanels int
 }
 
-// table is the Table of an isa.Strip.
+// table is the Table of an isa.Left.
 type table struct {
 	entries []uintptr
 	taps    int
@@ -55,75 +54,90 @@ func piece(elements []float32, offset, length int) uintptr {
 
 const (
 	blockFloats    = 40 << 10 // of the left operand: a third of a small second-level cache
+	minBlockRows   = 6 * isa.TileRows
 	maxBlockRows   = 32 * isa.TileRows
 	tasksPerThread = 8 // so that a slow thread holds up little
 	sumsPerCycle   = 16
 )
 
 // cut chooses the blocks.
-func (p *product) cut() {
-	rowBlocks := ceilDiv(p.rows, min(maxBlockRows, max(4*isa.TileRows, blockFloats/max(p.rowFloats, 1))))
-	colBlocks := 1
-	if p.threads > 1 {
-		wanted := ceilDiv(tasksPerThread*p.threads, p.count)
-		colBlocks = min(p.right.panels(), ceilDiv(wanted, rowBlocks))
-		rowBlocks = max(rowBlocks, min(ceilDiv(p.rows, 4*isa.TileRows), ceilDiv(wanted, colBlocks)))
+func (p *product) cut() (rows, panels partition) {
+	most := min(maxBlockRows, max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
+	rows = partitionOf(p.rows, isa.TileRows, ceilDiv(p.rows, most))
+	panels = partitionOf(p.groups*p.right.panels(), 1, 1)
+	if p.rows%isa.TileRows <= isa.FewRows && p.rows < 2*isa.TileRows && p.groups == 1 {
+		panels.grain = isa.PanelGroup
 	}
-	p.blockRows = roundUp(ceilDiv(p.rows, rowBlocks), isa.TileRows)
-	p.blockPanels = ceilDiv(p.right.panels(), colBlocks)
+	if wanted := ceilDiv(tasksPerThread*p.threads, p.count); p.threads > 1 {
+		// Threads that share rows read them all, and those that share panels read all the weights.
+		if p.rows > panels.size*isa.TileCols {
+			rows = rows.into(max(rows.parts, min(ceilDiv(p.rows, minBlockRows), wanted)))
+		}
+		panels = panels.into(ceilDiv(wanted, rows.parts))
+		rows = rows.into(max(rows.parts, min(ceilDiv(p.rows, minBlockRows), ceilDiv(wanted, panels.parts))))
+	}
+	return rows, panels
 }
 
 func (p *product) work() kernel.Work {
-	p.cut()
-	rowBlocks, colBlocks := ceilDiv(p.rows, p.blockRows), ceilDiv(p.right.panels(), p.blockPanels)
-	cycles := float64(p.blockRows*p.blockPanels) * float64(p.right.panelSize()) / sumsPerCycle
-	tableBytes, zeroBytes := device.Align(p.blockRows*p.taps*8), device.Align(p.depth*floatSize)
-	work := kernel.Work{WorkerScratch: tableBytes + zeroBytes}
+	rows, panels := p.cut()
+	cycles := float64(max(rows.most(), isa.FewRows)*panels.most()) * float64(p.right.panelSize()) / sumsPerCycle
+	var own scratch
+	entries, zeros := reserve[uintptr](&own, roundUp(rows.most(), isa.TileRows)*p.tableTaps), reserve[float32](&own, p.zeros)
+	var spare array[float32]
 	if !p.packed {
-		work.WorkerScratch += p.right.panelSize() * floatSize
+		spare = reserve[float32](&own, p.right.panelSize())
 	}
-	work.Launch = spread(p.count*rowBlocks*colBlocks, cycles, func(c *kernel.Context, worker, first, end int) {
-		scratch := c.WorkerScratch(worker)
-		t := table{
-			entries: unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(scratch))), p.blockRows*p.taps),
-			taps:    p.taps,
-			zeros:   tensor.As[float32](scratch[tableBytes:][:zeroBytes]),
-		}
+	work := kernel.Work{WorkerScratch: own.size}
+	// Neighbouring blocks go to one thread, so it is the larger operand that threads have apart.
+	byPanels := p.count == 1 && p.rows < panels.size*isa.TileCols && p.threads > 1
+	work.Launch = spread(p.count*rows.parts*panels.parts, cycles, func(c *kernel.Context, worker, first, end int) {
+		memory := c.WorkerScratch(worker)
+		t := table{entries.in(memory), p.tableTaps, zeros.in(memory)}
 		for block := first; block < end; block++ {
-			index, row, panel := block/colBlocks/rowBlocks, block/colBlocks%rowBlocks*p.blockRows, block%colBlocks*p.blockPanels
-			p.multiplyBlock(c, t, tensor.As[float32](scratch[tableBytes+zeroBytes:]), index, row, panel)
+			index, rowPart, panelPart := block/panels.parts/rows.parts, block/panels.parts%rows.parts, block%panels.parts
+			if byPanels {
+				rowPart, panelPart = block%rows.parts, block/rows.parts
+			}
+			p.multiplyBlock(c, t, spare.in(memory), index, rows.part(rowPart), panels.part(panelPart))
 		}
 	})
 	return work
 }
 
-func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, index, firstRow, firstPanel int) {
-	rows, endPanel := min(p.blockRows, p.rows-firstRow), min(firstPanel+p.blockPanels, p.right.panels())
-	p.point(c, t, index, firstRow, rows)
-	rightAt, biasAt, outAt := p.locate(index)
-	outAt += firstRow * p.outStride
+func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, index int, rows, panels interval) {
+	rightAt, outAt := p.locate(index)
+	outAt += rows.first * p.outStride
 	out, right, bias, residual := floats(c.Outputs[0]), floats(c.Inputs[inRight]), floats(c.Input(inBias)), floats(c.Input(inResidual))
-
-	strip := isa.Strip{Rows: rows, Taps: p.taps, Depth: p.depth, Table: t.entries, Panel: spare, Scale: p.scale, Clamp: p.clamp()}
-	for panel := firstPanel; panel < endPanel; panel++ {
-		if size := p.right.panelSize(); p.packed {
-			at := (index*p.right.panels() + panel) * size % len(right)
-			strip.Panel, strip.Next = right[at:], right[(at+size)%len(right):][:size]
-		} else if size > 0 {
-			p.right.pack(p.set, spare, right[rightAt:], panel)
+	block := isa.Product{Rows: rows.size(), Left: p.left(c, t, index, rows.first, rows.size()), Scale: p.scale, Clamp: p.clamp()}
+	size, each := p.right.panelSize(), p.right.panels()
+	for panel := panels.first; panel < panels.end; panel += ceilDiv(block.Cols, isa.TileCols) {
+		group, own := panel/each, panel%each
+		block.Cols = min(p.right.cols-own*isa.TileCols, (panels.end-panel)*isa.TileCols)
+		if p.packed {
+			block.Right = isa.Panels{Data: right[panel*size:], Step: size}
+		} else if block.Cols, block.Right.Data = min(block.Cols, isa.TileCols), spare; size > 0 {
+			p.packPanel(spare, right[rightAt:], group, own)
 		}
-		col := panel * isa.TileCols
-		strip.Cols, strip.Out = min(isa.TileCols, p.right.cols-col), isa.Matrix{Data: out[outAt+col:], Stride: p.outStride}
+		col := group*p.right.cols + own*isa.TileCols
+		block.Left.Offset, block.Out = group*p.groupStep, isa.Matrix{Data: out[outAt+col:], Stride: p.outStride}
 		if bias != nil {
-			strip.Bias = bias[biasAt+col:]
+			block.Bias = bias[col:]
 		}
 		if residual != nil {
-			strip.Residual = residual[outAt+col:]
+			block.Residual = isa.Matrix{Data: residual[outAt+col:], Stride: p.outStride}
 		}
-		p.set.Multiply(strip)
+		p.set.Multiply(block)
+		p.activate(p.set, block.Out, block.Rows, block.Cols)
 	}
-	col := firstPanel * isa.TileCols
-	p.activate(p.set, isa.Matrix{Data: out[outAt+col:], Stride: p.outStride}, rows, min(endPanel*isa.TileCols, p.right.cols)-col)
+}
+
+func (p *product) packPanel(dst, src []float32, group, panel int) {
+	if p.right.tile != 0 {
+		p.right.restore(dst, src, panel)
+	} else {
+		p.right.pack(p.set, dst, src[group*p.right.cols*p.right.colStep:], panel)
+	}
 }
 
 // productKernel returns a kernel that tiles as given, and has the traits of every product.

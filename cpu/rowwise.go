@@ -24,7 +24,9 @@ func buildSoftmax(s site) (*kernel.Kernel, error) {
 		if step != 1 {
 			return kernel.Work{Launch: plain}
 		}
-		return overRows(out[0], length, 1.5, func(_ *kernel.Context, dst, src []float32) { set.Softmax(dst, src, length) })
+		return overRows(out[0], length, 1.5, func(_ *kernel.Context, dst, src []float32) {
+			set.Softmax(isa.Matrix{Data: dst, Stride: length}, isa.Matrix{Data: src, Stride: length}, len(src)/length, length)
+		})
 	})
 	k.InPlace = []int{0}
 	return k, nil

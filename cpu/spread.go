@@ -31,6 +31,35 @@ func spread(units int, cycles float64, body func(c *kernel.Context, worker, firs
 	}
 }
 
+// interval is the numbers from first up to end.
+type interval struct{ first, end int }
+
+func (i interval) size() int { return i.end - i.first }
+
+// partition cuts the numbers below size, at multiples of grain, into parts as even as can be.
+type partition struct{ size, grain, parts int }
+
+func partitionOf(size, grain, parts int) partition { return partition{size, grain, 1}.into(parts) }
+
+// into returns the partition into so many parts, or as near that as it can have.
+func (p partition) into(parts int) partition {
+	p.parts = max(1, min(parts, p.grains()))
+	return p
+}
+
+func (p partition) grains() int { return ceilDiv(p.size, p.grain) }
+
+// most returns the size of the largest part.
+func (p partition) most() int { return min(p.size, ceilDiv(p.grains(), p.parts)*p.grain) }
+
+func (p partition) part(i int) interval {
+	if p.parts == 1 {
+		return interval{0, p.size}
+	}
+	grains := p.grains()
+	return interval{i * grains / p.parts * p.grain, min(p.size, (i+1)*grains/p.parts*p.grain)}
+}
+
 // then returns the launch that does one thing after another.
 func then(first, second launcher) launcher {
 	return func(c *kernel.Context) error {

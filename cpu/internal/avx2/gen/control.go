@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -11,7 +10,7 @@ import (
 
 // function emits a kernel with the given parameters.
 func function(name, parameters string, body func()) {
-	build.TEXT(name, attr.NOSPLIT, "func("+parameters+")")
+	build.TEXT(name, 0, "func("+parameters+")")
 	build.Pragma("noescape")
 	labels = 0
 	body()
@@ -36,6 +35,20 @@ func copyOf(source operand.Op) reg.Register {
 	r := build.GP64()
 	build.MOVQ(source, r)
 	return r
+}
+
+// sum returns a new register that holds a + b.
+func sum(a, b operand.Op) reg.Register {
+	r := copyOf(a)
+	build.ADDQ(b, r)
+	return r
+}
+
+// local returns a place on the stack, for an integer that changes and has no register.
+func local(initial operand.Op) operand.Mem {
+	place := build.AllocLocal(pointerSize)
+	build.MOVQ(copyOf(initial), place)
+	return place
 }
 
 func zero() reg.Register {
@@ -77,21 +90,50 @@ func advance(index reg.Register, limit operand.Op, step int, body func()) {
 	build.Label(string(done))
 }
 
-func ifNonZero(value operand.Op, body func()) {
-	done := newLabel("done")
-	build.CMPQ(value, operand.U8(0))
-	build.JEQ(done)
-	body()
-	build.Label(string(done))
+// whileAtLeast emits a loop that runs while count is at least a number, and takes step off it each time.
+func whileAtLeast(count operand.Op, least, step int, body func()) {
+	ifAtLeast(count, least, func() {
+		top := newLabel("while")
+		build.Label(string(top))
+		body()
+		build.SUBQ(operand.U32(step), count)
+		build.CMPQ(count, operand.U32(least))
+		build.JGE(top)
+	}, nil)
 }
 
-func ifEqual(value operand.Op, to int, then, otherwise func()) {
-	other, done := newLabel("otherwise"), newLabel("done")
-	build.CMPQ(value, operand.U8(to))
-	build.JNE(other)
+// branch emits then, unless the jump is taken, and otherwise, which may be nil, if it is.
+func branch(jump func(target operand.Op), then, otherwise func()) {
+	other := newLabel("otherwise")
+	jump(other)
 	then()
+	if otherwise == nil {
+		build.Label(string(other))
+		return
+	}
+	done := newLabel("done")
 	build.JMP(done)
 	build.Label(string(other))
 	otherwise()
 	build.Label(string(done))
+}
+
+func ifNonZero(value operand.Op, body func()) {
+	build.CMPQ(value, operand.U8(0))
+	branch(build.JEQ, body, nil)
+}
+
+func ifEqual(value operand.Op, to int, then, otherwise func()) {
+	build.CMPQ(value, operand.U32(to))
+	branch(build.JNE, then, otherwise)
+}
+
+func ifAtLeast(value operand.Op, least int, then, otherwise func()) {
+	build.CMPQ(value, operand.U32(least))
+	branch(build.JLT, then, otherwise)
+}
+
+func ifBit(value reg.Register, bit int, body func()) {
+	build.TESTQ(operand.U32(1<<bit), value)
+	branch(build.JEQ, body, nil)
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// cursor is a place in a row: some vectors, of which only the masked lanes exist if there is a mask.
+// cursor is a place in a row: some vectors. If there is a mask, the last has only those lanes.
 type cursor struct {
 	index reg.Register // in elements; nil at the start of the row
 	first int          // vectors beyond the index
@@ -17,7 +19,7 @@ type cursor struct {
 // eachVector emits a loop over a row: unrolled, then by single vectors, then a masked rest.
 func eachVector(length operand.Op, unroll int, body func(c cursor)) {
 	index := zero()
-	for _, steps := range []int{unroll, 1} {
+	for _, steps := range slices.Compact([]int{unroll, 1}) {
 		limit := copyOf(length)
 		build.SUBQ(operand.U8(steps*lanes-1), limit)
 		advance(index, limit, steps*lanes, func() { body(cursor{index: index, steps: steps}) })
@@ -27,13 +29,35 @@ func eachVector(length operand.Op, unroll int, body func(c cursor)) {
 	ifNonZero(rest, func() { body(cursor{index: index, steps: 1, mask: firstLanes(rest)}) })
 }
 
+// overlapping emits a loop over a row of at least one vector, whose last vector ends with the row
+// and so needs no mask. It is for a body that may do some elements twice.
+func overlapping(length operand.Op, body func(c cursor)) {
+	index := zero()
+	advance(index, length, lanes, func() {
+		last := copyOf(length)
+		build.SUBQ(operand.U8(lanes), last)
+		build.CMPQ(index, last)
+		build.CMOVQGT(last, index)
+		body(cursor{index: index, steps: 1})
+	})
+}
+
 // only returns the cursor of one of the steps.
 func (c cursor) only(step int) cursor {
-	c.first, c.steps = step, 1
-	if c.mask != nil {
-		c.mask = c.mask[step:]
+	if !c.masks(step) {
+		c.mask = nil
 	}
+	c.first, c.steps = c.first+step, 1
 	return c
+}
+
+func (c cursor) masks(step int) bool { return c.mask != nil && step == c.steps-1 }
+
+// start returns a new register with the address of the cursor in a row.
+func (c cursor) start(row reg.Register) reg.Register {
+	r := build.GP64()
+	build.LEAQ(c.address(row, 0), r)
+	return r
 }
 
 func (c cursor) address(row reg.Register, step int) operand.Mem {
@@ -48,9 +72,9 @@ func (c cursor) address(row reg.Register, step int) operand.Mem {
 func (c cursor) read(row reg.Register) vec {
 	v := make(vec, c.steps)
 	for i := range v {
-		if v[i] = c.address(row, i); c.mask != nil {
+		if v[i] = c.address(row, i); c.masks(i) {
 			v[i] = build.YMM()
-			build.VMASKMOVPS(c.address(row, i), c.mask[i], v[i])
+			build.VMASKMOVPS(c.address(row, i), c.mask[0], v[i])
 		}
 	}
 	return v
@@ -61,8 +85,8 @@ func (c cursor) load(row reg.Register) vec { return held(c.read(row)) }
 
 func (c cursor) store(row reg.Register, v vec) {
 	for i := range c.steps {
-		if c.mask != nil {
-			build.VMASKMOVPS(v[i], c.mask[i], c.address(row, i))
+		if c.masks(i) {
+			build.VMASKMOVPS(v[i], c.mask[0], c.address(row, i))
 		} else {
 			build.VMOVUPS(v[i], c.address(row, i))
 		}

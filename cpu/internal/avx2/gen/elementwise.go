@@ -5,6 +5,17 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+func init() {
+	families["elementwise"] = func() {
+		for _, f := range functions {
+			mapRows(f)
+		}
+		for _, op := range operators {
+			combineRows(op)
+		}
+	}
+}
+
 // elementFunction is a function of an element x and two parameters. It is unrolled as far as its
 // intermediate values leave registers.
 type elementFunction struct {
@@ -44,10 +55,22 @@ func mapRows(f elementFunction) {
 
 type operator struct {
 	name string
-	instruction
+	of   func(a, b vec) vec
 }
 
-var operators = []operator{{"add", add}, {"sub", sub}, {"mul", mul}, {"div", div}}
+var operators = []operator{
+	{"add", add.of}, {"sub", sub.of}, {"mul", mul.of}, {"div", div.of},
+	{"max", keepingNaN(greater)}, {"min", keepingNaN(lesser)},
+	{"pRelu", func(x, slope vec) vec { x = held(x); return choose(below.of(x, number(0)), mul.of(x, slope), x) }},
+}
+
+// keepingNaN adds the first operand's NaN to an instruction that keeps only that of the second.
+func keepingNaN(emit instruction) func(a, b vec) vec {
+	return func(a, b vec) vec {
+		a = held(a)
+		return or.of(emit.of(a, b), unordered.of(a, a))
+	}
+}
 
 // operandKind reads a row of an operand. It is called at the start of the row.
 type operandKind func(row reg.Register) func(c cursor) vec

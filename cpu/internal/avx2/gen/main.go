@@ -1,29 +1,39 @@
-// Command gen writes the AVX2 and FMA microkernels, with avo.
+// Command gen writes the AVX2 and FMA microkernels, with avo, into the folder that it is given.
 //
 // It is a module of its own, so that Plait's users never depend on avo. In the kernels' signatures,
 // strides and steps count bytes, and everything else counts elements.
 package main
 
 import (
+	"log"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
 	"github.com/mmcloughlin/avo/build"
 )
 
+// families holds what emits each file of kernels. Each family's source registers its own.
+var families = map[string]func(){}
+
+// familyVariable names the family that this process is to emit. Avo builds one file in a process.
+const familyVariable = "PLAIT_KERNEL_FAMILY"
+
 func main() {
-	for rows := 1; rows <= tileRows; rows++ {
-		multiply(rows)
+	if emit := families[os.Getenv(familyVariable)]; emit != nil {
+		emit()
+		writeConstants()
+		build.Generate()
+		return
 	}
-	for _, f := range folds {
-		slide(f)
+	for _, family := range slices.Sorted(maps.Keys(families)) {
+		stem := filepath.Join(os.Args[1], family+"_gen_amd64")
+		command := exec.Command(os.Args[0], "-out", stem+".s", "-stubs", stem+".go", "-pkg", "avx2") //nolint:noctx // Nothing cancels it.
+		command.Env, command.Stderr = append(os.Environ(), familyVariable+"="+family), os.Stderr
+		if err := command.Run(); err != nil {
+			log.Fatalf("%s: %v", family, err)
+		}
 	}
-	transpose()
-	for _, f := range functions {
-		mapRows(f)
-	}
-	for _, op := range operators {
-		combineRows(op)
-	}
-	softmax()
-	normalize()
-	writeConstants()
-	build.Generate()
 }

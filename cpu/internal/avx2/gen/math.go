@@ -27,13 +27,25 @@ func toExponent(n vec) vec {
 	return apply(n, func(x, y operand.Op) { build.VPSLLD(operand.U8(23), x, y) })
 }
 
-// powerOfTwo returns 2^n, for an integer in the low bits from -126 to 127.
+// powerOfTwo returns 2^n, for an integer in the low bits from -126 to 127, and 0 for -127.
 func powerOfTwo(n vec) vec { return addInts.of(toExponent(n), number(1)) }
 
 // expNonPositive returns e^x for x ≤ 0. It gives 0 rather than a subnormal, which would be slow.
 func expNonPositive(x vec) vec {
 	n, expR := reduce(x)
 	return and.of(mul.of(expR, powerOfTwo(n)), notBelow.of(x, number(-87)))
+}
+
+// split returns the integer nearest x, as by rounder, and 2 to the power of the rest.
+func split(x vec) (n, power vec) {
+	n = add.of(x, number(rounder))
+	return n, polynomial(sub.of(x, sub.of(n, number(rounder))), 1, 0.693147004, 0.240222424, 0.0555073358, 0.00967151299, 0.00132647273)
+}
+
+// twoToNonPositive returns 2^x for x ≤ 0, which is 0 from about the least normal float down.
+func twoToNonPositive(x vec) vec {
+	n, power := split(greater.of(number(-127), x))
+	return mul.of(power, powerOfTwo(n))
 }
 
 // exp scales in two halves, which reaches both infinity and the subnormals.
@@ -64,9 +76,7 @@ func gelu(x vec) vec {
 	size := abs(x)
 	exponent := polynomial(size, -1, -1.15111578, -0.459096432, -0.0528715104, 0.0076307808,
 		-0.000574835634, -8.19733032e-06, 3.37592587e-06)
-	n := add.of(exponent, number(rounder))
-	fraction := sub.of(exponent, sub.of(n, number(rounder)))
-	tail := polynomial(fraction, 1, 0.693147004, 0.240222424, 0.0555073358, 0.00967151299, 0.00132647273)
+	n, tail := split(exponent)
 	tail = and.of(addInts.of(tail, toExponent(n)), below.of(size, number(reach)))
 	return mul.of(x, choose(x, tail, sub.of(number(1), tail)))
 }

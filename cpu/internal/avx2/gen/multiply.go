@@ -8,6 +8,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+func init() {
+	families["multiply"] = func() {
+		function("multiplyPanels", productParameters, func() { newProduct().eachPanel() })
+		for i, panels := range []int{4, 2, 2} {
+			function(fmt.Sprint("multiplyRows", i+1), productParameters, func() { newProduct().sideBySide(i+1, panels) })
+		}
+	}
+}
+
 const (
 	tileRows    = 6
 	tileVectors = 2
@@ -15,96 +24,151 @@ const (
 	panelRow    = tileVectors * vectorSize
 	depthUnroll = 4
 	pointerSize = 8
+	// busySums is how many independent sums keep the multipliers busy.
+	busySums = 8
 )
 
-// tile is the sums of a few rows by tileCols columns.
+// The left operand is a table of addresses if it is indirect, and else the first element.
+const productParameters = "left, panel, bias, residual, out *float32, rows, cols, taps, depth, " +
+	"indirect, leftStride, tapStep, tileStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride, " +
+	"scales, clamps int, scale, low, high float32"
+
+// product holds what changes from panel to panel, and from tile to tile. The sums need the registers.
+type product struct {
+	panel, offset, col, cols operand.Mem // col is in bytes, and cols is what is left
+	left, residual, out      operand.Mem
+}
+
+func newProduct() product {
+	return product{
+		panel: local(slot("panel")), offset: local(slot("offset")), col: local(zero()), cols: local(slot("cols")),
+		left: local(zero()), residual: local(zero()), out: local(zero()),
+	}
+}
+
+// overColumns emits the body for so many panels at a time, starting from the first row.
+func (p product) overColumns(panels int, body func()) {
+	whileAtLeast(p.cols, 1, panels*tileCols, func() {
+		build.MOVQ(param("left"), p.left)
+		build.MOVQ(sum(slot("residual"), p.col), p.residual)
+		build.MOVQ(sum(slot("out"), p.col), p.out)
+		body()
+		for range panels {
+			build.ADDQ(param("panelStep"), p.panel)
+		}
+		build.ADDQ(param("offsetStep"), p.offset)
+		build.ADDQ(operand.U32(panels*panelRow), p.col)
+	})
+}
+
+// eachPanel emits the usual kernel. It takes each panel through all the rows, and meanwhile fetches
+// the next from both its start and its middle, since two streams come from memory faster than one.
+func (p product) eachPanel() {
+	rows := local(zero())
+	p.overColumns(1, func() {
+		next, half := sum(p.panel, slot("panelStep")), param("panelStep")
+		build.SHRQ(operand.U8(1), half)
+		fetch := func() {
+			build.PREFETCHT1(at(next))
+			build.PREFETCHT1(at(next).Idx(half, 1))
+			build.ADDQ(slot("fetchStep"), next)
+		}
+		column := func(vectors int) func() {
+			return func() {
+				build.MOVQ(param("rows"), rows)
+				whileAtLeast(rows, tileRows, tileRows, func() { p.tile(tileRows, vectors, fetch) })
+				for rest := 1; rest < tileRows; rest++ {
+					ifEqual(rows, rest, func() { p.tile(rest, vectors, fetch) }, nil)
+				}
+			}
+		}
+		ifAtLeast(p.cols, lanes+1, column(tileVectors), column(1))
+	})
+}
+
+// sideBySide emits the kernel for very few rows and whole panels, which waits only for memory. It
+// reads several panels at once, as streams that the processor fetches by itself.
+func (p product) sideBySide(rows, panels int) {
+	p.overColumns(panels, func() { p.tile(rows, panels*tileVectors, func() {}) })
+}
+
+// tile is the sums of a few rows.
 type tile []vec
 
-func newTile(rows int) tile {
+func newTile(rows, vectors int) tile {
 	t := make(tile, rows)
 	for row := range t {
-		t[row] = newVec(tileVectors)
-		for _, sum := range t[row] {
-			build.VXORPS(sum, sum, sum)
-		}
+		t[row] = zeros(vectors)
 	}
 	return t
 }
 
-// multiply emits the kernel for a column of tiles that have the given number of rows.
-func multiply(rows int) {
-	const parameters = "table *uintptr, panel, next, bias, residual, out *float32, " +
-		"tiles, taps, depth, cols, stride, nextStep, clamps int, scale, low, high float32"
-	function(fmt.Sprint("multiply", rows), parameters, func() {
-		table, next, nextStep := param("table"), param("next"), param("nextStep")
-		out, residual := local("out"), local("residual")
-		repeat(local("tiles"), func() {
-			prefetchRows(rows, out)
-			ifNonZero(residual, func() { prefetchRows(rows, residual) })
-			sums := sumTile(rows, table, func() {
-				build.PREFETCHT1(at(next))
-				build.PREFETCHT1(at(next).Idx(nextStep, 1))
-				build.LEAQ(at(next).Idx(nextStep, 2), next)
-			})
-			ifEqual(slot("cols"), tileCols,
-				func() { finishTile(sums, cursor{steps: tileVectors}, out, residual) },
-				func() { finishTile(sums, cursor{steps: tileVectors, mask: columnMask()}, out, residual) })
-		})
+// tile emits one tile, and moves on to the rows below it.
+func (p product) tile(rows, vectors int, fetch func()) {
+	prefetch := func(_ int, address reg.Register) { build.PREFETCHT0(at(address)) }
+	eachRow(rows, p.out, slot("stride"), prefetch)
+	ifNonZero(slot("residual"), func() { eachRow(rows, p.residual, slot("residualStride"), prefetch) })
+	sums := p.sumTile(rows, vectors, fetch)
+	build.ADDQ(param("tileStep"), p.left)
+	whole := func() { p.finish(sums, cursor{steps: vectors}) }
+	if vectors > tileVectors {
+		whole()
+		return
+	}
+	ifAtLeast(p.cols, vectors*lanes, whole, func() {
+		rest := copyOf(p.cols)
+		build.ANDQ(operand.U8(lanes-1), rest)
+		p.finish(sums, cursor{steps: vectors, mask: firstLanes(rest)})
 	})
 }
 
-// local returns a copy of a parameter on the stack, for one that changes and has no register.
-func local(name string) operand.Mem {
-	place := build.AllocLocal(pointerSize)
-	build.MOVQ(param(name), place)
-	return place
-}
-
 // eachRow emits the body for each row from an address on, and returns the address after the last.
-func eachRow(rows int, first operand.Op, body func(row int, address reg.Register)) reg.Register {
+func eachRow(rows int, first, stride operand.Op, body func(row int, address reg.Register)) reg.Register {
 	address := copyOf(first)
 	for row := range rows {
 		body(row, address)
-		build.ADDQ(slot("stride"), address)
+		build.ADDQ(stride, address)
 	}
 	return address
 }
 
-func prefetchRows(rows int, first operand.Op) {
-	eachRow(rows, first, func(_ int, address reg.Register) { build.PREFETCHT0(at(address)) })
-}
-
-// sumTile emits the sums of one tile, and moves the table on to the next.
-func sumTile(rows int, table reg.Register, prefetch func()) tile {
-	// Few rows have too few sums to keep the multipliers busy, so they take turns among several sets.
-	sets := make([]tile, max(1, depthUnroll/rows))
-	for i := range sets {
-		sets[i] = newTile(rows)
+func (p product) sumTile(rows, vectors int, fetch func()) tile {
+	// A small tile has too few sums, so the steps take turns among several sets.
+	sets := []tile{newTile(rows, vectors)}
+	for len(sets) < depthUnroll && len(sets)*rows*vectors < busySums {
+		for range len(sets) {
+			sets = append(sets, newTile(rows, vectors))
+		}
+	}
+	panels := []reg.Register{copyOf(p.panel)}
+	for len(panels)*tileVectors < vectors {
+		panels = append(panels, sum(panels[len(panels)-1], slot("panelStep")))
 	}
 
-	panel, unrolled := param("panel"), param("depth")
-	build.ANDQ(operand.I8(-depthUnroll), unrolled)
+	tap := copyOf(p.left)
 	repeat(param("taps"), func() {
-		pieces := make([]reg.Register, rows)
-		for row := range pieces {
-			pieces[row] = copyOf(at(table).Offset(row * pointerSize))
-		}
-		build.ADDQ(operand.U8(tileRows*pointerSize), table)
-		k := zero()
+		pieces, k, limit := piecesAt(tap, rows), copyOf(p.offset), param("depth")
+		build.ADDQ(slot("tapStep"), tap)
 		accumulate := func(steps int) {
 			for step := range steps {
-				weights := held(vec{at(panel).Offset(step * panelRow), at(panel).Offset(step*panelRow + vectorSize)})
-				for row, sums := range sets[step%len(sets)] {
-					addProduct.into(sums, weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
+				for i, panel := range panels {
+					weights := cursor{first: step * tileVectors, steps: min(vectors, tileVectors)}.load(panel)
+					for row, sums := range sets[step%len(sets)] {
+						addProduct.into(sums[i*tileVectors:], weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
+					}
 				}
 			}
-			build.ADDQ(operand.U32(steps*panelRow), panel)
+			for _, panel := range panels {
+				build.ADDQ(operand.U32(steps*panelRow), panel)
+			}
 		}
-		advance(k, unrolled, depthUnroll, func() {
-			prefetch()
+		build.LEAQ(at(limit).Idx(k, 1).Offset(1-depthUnroll), limit)
+		advance(k, limit, depthUnroll, func() {
+			fetch()
 			accumulate(depthUnroll)
 		})
-		advance(k, slot("depth"), 1, func() { accumulate(1) })
+		build.ADDQ(operand.U8(depthUnroll-1), limit)
+		advance(k, limit, 1, func() { accumulate(1) })
 	})
 
 	for _, set := range sets[1:] {
@@ -115,37 +179,62 @@ func sumTile(rows int, table reg.Register, prefetch func()) tile {
 	return sets[0]
 }
 
-// columnMask returns the masks of the columns of a tile at the edge of the product.
-func columnMask() vec {
-	var mask vec
-	cols := param("cols")
-	for range tileVectors {
-		mask = append(mask, firstLanes(cols)...)
-		build.SUBQ(operand.U8(lanes), cols)
+// piecesAt returns where each row of a tile has its elements for one tap.
+func piecesAt(tap reg.Register, rows int) []reg.Register {
+	pieces := make([]reg.Register, rows)
+	for row := range pieces {
+		pieces[row] = build.GP64()
 	}
-	return mask
+	ifEqual(slot("indirect"), 0, func() {
+		build.MOVQ(tap, pieces[0])
+		for row := 1; row < rows; row++ {
+			build.MOVQ(pieces[row-1], pieces[row])
+			build.ADDQ(slot("leftStride"), pieces[row])
+		}
+	}, func() {
+		for row, piece := range pieces {
+			build.MOVQ(at(tap).Offset(row*pointerSize), piece)
+		}
+	})
+	return pieces
 }
 
-// finishTile emits the epilogue, and moves out and residual on to the next tile.
-func finishTile(sums tile, c cursor, out, residual operand.Mem) {
-	// A whole tile leaves four registers free, and the masks take two of those.
-	scale, bias := splat(slot("scale")), param("bias")
-	for step := range c.steps {
-		addend := held(c.only(step).read(bias))
+// finish emits the epilogue, and moves out and residual on to the next tile.
+func (p product) finish(sums tile, c cursor) {
+	ifNonZero(slot("scales"), func() {
+		scale := splat(slot("scale"))
 		for _, row := range sums {
-			timesPlus.into(row[step:step+1], scale, addend)
+			mul.into(row, row, scale)
+		}
+	})
+	ifNonZero(slot("bias"), func() {
+		bias := sum(slot("bias"), p.col)
+		for step := range c.steps {
+			addend := c.only(step).load(bias)
+			for _, row := range sums {
+				add.onto(row[step:], addend)
+			}
+		}
+	})
+	ifNonZero(slot("residual"), func() {
+		build.MOVQ(eachRow(len(sums), p.residual, slot("residualStride"), func(row int, address reg.Register) {
+			add.onto(sums[row], c.read(address))
+		}), p.residual)
+	})
+	clampAll(sums...)
+	build.MOVQ(eachRow(len(sums), p.out, slot("stride"), func(row int, address reg.Register) { c.store(address, sums[row]) }), p.out)
+}
+
+// clampAll applies, in place, as many of the bounds low and high as the parameter clamps says.
+func clampAll(values ...vec) {
+	bound := func(emit instruction, name string) {
+		limit := splat(slot(name))
+		for _, v := range values {
+			emit.into(v, limit, v)
 		}
 	}
-	ifNonZero(residual, func() {
-		build.MOVQ(eachRow(len(sums), residual, func(row int, address reg.Register) {
-			add.onto(sums[row], c.read(address))
-		}), residual)
-	})
 	ifNonZero(slot("clamps"), func() {
-		low, high := splat(slot("low")), splat(slot("high"))
-		for _, row := range sums {
-			lesser.into(row, high, greater.into(row, low, row))
-		}
+		bound(greater, "low")
+		ifEqual(slot("clamps"), 2, func() { bound(lesser, "high") }, nil)
 	})
-	build.MOVQ(eachRow(len(sums), out, func(row int, address reg.Register) { c.store(address, sums[row]) }), out)
 }

@@ -7,6 +7,14 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+func init() {
+	families["slide"] = func() {
+		for _, f := range folds {
+			slide(f)
+		}
+	}
+}
+
 // fold is what a window makes of the pixels under it.
 type fold struct {
 	name   string
@@ -49,7 +57,7 @@ func slide(f fold) {
 		"low, high, scale float32"
 	function("slide"+f.name, parameters, func() {
 		out, in, colStep, outStride := param("out"), param("in"), param("colStep"), param("outStride")
-		repeat(local("pixels"), func() {
+		repeat(local(slot("pixels")), func() {
 			eachVector(slot("channels"), 4, func(c cursor) {
 				total := f.start(c)
 				pixelRow, weightRow := copyOf(in), param("weights")

@@ -5,6 +5,8 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
+func init() { families["transpose"] = transpose }
+
 // transpose emits the kernel that turns a row of square blocks of a matrix into a column of them.
 func transpose() {
 	function("transposeBlocks", "dst, src *float32, blocks, dstStride, srcStride int", func() {

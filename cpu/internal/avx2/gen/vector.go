@@ -39,6 +39,14 @@ func fill(v vec, steps int) vec {
 	return filled
 }
 
+func zeros(steps int) vec {
+	v := newVec(steps)
+	for _, step := range v {
+		build.VXORPS(step, step, step)
+	}
+	return v
+}
+
 // held returns a value in registers, which is all that an instruction's first source can be.
 func held(v vec) vec {
 	if operand.IsMem(v[0]) {
@@ -53,6 +61,9 @@ func splat(address operand.Op) vec {
 	build.VBROADCASTSS(address, v[0])
 	return v
 }
+
+// storeOne stores the first lane.
+func storeOne(v vec, address operand.Mem) { build.VMOVSS(v[0].(reg.Vec).AsX(), address) }
 
 // constants holds the bits of each constant. The table has a whole vector of each, so that they
 // serve as operands in memory and take no register.
@@ -80,6 +91,9 @@ func writeConstants() {
 	build.GLOBL("laneNumbers", attr.RODATA|attr.NOPTR)
 	for lane := range lanes {
 		build.DATA(lane*elementSize, operand.U32(lane))
+	}
+	if len(constants) == 0 {
+		return
 	}
 	build.GLOBL("constants", attr.RODATA|attr.NOPTR)
 	for i, pattern := range constants {
@@ -124,6 +138,7 @@ var (
 
 	below     = comparison(0x11) // false for NaN
 	notBelow  = comparison(0x15) // true for NaN
+	notAtMost = comparison(0x16) // true for NaN
 	unordered = comparison(0x03)
 )
 
@@ -150,7 +165,7 @@ func abs(v vec) vec { return and.of(v, bits(signBit-1)) }
 
 // choose returns negative in the lanes where the sign of by is set, and positive in the others.
 func choose(by, negative, positive vec) vec {
-	result := newVec(max(len(by), len(negative)))
+	result := newVec(max(len(by), len(negative), len(positive)))
 	positive = held(positive)
 	for i := range result {
 		build.VBLENDVPS(by.step(i), negative.step(i), positive.step(i), result[i])

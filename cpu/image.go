@@ -1,0 +1,86 @@
+package cpu
+
+import (
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
+
+// image is a batch of channels-last images under a window. A signal is an image of one row.
+type image struct {
+	batch, channels int
+	down, across    ops.Span
+}
+
+func imageOf(shape tensor.Shape, window ops.Window, kernel tensor.Shape) image {
+	last := len(shape) - 1
+	spans := window.Spans(shape[1:last], kernel)
+	m := image{batch: shape[0], channels: shape[last], across: spans[len(spans)-1], down: spans[0]}
+	if len(spans) == 1 {
+		m.down = ops.Span{In: 1, Out: 1, Kernel: 1, Stride: 1, Dilation: 1}
+	}
+	return m
+}
+
+// offset returns where a pixel of the input starts.
+func (m image) offset(n, y, x int) int { return ((n*m.down.In+y)*m.across.In + x) * m.channels }
+
+func (m image) padded() bool { return m.down.Before+m.down.After+m.across.Before+m.across.After > 0 }
+
+// modestPadding reports whether the padding is too little for a copy that has it to be much larger.
+func (m image) modestPadding() bool {
+	return m.down.Before+m.down.After < 2*m.down.Kernel && m.across.Before+m.across.After < 2*m.across.Kernel
+}
+
+// pointwise reports whether each output pixel reads the input pixel of the same number, and no other.
+func (m image) pointwise() bool {
+	same := func(s ops.Span) bool { return s.Kernel == 1 && s.Stride == 1 && s.In == s.Out && s.Before == 0 }
+	return same(m.down) && same(m.across)
+}
+
+// pad returns the launch that copies the input to scratch memory with zeros around it, and that copy.
+func (m image) pad() (launcher, image) {
+	padded := m
+	for _, s := range []*ops.Span{&padded.down, &padded.across} {
+		s.In, s.Before, s.After = s.Before+s.In+s.After, 0, 0
+	}
+	before, length, pitch := m.offset(0, 0, m.across.Before), m.offset(0, 1, 0), padded.offset(0, 1, 0)
+	return spread(m.batch*padded.down.In, float64(pitch)/4, func(c *kernel.Context, _, first, end int) {
+		for row := first; row < end; row++ {
+			dst, n, y := tensor.As[float32](c.Scratch())[row*pitch:][:pitch], row/padded.down.In, row%padded.down.In-m.down.Before
+			if y < 0 || y >= m.down.In {
+				clear(dst)
+				continue
+			}
+			clear(dst[:before])
+			copy(dst[before:], floats(c.Inputs[inLeft])[m.offset(n, y, 0):][:length])
+			clear(dst[before+length:])
+		}
+	}), padded
+}
+
+// point fills the table for some output pixels, with pieces of x of the given depth.
+func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
+	clear(t.zeros)
+	padding := piece(t.zeros, 0, depth)
+	n, row, col := firstPixel/m.across.Out/m.down.Out, firstPixel/m.across.Out%m.down.Out, firstPixel%m.across.Out
+	for pixel := range pixels {
+		entries, tap := t.row(pixel), 0
+		for i, inRow := 0, m.down.Start(row); i < m.down.Kernel; i, inRow = i+1, inRow+m.down.Dilation {
+			for j, inCol := 0, m.across.Start(col); j < m.across.Kernel; j, inCol = j+1, inCol+m.across.Dilation {
+				if uint(inRow) < uint(m.down.In) && uint(inCol) < uint(m.across.In) {
+					entries[tap] = piece(x, m.offset(n, inRow, inCol), depth)
+				} else {
+					entries[tap] = padding
+				}
+				tap += isa.TileRows
+			}
+		}
+		if col++; col == m.across.Out {
+			if col, row = 0, row+1; row == m.down.Out {
+				row, n = 0, n+1
+			}
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package avx2
+
+import "github.com/plait-runtime/plait/cpu/internal/isa"
+
+func (set) Transpose(dst, src isa.Matrix, rows, cols int) {
+	wholeRows, wholeCols := rows&^(lanes-1), cols&^(lanes-1)
+	for row := 0; row < wholeRows && wholeCols > 0; row += lanes {
+		transposeBlocks(
+			first(dst.Data[row:], extent(dst, wholeCols, lanes)), first(src.Data[row*src.Stride:], extent(src, lanes, wholeCols)),
+			wholeCols/lanes, dst.Stride*elementSize, src.Stride*elementSize)
+	}
+	for col := wholeCols; col < cols; col++ {
+		for row := range dst.Data[col*dst.Stride:][:wholeRows] {
+			dst.Data[col*dst.Stride+row] = src.Data[row*src.Stride+col]
+		}
+	}
+	for row := wholeRows; row < rows; row++ {
+		for col, element := range src.Data[row*src.Stride:][:cols] {
+			dst.Data[col*dst.Stride+row] = element
+		}
+	}
+}
+
+var mapByKind = [...]func(dst, src *float32, rows, cols, dstStride, srcStride int, a, b float32){
+	isa.Clamp: mapClamp, isa.LeakyRelu: mapLeakyRelu, isa.HardSigmoid: mapHardSigmoid, isa.HardSwish: mapHardSwish,
+	isa.Sigmoid: mapSigmoid, isa.Swish: mapSwish, isa.Tanh: mapTanh, isa.Gelu: mapGelu, isa.GeluTanh: mapGeluTanh,
+	isa.Exp: mapExp, isa.Sqrt: mapSqrt, isa.Reciprocal: mapReciprocal, isa.Neg: mapNeg, isa.Abs: mapAbs, isa.Copy: mapCopy,
+}
+
+func (set) Map(f isa.Function, dst, src isa.Matrix, rows, cols int) {
+	mapByKind[f.Kind](matrix(dst, rows, cols), matrix(src, rows, cols), rows, cols, dst.Stride*elementSize, src.Stride*elementSize, f.A, f.B)
+}
+
+var combineByOperator = [...][3]func(dst, a, b *float32, rows, cols, dstStride, aStride, bStride int){
+	isa.Add:   {addRows, addRepeatedLeft, addRepeatedRight},
+	isa.Sub:   {subRows, subRepeatedLeft, subRepeatedRight},
+	isa.Mul:   {mulRows, mulRepeatedLeft, mulRepeatedRight},
+	isa.Div:   {divRows, divRepeatedLeft, divRepeatedRight},
+	isa.Max:   {maxRows, maxRepeatedLeft, maxRepeatedRight},
+	isa.Min:   {minRows, minRepeatedLeft, minRepeatedRight},
+	isa.PRelu: {pReluRows, pReluRepeatedLeft, pReluRepeatedRight},
+}
+
+func (set) Combine(op isa.Operator, dst, a, b isa.Matrix, rows, cols int) {
+	combineByOperator[op][flag(a.Repeated)+2*flag(b.Repeated)](
+		matrix(dst, rows, cols), matrix(a, rows, cols), matrix(b, rows, cols),
+		rows, cols, dst.Stride*elementSize, a.Stride*elementSize, b.Stride*elementSize)
+}
+
+func (set) Softmax(dst, src isa.Matrix, rows, cols int) {
+	softmaxRows(matrix(dst, rows, cols), matrix(src, rows, cols), rows, cols, dst.Stride*elementSize, src.Stride*elementSize)
+}
+
+func (set) Mask(scores, mask isa.Matrix, rows, cols int, floor float32) {
+	kernel := maskRows
+	if mask.Repeated {
+		kernel = maskRepeated
+	}
+	kernel(matrix(scores, rows, cols), matrix(mask, rows, cols), rows, cols, scores.Stride*elementSize, mask.Stride*elementSize, floor)
+}
+
+func (set) Normalize(dst, src []float32, n isa.Norm) {
+	length := len(n.Scale)
+	normalizeRows(first(dst, len(src)), first(src, len(src)), first(n.Scale, length), firstOrNil(n.Bias, length),
+		len(src)/length, length, flag(n.Center), float32(length), n.Epsilon)
+}

@@ -1,0 +1,79 @@
+package avx2
+
+import (
+	"unsafe"
+
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
+
+type productKernel = func(
+	left, panel, bias, residual, out *float32, rows, cols, taps, depth,
+	indirect, leftStride, tapStep, tileStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride,
+	scales, clamps int, scale, low, high float32)
+
+var multiplyByRows = [isa.FewRows + 1]productKernel{1: multiplyRows1, 2: multiplyRows2, 3: multiplyRows3}
+
+const (
+	groupCols = isa.PanelGroup * isa.TileCols
+	// callProducts bounds the multiplications of one call, to some tenths of a millisecond.
+	callProducts = 8 << 20
+)
+
+func (set) Multiply(p isa.Product) {
+	col, most := 0, p.Cols
+	if each := max(p.Rows, isa.TileRows) * p.Left.Taps * p.Left.Depth; each*p.Cols > callProducts {
+		most = max(1, callProducts/each/groupCols) * groupCols
+	}
+	if p.Rows <= isa.FewRows && p.Left.OffsetStep == 0 {
+		for whole := p.Cols / groupCols * groupCols; col < whole; col = min(col+most, whole) {
+			multiply(multiplyByRows[p.Rows], &p, col, min(most, whole-col))
+		}
+	}
+	for ; col < p.Cols; col += most {
+		multiply(multiplyPanels, &p, col, min(most, p.Cols-col))
+	}
+}
+
+// fetchSteps has, by the number of tiles, how far the kernel is to move on in the next panel for every
+// four rows of this one. It fetches in two places, and should be through when the last tile is.
+var fetchSteps = func() (steps [64]int) {
+	for tiles := 1; tiles < len(steps); tiles++ {
+		steps[tiles] = min(cacheLine, (2*cacheLine+tiles-1)/tiles)
+	}
+	return steps
+}()
+
+// multiply gives a kernel some columns of a product.
+func multiply(kernel productKernel, p *isa.Product, col, cols int) {
+	l, tiles := &p.Left, (p.Rows+isa.TileRows-1)/isa.TileRows
+	panel, last := col/isa.TileCols, (col+cols-1)/isa.TileCols
+	var left, bias, residual *float32
+	tapStep, tileStep := l.TapStep*elementSize, isa.TileRows*l.Stride*elementSize
+	switch {
+	case l.Taps == 0:
+	case l.Table != nil:
+		left = (*float32)(unsafe.Pointer(first(l.Table, tiles*l.Taps*isa.TileRows)))
+		tapStep, tileStep = isa.TileRows*pointerSize, l.Taps*isa.TileRows*pointerSize
+	default:
+		left = first(l.Data, l.Offset+last*l.OffsetStep+(p.Rows-1)*l.Stride+(l.Taps-1)*l.TapStep+l.Depth)
+	}
+	if len(p.Bias) > 0 {
+		bias = first(p.Bias[col:], cols)
+	}
+	if len(p.Residual.Data) > 0 {
+		residual = first(p.Residual.Data[col:], extent(p.Residual, p.Rows, cols))
+	}
+	kernel(left, first(p.Right.Data[panel*p.Right.Step:], (last-panel)*p.Right.Step+l.Taps*l.Depth*isa.TileCols),
+		bias, residual, first(p.Out.Data[col:], extent(p.Out, p.Rows, cols)), p.Rows, cols, l.Taps, l.Depth,
+		flag(l.Table != nil), l.Stride*elementSize, tapStep, tileStep, l.Offset+panel*l.OffsetStep, l.OffsetStep,
+		p.Right.Step*elementSize, fetchSteps[min(tiles, len(fetchSteps)-1)], p.Residual.Stride*elementSize, p.Out.Stride*elementSize,
+		flag(p.Scale != 1), clamps(p.Clamp), p.Scale, p.Clamp.Min, p.Clamp.Max)
+}
+
+func (set) DotRows(dst, x []float32, m isa.Matrix) {
+	dotRows(first(dst, 0), first(x, 0), matrix(m, len(dst), len(x)), len(dst), len(x), m.Stride*elementSize)
+}
+
+func (set) WeighRows(dst, x []float32, m isa.Matrix) {
+	weighRows(first(dst, 0), first(x, 0), matrix(m, len(x), len(dst)), len(x), len(dst), m.Stride*elementSize)
+}
