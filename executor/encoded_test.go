@@ -1,11 +1,19 @@
 package executor_test
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/plait-runtime/plait/core/backend"
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
@@ -41,4 +49,51 @@ func TestStringsGoWhereverTensorsDo(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASequenceThatALoopAppendsToIsNotCopiedOverAndOver(t *testing.T) {
+	const trips, size = 2000, 256
+	b := graphtest.New(1)
+	x := b.Input(size)
+	b.Output(loop(b, b.Feed(number(trips)), []string{b.Op("SequenceEmpty")}, 1, func(_ string, v []string) []string {
+		return []string{b.Op("SequenceInsert", v[0], x)}
+	})...)
+	g, written := b.Link(t), 0
+	var folded device.Region
+	defer folded.Free()
+	require.NoError(t, b.Scope().Run(g, &folded))
+	got := graphtest.On(weigher{written: &written}, 1).Runner(t, g).Results(t, b.Feeds...)
+	graphtest.RequireClose(t, []tensor.Tensor{*graphtest.Sequence(tensor.Float32, slices.Repeat(b.Feeds[:1], trips)...)}, got, 0)
+	assert.Less(t, written, 2*len(got[0].Data))
+}
+
+// weigher is the portable back end, and adds up the bytes that its kernels write.
+type weigher struct {
+	backend.Portable
+	written *int
+}
+
+func (w weigher) Build(n *graph.Node, _ *weights.Store) (*kernel.Kernel, error) {
+	operator, err := ops.Portable.Build(n)
+	if err != nil {
+		return nil, err
+	}
+	launch := func(c *kernel.Context) error {
+		err := operator.Run(c)
+		*w.written += len(c.Outputs[0].Data)
+		return err
+	}
+	return operator.KernelWith("weighed", func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: launch} }), nil
+}
+
+func TestMappedSequencesMustHaveOneLength(t *testing.T) {
+	b := graphtest.New(1)
+	none, one := graphtest.Sequence(tensor.Float32), graphtest.Sequence(tensor.Float32, b.Random(2))
+	body := b.Sub(2, func(in []string) []string { return []string{b.Op("Less", in[0], in[1])} })
+	b.Output(b.With("SequenceMap", graph.Attrs{"body": body}, b.Feed(one), b.Feed(one)))
+	r := runner(t, b, backend.Portable{})
+	graphtest.RequireClose(t, b.Want(t), r.Results(t, one, one), 0)
+	graphtest.RequireClose(t, []tensor.Tensor{*graphtest.Sequence(tensor.Bool)}, r.Results(t, none, none), 0)
+	_, err := r.Try(t, one, none)
+	require.ErrorContains(t, err, "scanned input 1 has length 0, expected 1 like the first")
 }

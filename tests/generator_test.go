@@ -12,7 +12,8 @@ import (
 const side = 5
 
 // generator makes random graphs of values of the shape [n, side, side, side]. It mixes what rewrites
-// look for with what nearly is, fixed shapes with late ones, and branches with control flow.
+// look for with what nearly is, fixed shapes with late ones, branches with control flow, and
+// tensors with sequences and strings.
 type generator struct {
 	*graphtest.Builder
 	lateShape, trips string
@@ -50,6 +51,7 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 	inner := func(extra ...string) string {
 		return g.extend(slices.Concat(values, extra), 1+b.Rand.IntN(4), depth+1)[0]
 	}
+	position := func() string { return []string{g.trips, b.Const(tensor.Scalar(b.Rand.Int64N(8) - 4))}[b.Rand.IntN(2)] }
 	steps := []func() string{
 		func() string { return b.Op(one("Relu", "Tanh", "Sigmoid", "Neg", "Gelu", "Identity", "Sin"), value()) },
 		func() string { return b.Op(one("Add", "Add", "Sub", "Max"), value(), value()) },
@@ -78,6 +80,17 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 			return b.Op("Add", value(), b.Op("ReduceMean", b.With("Cast", graph.Attrs{"to": 1}, b.Op("Sign", b.Op("Size", b.Op("NonZero", value()))))))
 		},
 		func() string {
+			axis := graph.Attrs{"axis": 1 + b.Rand.IntN(3)}
+			parts := b.With("SplitToSequence", axis.With("keepdims", 0), value())
+			parts = b.Op("SequenceInsert", b.Op("SequenceErase", parts, position()), b.Op("SequenceAt", parts, position()), position())
+			return b.With("ConcatFromSequence", axis.With("new_axis", 1), parts)
+		},
+		func() string {
+			words := b.Const(graphtest.Strings(tensor.Shape{side}, "a", "", "a", "bc", ""))
+			chosen := b.Op("Where", b.Op("Less", b.Op("Size", value()), b.Ints(200)), words, b.Op("Gather", words, g.trips))
+			return b.Op("Where", b.Op("Equal", chosen, words), value(), value())
+		},
+		func() string {
 			branch := func() *graph.Def { return b.Sub(0, func([]string) []string { return []string{inner()} }) }
 			return b.With("If", graph.Attrs{"then_branch": branch(), "else_branch": branch()}, g.flags[b.Rand.IntN(2)])
 		},
@@ -85,9 +98,15 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 			body := b.Sub(4, func(in []string) []string { return []string{in[1], in[3], b.Op("Tanh", inner(in[2], in[3]))} })
 			return b.Node("Loop", graph.Attrs{"body": body}, 2, g.trips, "", value(), value())[b.Rand.IntN(2)]
 		},
+		func() string {
+			body := b.Sub(3, func(in []string) []string { return []string{in[1], b.Op("SequenceInsert", in[2], inner())} })
+			list := b.With("Loop", graph.Attrs{"body": body}, g.trips, "", b.Op("SequenceConstruct", value()))
+			body = b.Sub(1, func(in []string) []string { return []string{b.Op("Tanh", inner(in[0]))} })
+			return b.Op("SequenceAt", b.With("SequenceMap", graph.Attrs{"body": body}, list), g.trips)
+		},
 	}
 	if depth == 2 {
-		steps = steps[:len(steps)-2]
+		steps = steps[:len(steps)-3]
 	}
 	for range nodes {
 		values = append(values, steps[b.Rand.IntN(len(steps))]())

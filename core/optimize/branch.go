@@ -57,6 +57,13 @@ func (x expander) expandIf(p *graph.Patch, n *graph.Node) ([]*graph.Value, error
 	case 1:
 		return typesOf(control.Bodies[0].Outputs), nil
 	}
+	for side, body := range control.Bodies {
+		for i, other := range control.Bodies[1-side].Outputs {
+			if other.Type.IsOptional() {
+				p.Fail(x.conformOutput(n, body.Graph, i, other.Type))
+			}
+		}
+	}
 	inputs := append(only(n.Inputs[0]), capturedBy(n)...)
 	return p.AddControl(graph.OpIf, control, len(defs[0].Outputs), inputs...), nil
 }

@@ -81,6 +81,8 @@ func (x expander) expand(p *graph.Patch, n *graph.Node) []*graph.Value {
 		values, err = x.expandLoop(p, n)
 	case n.Op == "Scan":
 		values, err = x.expandScan(p, n)
+	case n.Op == "SequenceMap":
+		values, err = x.expandSequenceMap(p, n)
 	case expand.Of(n) != nil:
 		values = expand.Rule(p, n)
 	default:

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ func (x expander) expandLoop(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 	}
 	named, _ := arguments(n)
 	named = append(named, make([]*graph.Value, max(0, graph.LoopCarried-len(named)))...)
-	l.trips, l.condition, l.carried = named[graph.LoopTrips], named[graph.LoopCondition], named[graph.LoopCarried:]
+	l.trips, l.condition, l.carried = named[graph.LoopTrips], named[graph.LoopCondition], slices.Clone(named[graph.LoopCarried:])
 	if err := l.check(len(named), 1); err != nil {
 		return nil, err
 	}
@@ -35,6 +36,9 @@ func (x expander) expandLoop(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 		if holds, _ := truthOf(l.condition); holds {
 			l.condition = nil
 		}
+	}
+	for i, v := range l.carried {
+		l.carried[i] = conform(p, v, l.body.Inputs[graph.LoopCarried+i].Type)
 	}
 	return x.addLoop(p, l)
 }
@@ -59,6 +63,7 @@ func (x expander) addLoop(p *graph.Patch, l loop) ([]*graph.Value, error) {
 	var g *graph.Graph
 	control := &graph.Control{Carried: len(l.carried), Sliced: len(l.sliced)}
 	var results []*graph.Value
+	given := make([]tensor.Type, len(l.carried)) // by the body, which may be optional where it takes a plain value, or the reverse
 	err := x.attempt(func(x expander) (raised doubts, err error) {
 		if g, err = x.linkLoop(l); err != nil {
 			return 0, fmt.Errorf("body: %w", err)
@@ -66,7 +71,11 @@ func (x expander) addLoop(p *graph.Patch, l loop) ([]*graph.Value, error) {
 		if results = g.Outputs; l.counted {
 			results = results[1:]
 		}
-		for i := range l.carried {
+		for i, first := range l.carried {
+			given[i] = results[i].Type
+			if err := x.conformOutput(l.node, g, len(g.Outputs)-len(results)+i, first.Type); err != nil {
+				return 0, err
+			}
 			raised |= doubtsOf(&g.Inputs[graph.LoopCarried+i].Fact, &results[i].Fact)
 		}
 		return raised, nil
@@ -89,11 +98,15 @@ func (x expander) addLoop(p *graph.Patch, l loop) ([]*graph.Value, error) {
 	}
 	control.Bodies = []*graph.Body{{Name: fmt.Sprint("body of ", l.node.Origin), Graph: g}}
 	inputs := slices.Concat([]*graph.Value{l.trips, l.condition}, l.carried, l.sliced, capturedBy(l.node))
-	return p.AddControl(graph.OpLoop, control, len(results), inputs...), nil
+	values := p.AddControl(graph.OpLoop, control, len(results), inputs...)
+	for i, t := range given {
+		values[i] = conform(p, values[i], cmp.Or(declared[i].Type, t))
+	}
+	return values, nil
 }
 
-func (x expander) linkLoop(l loop) (*graph.Graph, error) {
-	var inputs []*graph.Value
+// counters returns the first inputs of the body: the iteration's number, and the condition.
+func (l loop) counters() (inputs []*graph.Value) {
 	for i, t := range []tensor.Type{graph.LoopTrips: tensor.Int64, graph.LoopCondition: tensor.Bool} {
 		fact := graph.Fact{Type: t, Ranked: true}
 		if l.counted && len(l.body.Inputs[i].Axes) == 1 {
@@ -101,6 +114,11 @@ func (x expander) linkLoop(l loop) (*graph.Graph, error) {
 		}
 		inputs = append(inputs, &graph.Value{Fact: fact})
 	}
+	return inputs
+}
+
+func (x expander) linkLoop(l loop) (*graph.Graph, error) {
+	inputs := l.counters()
 	for _, v := range l.carried {
 		inputs = append(inputs, x.parameter(x.doubts.carried(&v.Fact)))
 	}
@@ -143,7 +161,7 @@ func doubtsOf(before, next *graph.Fact) doubts {
 	switch {
 	case before.Type != 0 && next.Type == 0:
 		return doubtCarriedTypes
-	case !before.Ranked:
+	case !before.Ranked || before.Type.IsContainer():
 		return 0
 	case !next.Ranked || len(next.Shape) != len(before.Shape):
 		return doubtCarriedRanks

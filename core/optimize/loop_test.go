@@ -233,7 +233,7 @@ func TestScanRefuses(t *testing.T) {
 		return func(b *builder) names { return accumulate(b, a, b.Input(4, 3)) }
 	}
 	refuses(t, []refusal{
-		{"Plait has Scan from opset 9 on", true, func(b *builder) names { b.Version = 8; return with(nil)(b) }},
+		{"its body has 2 inputs, expected 1", false, func(b *builder) names { b.Version = 8; return with(nil)(b) }},
 		{`attribute "directions" is not supported`, true, with(attrs{"directions": []int{1}})},
 		{`"num_scan_inputs" is 3, expected 1 to 2`, false, with(attrs{"num_scan_inputs": 3})},
 		{`"scan_input_axes" has 2 elements, expected 1`, false, with(attrs{"scan_input_axes": []int{0, 0}})},

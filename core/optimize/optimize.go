@@ -26,12 +26,13 @@ type Scope struct {
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 	f := &folder{ops: s.Ops, memory: memory, seen: map[*byte]bool{}}
 	rules := forKernels(
+		followItems, splitKnownItems, readUnsplit, dropOptional,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
 		splitBatchNorm, absorbIntoConv,
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
 		dropRoundTrip, unfoldTranspose, measureOperands, recognizeAttention, groupHeads,
 	)
-	return newExpander(s, append(rules, captureUnchanged)...).run(g)
+	return newExpander(s, append(rules, captureUnchanged, collectAppended)...).run(g)
 }
 
 // forKernels returns the rules, each of them held to the nodes that have kernels and types.
@@ -54,7 +55,7 @@ func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
 // Knows reports whether a graph may hold the operator, whatever functions the model has.
 func (s Scope) Knows(op graph.Op) bool {
-	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan"
+	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan" || op == "SequenceMap"
 }
 
 // Callee returns the function that a node calls, or nil. An operator of the same name wins over it.

@@ -14,7 +14,7 @@ import (
 // do not are rearranged before it and after it.
 func (x expander) expandScan(p *graph.Patch, n *graph.Node) ([]*graph.Value, error) {
 	if n.Version < 9 {
-		return nil, graph.Unsupportedf("it is of opset %d, and Plait has Scan from opset 9 on", n.Version)
+		return x.expandBatchScan(p, n)
 	}
 	attrs := n.Attrs.Reader()
 	attrs.Require("body", "num_scan_inputs")

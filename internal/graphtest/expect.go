@@ -37,6 +37,7 @@ var standard = map[graph.Op]func(f *frame, attrs graph.Attrs, in []*tensor.Tenso
 
 func init() {
 	standard["If"], standard["Loop"], standard["Scan"] = (*frame).runIf, (*frame).runLoop, (*frame).runScan
+	standard["SequenceMap"] = (*frame).runSequenceMap
 }
 
 // run runs a graph within this one.
@@ -197,6 +198,27 @@ func (f *frame) runScan(attrs graph.Attrs, in []*tensor.Tensor) []*tensor.Tensor
 			slices.Reverse(elements)
 		}
 		outputs = append(outputs, f.stackOf(elements, option("scan_output_axes", j), body, first+j, blanks))
+	}
+	return outputs
+}
+
+// runSequenceMap needs an item to tell the types of its outputs.
+func (f *frame) runSequenceMap(attrs graph.Attrs, in []*tensor.Tensor) (outputs []*tensor.Tensor) {
+	body := attrs["body"].(*graph.Def)
+	items := make([][]*tensor.Tensor, len(body.Outputs))
+	for i := range length(in[0]) {
+		inputs := slices.Clone(in)
+		for j, t := range in {
+			if t.Type.IsSequence() {
+				inputs[j] = tensor.Item(t, i)
+			}
+		}
+		for j, result := range f.run(body, inputs) {
+			items[j] = append(items[j], result)
+		}
+	}
+	for _, list := range items {
+		outputs = append(outputs, Sequence(list[0].Type, list...))
 	}
 	return outputs
 }
