@@ -84,6 +84,7 @@ type Port struct {
 	Name string
 	Type Type
 	// Shape has -1 for a size that may change from run to run. It is nil if the model does not say.
+	// That of a container is that of the tensors in it.
 	Shape []int
 	// SizeNames has, for each axis, the name of such a size, or "".
 	SizeNames []string

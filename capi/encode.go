@@ -6,7 +6,6 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -54,30 +53,6 @@ func (v *value) encoded(a *arena) (*tensor.Tensor, error) {
 	return &tensor.Tensor{Type: v.Type, Shape: v.Shape, Data: data}, nil
 }
 
-// checkItems holds items against the type of their container. The core takes that on trust.
-func checkItems(t tensor.Type, items []*tensor.Tensor) error {
-	switch {
-	case t.IsOptional() && len(items) > 1:
-		return invalid("an optional has one item or none, but there are %d", len(items))
-	case t.IsMap() && len(items) != 2:
-		return invalid("a map has 2 items, its keys and its values, but there are %d", len(items))
-	}
-	for i, item := range items {
-		expected := t.Item()
-		if t.IsMap() && i == 0 {
-			expected = t.Key()
-		}
-		if item.Type != expected {
-			return invalid("item %d is %s, expected %s", i, typeName(item.Type), typeName(expected))
-		}
-	}
-	if t.IsMap() && (len(items[0].Shape) != 1 || !slices.Equal(items[0].Shape, items[1].Shape)) {
-		return invalid("a map's keys and values have the shapes %v and %v, expected vectors of one length",
-			items[0].Shape, items[1].Shape)
-	}
-	return nil
-}
-
 // compose returns a container with a copy of the items.
 func compose(t tensor.Type, handles []handle) (*value, error) {
 	var strings arena
@@ -93,10 +68,10 @@ func compose(t tensor.Type, handles []handle) (*value, error) {
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
 	}
-	if err := checkItems(t, items); err != nil {
+	encoding, err := engine.Compose(t, items)
+	if err != nil {
 		return nil, err
 	}
-	encoding := tensor.EncodeItems(t, items...)
 	v, err := newValue(t, encoding.Shape, encoding.Size)
 	if err != nil {
 		return nil, err

@@ -63,11 +63,7 @@ func (l *launch) show(t *tensor.Tensor, out *C.plait_tensor) error {
 		return fill("tensor", out, C.plait_tensor{})
 	}
 	// A file's constants and a caller's inputs may lie anywhere, but C may assume that they do not.
-	alignment := max(t.Type.Size(), 1)
-	if t.Type.IsContainer() {
-		alignment = C.sizeof_int64_t
-	}
-	if uintptr(addressOf(t.Data))%uintptr(alignment) != 0 {
+	if alignment := cmp.Or(t.Type.Size(), C.sizeof_int64_t); uintptr(addressOf(t.Data))%uintptr(alignment) != 0 {
 		aligned, err := l.bytes(len(t.Data), alignment)
 		if err != nil {
 			return err

@@ -279,6 +279,7 @@ void plait_run_options_release(plait_run_options *run_options);
  *
  * `inputs` are borrowed, and not changed. They are matched by `input_names`, or by the order of
  * plait_session_input if that is NULL. An input that has a default in the model may be named too.
+ * One of an optional type may be left out, and is then empty.
  *
  * `output_names` picks the outputs; if it is NULL, they are all of them, in order. It may name any
  * value of the main graph, not only an output. A node that none of them needs does not run.
@@ -403,8 +404,8 @@ plait_status *plait_context_input(const plait_context *context, size_t index, pl
 plait_status *plait_context_attribute(const plait_context *context, const char *name,
                                       plait_tensor *tensor);
 
-/* Gives an output its type, which is one of numbers, and its shape, which is copied. *data is its
- * memory, which is not zeroed, for the operator to fill. */
+/* Gives an output its type, of numbers of at least 8 bits, and its shape, which is copied. *data is
+ * its memory, which is not zeroed, for the operator to fill. */
 plait_status *plait_context_output(plait_context *context, size_t index, plait_type type,
                                    const int64_t *shape, size_t rank, void **data);
 

@@ -60,27 +60,41 @@ static fields axis(const char *size) {
 }
 
 static fields matrix(const char *rows, const char *columns) {
-    return nested(2, JOIN(axis(rows), axis(columns)));
+    return nested(1, JOIN(number(1, PLAIT_FLOAT32), nested(2, JOIN(axis(rows), axis(columns)))));
 }
 
-static fields value_info(const char *name, plait_type type, fields shape) {
-    return JOIN(text(1, name), nested(2, nested(1, JOIN(number(1, (size_t)type), shape))));
+fields tensor_type(plait_type type) { return nested(1, number(1, (size_t)type)); }
+
+fields sequence_type(fields item) { return nested(4, nested(1, item)); }
+
+fields map_type(plait_type key, fields value) {
+    return nested(5, JOIN(number(1, (size_t)key), nested(2, value)));
+}
+
+fields optional_type(fields item) { return nested(9, nested(1, item)); }
+
+fields graph_input_as(const char *name, fields type) {
+    return nested(11, JOIN(text(1, name), nested(2, type)));
+}
+
+fields graph_output_as(const char *name, fields type) {
+    return nested(12, JOIN(text(1, name), nested(2, type)));
 }
 
 fields graph_input(const char *name, const char *rows, const char *columns) {
-    return nested(11, value_info(name, PLAIT_FLOAT32, matrix(rows, columns)));
+    return graph_input_as(name, matrix(rows, columns));
 }
 
 fields graph_output(const char *name, const char *rows, const char *columns) {
-    return nested(12, value_info(name, PLAIT_FLOAT32, matrix(rows, columns)));
+    return graph_output_as(name, matrix(rows, columns));
 }
 
 fields graph_input_of_type(const char *name, plait_type type) {
-    return nested(11, value_info(name, type, (fields){.size = 0}));
+    return graph_input_as(name, tensor_type(type));
 }
 
 fields graph_output_of_type(const char *name, plait_type type) {
-    return nested(12, value_info(name, type, (fields){.size = 0}));
+    return graph_output_as(name, tensor_type(type));
 }
 
 fields graph_node(const char *op, const char *a, const char *b, const char *result) {

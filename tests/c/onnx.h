@@ -23,6 +23,14 @@ fields graph_external_weight(const char *name, int rows, int columns, const char
 fields graph_input_of_type(const char *name, plait_type type);
 fields graph_output_of_type(const char *name, plait_type type);
 
+/* Whole types, which declare no shape, and ports of them. */
+fields tensor_type(plait_type type);
+fields sequence_type(fields item);
+fields map_type(plait_type key, fields value);
+fields optional_type(fields item);
+fields graph_input_as(const char *name, fields type);
+fields graph_output_as(const char *name, fields type);
+
 /* Any node, named for its first output. Its inputs and outputs are each listed with commas between
  * them. An operator whose name begins with DOMAIN and a dot is in that domain. */
 #define DOMAIN "com.example"

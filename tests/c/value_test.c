@@ -102,7 +102,7 @@ TEST(a_struct_of_a_later_version_keeps_its_size_and_its_new_fields) {
 
 TEST(a_struct_that_is_missing_or_too_small_is_refused) {
     plait_value *value = wrap_floats(six, 2, 3);
-    plait_tensor tensor = {.struct_size = sizeof tensor - 1};
+    plait_tensor tensor = {.struct_size = offsetof(plait_tensor, items) - 1};
     INVALID(plait_value_tensor(value, &tensor), "tensor->struct_size", "sizeof(plait_tensor)");
     CHECK(tensor.rank == 0);
     INVALID(plait_value_tensor(value, NULL), "tensor is NULL");

@@ -5,9 +5,17 @@ from pathlib import Path
 
 import onnx
 import pytest
+from onnx import numpy_helper
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
+
+_READERS = {
+    "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
+    "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+    "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+    "map_type": (onnx.MapProto, numpy_helper.to_dict),
+}
 
 
 def shared(relative):
@@ -18,17 +26,29 @@ def shared(relative):
     return path
 
 
-def data_sets(case, session):
-    """Yields the feeds and the expected outputs of each data set of a case, in order."""
+def shared_folders(*patterns):
+    """Names the folders that hold such files. If none does, one name stands for all, to be skipped
+    or to fail."""
+    files = [file for pattern in patterns for file in SHARED.glob(pattern)]
+    return sorted(str(file.parent.relative_to(SHARED)) for file in files) or ["any"]
+
+
+def data_sets(case, graph):
+    """Yields the inputs and the expected outputs of each data set of a case, in order."""
+    constants = {each.name for each in graph.initializer}
+    inputs = [port for port in graph.input if port.name not in constants]
     folders = _numbered(case, "test_data_set")
     assert folders
     for folder in folders:
-        inputs, outputs = (
-            [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in _numbered(folder, side)]
-            for side in ("input", "output")
-        )
-        names = [port.name for port in session.get_inputs()]
-        yield dict(zip(names, inputs, strict=True)), outputs
+        yield _values(folder, "input", inputs), _values(folder, "output", graph.output)
+
+
+def _values(folder, side, ports):
+    values = []
+    for file, port in zip(_numbered(folder, side), ports, strict=True):
+        message, convert = _READERS[port.type.WhichOneof("value") or "tensor_type"]
+        values.append(convert(message.FromString(file.read_bytes())))
+    return values
 
 
 def _numbered(folder, prefix):

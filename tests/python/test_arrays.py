@@ -68,7 +68,7 @@ def test_an_array_of_any_form_is_read_rightly(value, rank_is_declared):
     np.testing.assert_array_equal(value, before)
 
 
-@pytest.mark.parametrize("dtype", [*DTYPES, np.longlong, np.ulonglong])
+@pytest.mark.parametrize("dtype", [*DTYPES, np.float16, np.longlong, np.ulonglong])
 def test_every_type_goes_in_and_comes_out(dtype):
     x = np.arange(-3, 3).astype(dtype).reshape(2, 3)
     assert_same(opened(identity(dtype)).run(None, {"x": x}), [x])

@@ -1,5 +1,6 @@
-"""Each of ONNX's node cases is either right or refused at load, and each shared case is right."""
+"""ONNX's own cases, through plait.backend, and the shared ones."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -7,73 +8,98 @@ import onnx
 import pytest
 from onnx.backend.test.loader import load_model_tests
 
-import plait
-from material import SHARED, data_sets, shared
-from tiny_models import DTYPES
+import plait.backend
+from material import data_sets, shared, shared_folders
+from tiny_models import assert_same
 
-NODE_CASES = sorted(load_model_tests(kind="node"), key=lambda case: case.name)
+CASES = {
+    f"{kind}/{case.name.removeprefix('test_')}": case
+    for kind in ("node", "simple", "pytorch-converted", "pytorch-operator")
+    for case in sorted(load_model_tests(kind=kind), key=lambda case: case.name)
+}
 
-# Where the folder is absent, one case stands for all, to be skipped or to fail.
-SHARED_CASES = sorted(path.parent.name for path in SHARED.glob("cases/*/model.onnx")) or ["any"]
-
-FLOOR = set(Path(__file__).with_name("operator_floor.txt").read_text().split())
-
-TYPES = {onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)) for dtype in DTYPES}
-
-
-def must_load(graph):
-    """Whether a graph has only operators of the floor, for inference on Plait's types."""
-    types = {port.type.tensor_type.elem_type for port in (*graph.input, *graph.output)}
-    for node in graph.node:
-        if node.domain or node.op_type not in FLOOR:
-            return False
-        if any(a.name == "training_mode" and a.i for a in node.attribute):
-            return False
-        # Opset 8's Scan, which has a batch axis, takes optional lengths before its other inputs.
-        if node.op_type == "Scan" and not node.input[0]:
-            return False
-        if not all(must_load(a.g) for a in node.attribute if a.HasField("g")):
-            return False
-        types |= {a.i for a in node.attribute if a.name == "to"}
-        types |= {a.t.data_type for a in node.attribute if a.HasField("t")}
-    return types <= TYPES
-
-
-def open_unless_unsupported(folder):
-    try:
-        return plait.InferenceSession(folder / "model.onnx")
-    except plait.UnsupportedError:
-        if must_load(onnx.load(folder / "model.onnx").graph):
-            raise
-        return None
-
-
-def assert_close(results, expected, rtol, atol):
-    for got, wanted in zip(results, expected, strict=True):
-        if wanted.dtype.kind == "f":
-            np.testing.assert_allclose(got, wanted, rtol, atol, strict=True)
-        else:
-            np.testing.assert_array_equal(got, wanted, strict=True)
+REASONS = {
+    "it expects the very draws of NumPy's generator": [
+        "node/bernoulli",
+        "node/bernoulli_expanded",
+        "node/bernoulli_double",
+        "node/bernoulli_double_expanded",
+        "node/bernoulli_seed",
+        "node/bernoulli_seed_expanded",
+        "node/training_dropout",
+        "node/training_dropout_default",
+        "node/training_dropout_default_mask",
+        "node/training_dropout_mask",
+    ],
+    "Plait does not train": [
+        "node/adagrad",
+        "node/adagrad_multiple",
+        "node/adam",
+        "node/adam_multiple",
+        "node/momentum",
+        "node/momentum_multiple",
+        "node/nesterov_momentum",
+        "simple/gradient_of_add",
+        "simple/gradient_of_add_and_mul",
+    ],
+    "Plait does not decode images": [
+        "node/image_decoder_decode_bmp_rgb",
+        "node/image_decoder_decode_jpeg2k_rgb",
+        "node/image_decoder_decode_jpeg_bgr",
+        "node/image_decoder_decode_jpeg_grayscale",
+        "node/image_decoder_decode_jpeg_rgb",
+        "node/image_decoder_decode_png_rgb",
+        "node/image_decoder_decode_pnm_rgb",
+        "node/image_decoder_decode_tiff_rgb",
+        "node/image_decoder_decode_webp_rgb",
+    ],
+}
+EXCEPTIONS = {name: reason for reason, names in REASONS.items() for name in names}
 
 
-@pytest.mark.parametrize("case", NODE_CASES, ids=lambda case: case.name.removeprefix("test_"))
-def test_node_case(case):
+def failure_of(name):
+    """Returns why a case fails, or None."""
+    case = CASES[name]
     folder = Path(case.model_dir)
-    if session := open_unless_unsupported(folder):
-        for feeds, expected in data_sets(folder, session):
-            assert_close(session.run(None, feeds), expected, case.rtol, case.atol)
+    model = onnx.load(folder / "model.onnx")
+    try:
+        prepared = plait.backend.prepare(model)
+        for inputs, expected in data_sets(folder, model.graph):
+            assert_same(prepared.run(inputs), expected, case.rtol, case.atol)
+    except (plait.Error, AssertionError) as error:
+        return f"{type(error).__name__}: {error}"
+    return None
 
 
-@pytest.mark.parametrize("name", SHARED_CASES)
+first_failure_of = functools.cache(failure_of)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in EXCEPTIONS])
+def test_case_passes(name):
+    if failure := first_failure_of(name):
+        pytest.fail(failure, pytrace=False)
+
+
+@pytest.mark.parametrize("name", EXCEPTIONS)
+def test_listed_case_is_refused_or_draws_other_numbers(name):
+    # Ten draws without a seed are now and then right by chance.
+    failure = next(filter(None, map(failure_of, [name] * 10)), None)
+    assert failure, f'it passes, though it is listed because "{EXCEPTIONS[name]}"'
+    assert failure.startswith(("UnsupportedError", "AssertionError"))
+
+
+def test_98_percent_of_the_node_cases_pass():
+    passed = [not first_failure_of(name) for name in CASES if name.startswith("node/")]
+    assert len(passed) >= 1765
+    assert np.mean(passed) >= 0.98
+
+
+@pytest.mark.parametrize("name", shared_folders("cases/*/model.onnx"))
 def test_shared_case(name):
-    folder = shared(f"cases/{name}")
-    session = plait.InferenceSession(folder / "model.onnx")
-    for feeds, expected in data_sets(folder, session):
+    folder = shared(name)
+    model = onnx.load(folder / "model.onnx")
+    prepared = plait.backend.prepare(model)
+    for inputs, expected in data_sets(folder, model.graph):
         for order in "CF":
-            ordered = {name: np.asarray(array, order=order) for name, array in feeds.items()}
-            assert_close(session.run(None, ordered), expected, rtol=1e-3, atol=1e-7)
-
-
-def test_every_operator_of_the_floor_has_a_case_that_must_load():
-    graphs = (onnx.load(Path(case.model_dir) / "model.onnx").graph for case in NODE_CASES)
-    assert {node.op_type for graph in graphs if must_load(graph) for node in graph.node} == FLOOR
+            ordered = [np.asarray(array, order=order) for array in inputs]
+            assert_same(prepared.run(ordered), expected, rtol=1e-3, atol=1e-7)

@@ -6,31 +6,15 @@ import numpy as np
 import pytest
 
 import plait
-from bench.workloads import difference
-from material import shared
+from material import shared, shared_folders
+from tiny_models import assert_same
 
-MODELS = [
-    "trained/onnx_mnist",
-    "trained/onnx_ultraface",
-    "trained/onnx_basic_pitch",
-    "trained/onnx_silero_vad",
-    "trained/ort_mnist",
-    "trained/ort_basic_pitch_fixed",
-    "exported/bert_dynamo",
-    "exported/bert_torchscript",
-    "exported/bert_torchscript_ort",
-    "exported/cnn_dynamo",
-    "exported/cnn_torchscript_ort",
-    "exported/gpt2_torchscript",
-    "exported/llama_dynamo_ort",
-    "exported/lstm_torchscript",
-    "exported/whisper_torchscript",
-]
+MODELS = shared_folders("models/*/*/model.onnx", "models/*/*/model.ort")
 
 
 class Recording:
     def __init__(self, name):
-        self.folder = shared(f"models/{name}")
+        self.folder = shared(name)
         (self.model,) = self.folder.glob("model.*")
         about = json.loads((self.folder / "about.json").read_text())
         with np.load(self.folder / "io.npz") as io:
@@ -38,8 +22,16 @@ class Recording:
             self.results = {name: io[f"out{i}"] for i, name in enumerate(about["outputs"])}
         self.tolerance = about["tolerance"]
 
-    def check(self, results):
-        assert difference(results, list(self.results.values())) <= self.tolerance
+    def check(self, names, results):
+        for name, got in zip(names, results, strict=True):
+            wanted = self.results[name]
+            if isinstance(got, list):  # Maps from each class's number are recorded as a matrix.
+                assert all(list(row) == list(range(wanted.shape[1])) for row in got)
+                got = np.array([list(row.values()) for row in got], wanted.dtype)
+            if wanted.dtype.kind == "U":
+                got, wanted = got.astype(object), wanted.astype(object)
+            largest = np.abs(wanted).max(initial=0) if wanted.dtype.kind == "f" else 0
+            assert_same([got], [wanted], atol=self.tolerance * largest)
 
 
 @pytest.fixture(params=MODELS)
@@ -54,17 +46,20 @@ def test_from_python(recording, threads):
     session = plait.InferenceSession(recording.model, options)
     # The second run meets the memory that the first one left.
     for _ in range(2):
-        recording.check(session.run(list(recording.results), recording.feeds))
+        recording.check(recording.results, session.run(list(recording.results), recording.feeds))
 
 
 def test_from_the_command_line(recording, cli, tmp_path):
-    cli("run", recording.model, recording.folder / "io.npz", "-o", "out.npz")
+    outputs = plait.InferenceSession(recording.model).get_outputs()
+    names = [port.name for port in outputs if port.type.startswith("tensor")]  # as .npz holds
+    picked = [f"--output={name}" for name in names if len(names) < len(outputs)]
+    cli("run", recording.model, recording.folder / "io.npz", *picked, "-o", "out.npz")
     with np.load(tmp_path / "out.npz") as saved:
-        recording.check([saved[name] for name in recording.results])
+        recording.check(names, [saved[name] for name in names])
 
 
 def test_a_state_carries_a_real_models_recurrence():
-    recording = Recording("trained/onnx_silero_vad")
+    recording = Recording("models/trained/onnx_silero_vad")
     session = plait.InferenceSession(recording.model)
     options = plait.RunOptions()
     options.state = session.create_state({"stateN": "state"})

@@ -130,7 +130,20 @@ def through(operator="Apply"):
     )
 
 
-def assert_same(actual, expected):
-    """Checks lists of arrays for the same types, shapes and elements."""
+def assert_same(actual, expected, rtol=0, atol=0):
+    """Checks lists of values for the same types, shapes and elements. Only floats may differ."""
+    assert len(actual) == len(expected)
     for got, wanted in zip(actual, expected, strict=True):
-        np.testing.assert_array_equal(got, wanted, strict=True)
+        if not isinstance(wanted, (np.ndarray, np.generic)):
+            assert type(got) is type(wanted)
+            if isinstance(wanted, list):
+                assert_same(got, wanted, rtol, atol)
+            else:
+                assert got == wanted
+            continue
+        assert isinstance(got, np.ndarray)
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+        if "float" in wanted.dtype.name:
+            np.testing.assert_allclose(got.astype(float), wanted.astype(float), rtol, atol)
+        else:
+            assert got.tolist() == wanted.tolist()

@@ -142,6 +142,7 @@ def _strings(label: str, array: NDArray[Any]) -> _Raw:
 
 def wrap(value: Any, handle: object) -> None:
     """Stores at `handle` a value for a result of as_input, whose memory it may borrow."""
+    array: Any
     if type(value) is np.ndarray:
         code, shape, array = CODES[value.dtype], value.shape, value
     elif type(value) is _Raw:

@@ -91,6 +91,7 @@ class Reader:
         shape = tuple(tensor.shape[: tensor.rank])
         data = np.asarray(_Part(self._owner, tensor)) if tensor.bytes else np.empty(0, np.uint8)
         if tensor.type == STRING:
-            texts = [_library.decode(ctypes.string_at(*each)) for each in _STRING.iter_unpack(data)]
+            spans = _STRING.iter_unpack(data.data)
+            texts = [_library.decode(ctypes.string_at(*span)) for span in spans]
             return np.array(texts, object).reshape(shape)
         return from_bytes(tensor.type, shape, data if self._owner else data.copy())

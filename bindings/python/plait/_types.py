@@ -89,11 +89,12 @@ def dtype_of(code: int) -> np.dtype[Any]:
         return DTYPES[code]
     name = _EXTENDED[code]
     try:
-        return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
     except (ImportError, AttributeError) as error:
         raise UnsupportedError(
             f"NumPy has no type {name}: install ml_dtypes, version 0.5 or later"
         ) from error
+    return np.dtype(scalar)
 
 
 def to_bytes(code: int, array: NDArray[Any]) -> NDArray[np.uint8]:

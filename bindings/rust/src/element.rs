@@ -11,12 +11,15 @@ mod sealed {
 }
 
 macro_rules! element_types {
-    ($($variant:ident($rust:ty) = $number:literal,)*) => {
+    ($($variant:ident $(($rust:ty))? = $number:literal,)*) => {
         /// The type of a tensor's elements.
+        ///
+        /// Numbers that Rust lacks are given and read as bytes. Those of 4 or 2 bits are packed,
+        /// the first in the lowest bits of its byte.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum ElementType {$(
-            #[doc = concat!("`", stringify!($rust), "`")]
+            #[doc = concat!("ONNX's type ", $number $(, ", as `", stringify!($rust), "`")?)]
             $variant = $number,
         )*}
 
@@ -33,12 +36,12 @@ macro_rules! element_types {
             }
         }
 
-        $(
+        $($(
             impl sealed::Sealed for $rust {}
             impl Element for $rust {
                 const TYPE: ElementType = ElementType::$variant;
             }
-        )*
+        )?)*
     };
 }
 
@@ -50,8 +53,21 @@ element_types! {
     Int16(i16) = 5,
     Int32(i32) = 6,
     Int64(i64) = 7,
+    String = 8,
     Bool(bool) = 9,
+    Float16 = 10,
     Float64(f64) = 11,
     Uint32(u32) = 12,
     Uint64(u64) = 13,
+    BFloat16 = 16,
+    Float8E4M3FN = 17,
+    Float8E4M3FNUZ = 18,
+    Float8E5M2 = 19,
+    Float8E5M2FNUZ = 20,
+    Uint4 = 21,
+    Int4 = 22,
+    Float4E2M1 = 23,
+    Float8E8M0 = 24,
+    Uint2 = 25,
+    Int2 = 26,
 }

@@ -19,6 +19,7 @@ mod port;
 mod session;
 mod sys;
 mod tensor;
+mod text;
 
 pub use element::{Element, ElementType};
 pub use error::{Code, Error, Result};
@@ -26,6 +27,7 @@ pub use options::Options;
 pub use port::{Axis, Port};
 pub use session::Session;
 pub use tensor::{Tensor, TensorView};
+pub use text::Text;
 
 /// Returns the version of the library, such as `"0.1.0"`.
 pub fn version() -> String {

@@ -1,4 +1,4 @@
-use crate::{ElementType, Result, sys};
+use crate::{Code, ElementType, Error, Result, sys};
 
 /// An input or an output, as the model declares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,9 +38,15 @@ impl Port {
                 }
             };
             let rank = usize::try_from(port.rank).ok();
+            let name = sys::string(port.name);
+            let element_type = ElementType::from_number(port.r#type).map_err(|_| {
+                let kind = sys::string(port.type_name);
+                let message = format!("{name:?} is {kind}, and the crate has only tensors");
+                Error::new(Code::Unsupported, message)
+            })?;
             Ok(Self {
-                name: sys::string(port.name),
-                element_type: ElementType::from_number(port.r#type)?,
+                name,
+                element_type,
                 shape: rank.map(|rank| (0..rank).map(axis).collect()),
             })
         }

@@ -27,6 +27,8 @@ pub struct plait_tensor {
     pub shape: *const i64,
     pub data: *mut c_void,
     pub bytes: usize,
+    pub items: *const *const plait_tensor,
+    pub item_count: usize,
 }
 
 #[repr(C)]
@@ -38,6 +40,7 @@ pub struct plait_port {
     pub rank: i32,
     pub shape: *const i64,
     pub size_names: *const *const c_char,
+    pub type_name: *const c_char,
 }
 
 unsafe extern "C" {

@@ -2,7 +2,7 @@ use std::{fmt, slice};
 
 use crate::error::check;
 use crate::handle::Handle;
-use crate::{Code, Element, ElementType, Error, Result, sys};
+use crate::{Code, Element, ElementType, Error, Result, Text, sys};
 
 // Shapes cross to and from C without a copy.
 const _: () = assert!(size_of::<usize>() == size_of::<i64>());
@@ -18,11 +18,39 @@ pub struct TensorView<'a> {
 impl<'a> TensorView<'a> {
     /// Borrows elements as a tensor. A run checks that their number fits the shape.
     pub fn new<T: Element>(shape: &'a [usize], elements: &'a [T]) -> Self {
+        Self::of(T::TYPE, shape, elements)
+    }
+
+    /// Borrows strings as a tensor. A run checks that their number fits the shape.
+    pub fn from_strings(shape: &'a [usize], elements: &'a [Text<'a>]) -> Self {
+        Self::of(ElementType::String, shape, elements)
+    }
+
+    /// Borrows the bytes of elements of any type but `String`. A run checks that they fit the shape.
+    pub fn from_bytes(
+        element_type: ElementType,
+        shape: &'a [usize],
+        bytes: &'a [u8],
+    ) -> Result<Self> {
+        let view = Self::of(element_type, shape, bytes);
+        view.numbers().and(Ok(view))
+    }
+
+    /// The bytes of strings are pointers, which safe code must neither make nor see.
+    fn numbers(self) -> Result<&'a [u8]> {
+        if self.element_type == ElementType::String {
+            let message = "a tensor of strings has no raw bytes".to_owned();
+            return Err(Error::new(Code::InvalidArgument, message));
+        }
+        Ok(self.bytes)
+    }
+
+    fn of<T>(element_type: ElementType, shape: &'a [usize], elements: &'a [T]) -> Self {
         // SAFETY: No element type has padding.
         let bytes =
             unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) };
         Self {
-            element_type: T::TYPE,
+            element_type,
             shape,
             bytes,
         }
@@ -94,22 +122,38 @@ impl Tensor {
 
     /// Returns the elements, without a copy. It fails unless they are of type `T`.
     pub fn elements<T: Element>(&self) -> Result<&[T]> {
-        let TensorView {
-            element_type,
-            bytes,
-            ..
-        } = self.view;
-        if element_type != T::TYPE {
-            let message = format!("the tensor holds {element_type:?}, not {:?}", T::TYPE);
-            return Err(Error::new(Code::InvalidArgument, message));
-        }
+        let bytes = self.bytes_of(T::TYPE)?;
         // A damaged model can hand its own bytes out as bools, and Rust allows only 0 and 1.
-        if element_type == ElementType::Bool && bytes.iter().any(|&byte| byte > 1) {
+        if T::TYPE == ElementType::Bool && bytes.iter().any(|&byte| byte > 1) {
             let message = "the model gave a bool that is neither 0 nor 1".to_owned();
             return Err(Error::new(Code::InvalidModel, message));
         }
         // SAFETY: The bytes are valid elements of T, and a run's output is aligned for its type.
         Ok(unsafe { slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<T>()) })
+    }
+
+    /// Returns the elements, without a copy. It fails unless they are strings.
+    pub fn strings(&self) -> Result<&[Text<'_>]> {
+        let bytes = self.bytes_of(ElementType::String)?;
+        // SAFETY: The bytes are an aligned array of plait_string, which points into the value.
+        Ok(
+            unsafe {
+                slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<Text>())
+            },
+        )
+    }
+
+    /// Returns the bytes of the elements, without a copy. It fails if they are strings.
+    pub fn bytes(&self) -> Result<&[u8]> {
+        self.view.numbers()
+    }
+
+    fn bytes_of(&self, wanted: ElementType) -> Result<&[u8]> {
+        if self.element_type() != wanted {
+            let message = format!("the tensor holds {:?}, not {wanted:?}", self.element_type());
+            return Err(Error::new(Code::InvalidArgument, message));
+        }
+        Ok(self.view.bytes)
     }
 
     /// Borrows the tensor as an input for another run.
