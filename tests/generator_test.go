@@ -12,19 +12,20 @@ import (
 const side = 5
 
 // generator makes random graphs of values of the shape [n, side, side, side]. It mixes what rewrites
-// look for with what nearly is, fixed shapes with late ones, branches with control flow, and
-// tensors with sequences and strings.
+// look for with what nearly is, fixed shapes with late ones, and branches with control flow.
 type generator struct {
 	*graphtest.Builder
 	lateShape, trips string
 	flags            [2]string
+	// encoded says that it has sequences and strings too. All after those is late, so most graphs have none.
+	encoded bool
 }
 
 func randomGraph(seed uint64) generator {
 	b, batch := graphtest.New(seed), graphtest.Free{Name: "n", Size: 1}
 	values := []string{b.Input(batch, side, side, side), b.Input(batch, side, side, side)}
 	g := generator{b, b.Feed(tensor.Vector[int64](-1, side, side, side)), b.Feed(tensor.Scalar[int64](0)),
-		[2]string{b.Feed(tensor.Scalar(false)), b.Feed(tensor.Scalar(false))}}
+		[2]string{b.Feed(tensor.Scalar(false)), b.Feed(tensor.Scalar(false))}, seed%4 == 3}
 	b.Output(g.extend(values, 5+b.Rand.IntN(30), 0)...)
 	return g
 }
@@ -51,7 +52,6 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 	inner := func(extra ...string) string {
 		return g.extend(slices.Concat(values, extra), 1+b.Rand.IntN(4), depth+1)[0]
 	}
-	position := func() string { return []string{g.trips, b.Const(tensor.Scalar(b.Rand.Int64N(8) - 4))}[b.Rand.IntN(2)] }
 	steps := []func() string{
 		func() string { return b.Op(one("Relu", "Tanh", "Sigmoid", "Neg", "Gelu", "Identity", "Sin"), value()) },
 		func() string { return b.Op(one("Add", "Add", "Sub", "Max"), value(), value()) },
@@ -80,6 +80,32 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 			return b.Op("Add", value(), b.Op("ReduceMean", b.With("Cast", graph.Attrs{"to": 1}, b.Op("Sign", b.Op("Size", b.Op("NonZero", value()))))))
 		},
 		func() string {
+			branch := func() *graph.Def { return b.Sub(0, func([]string) []string { return []string{inner()} }) }
+			return b.With("If", graph.Attrs{"then_branch": branch(), "else_branch": branch()}, g.flags[b.Rand.IntN(2)])
+		},
+		func() string {
+			body := b.Sub(4, func(in []string) []string { return []string{in[1], in[3], b.Op("Tanh", inner(in[2], in[3]))} })
+			return b.Node("Loop", graph.Attrs{"body": body}, 2, g.trips, "", value(), value())[b.Rand.IntN(2)]
+		},
+	}
+	if depth == 2 {
+		steps = steps[:len(steps)-2]
+	}
+	if g.encoded && depth < 2 {
+		steps = append(steps, g.encodedSteps(value, inner)...)
+	}
+	for range nodes {
+		values = append(values, steps[b.Rand.IntN(len(steps))]())
+	}
+	return []string{values[len(values)-1], value(), value()}
+}
+
+// encodedSteps returns the steps that go by way of sequences and strings.
+func (g generator) encodedSteps(value func() string, inner func(extra ...string) string) []func() string {
+	b := g.Builder
+	position := func() string { return []string{g.trips, b.Const(tensor.Scalar(b.Rand.Int64N(8) - 4))}[b.Rand.IntN(2)] }
+	return []func() string{
+		func() string {
 			axis := graph.Attrs{"axis": 1 + b.Rand.IntN(3)}
 			parts := b.With("SplitToSequence", axis.With("keepdims", 0), value())
 			parts = b.Op("SequenceInsert", b.Op("SequenceErase", parts, position()), b.Op("SequenceAt", parts, position()), position())
@@ -91,25 +117,10 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 			return b.Op("Where", b.Op("Equal", chosen, words), value(), value())
 		},
 		func() string {
-			branch := func() *graph.Def { return b.Sub(0, func([]string) []string { return []string{inner()} }) }
-			return b.With("If", graph.Attrs{"then_branch": branch(), "else_branch": branch()}, g.flags[b.Rand.IntN(2)])
-		},
-		func() string {
-			body := b.Sub(4, func(in []string) []string { return []string{in[1], in[3], b.Op("Tanh", inner(in[2], in[3]))} })
-			return b.Node("Loop", graph.Attrs{"body": body}, 2, g.trips, "", value(), value())[b.Rand.IntN(2)]
-		},
-		func() string {
 			body := b.Sub(3, func(in []string) []string { return []string{in[1], b.Op("SequenceInsert", in[2], inner())} })
 			list := b.With("Loop", graph.Attrs{"body": body}, g.trips, "", b.Op("SequenceConstruct", value()))
 			body = b.Sub(1, func(in []string) []string { return []string{b.Op("Tanh", inner(in[0]))} })
 			return b.Op("SequenceAt", b.With("SequenceMap", graph.Attrs{"body": body}, list), g.trips)
 		},
 	}
-	if depth == 2 {
-		steps = steps[:len(steps)-3]
-	}
-	for range nodes {
-		values = append(values, steps[b.Rand.IntN(len(steps))]())
-	}
-	return []string{values[len(values)-1], value(), value()}
 }

@@ -90,6 +90,9 @@ func (f *Fact) Dims() ([]Dim, bool) {
 	if f.Elems != nil {
 		return f.Elems, true
 	}
+	if f.Type.Encoded() {
+		return nil, false
+	}
 	if f.Const != nil {
 		dims := make([]Dim, f.Const.Shape.Count())
 		for i, n := range tensor.Widen[int64](f.Const) {
@@ -117,9 +120,9 @@ func (f *Fact) Ints() ([]int, bool) {
 	return Shape(dims).Sizes()
 }
 
-// Scalar returns the only element of a constant, if it has just one.
+// Scalar returns the only element of a numeric constant, if it has just one.
 func (f *Fact) Scalar() (float64, bool) {
-	if f.Const == nil || f.Const.Shape.Count() != 1 {
+	if f.Const == nil || f.Const.Shape.Count() != 1 || f.Type.Encoded() {
 		return 0, false
 	}
 	return tensor.Widen[float64](f.Const)[0], true

@@ -13,7 +13,7 @@ import (
 func init() { register(oneHot, hardmax, eyeLike) }
 
 var oneHot = Op{
-	Name: "OneHot", Since: 9, T: Any, Form: Movement,
+	Name: "OneHot", Since: 9, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "indices", Types: Numbers}, {Name: "depth", Types: Numbers, Shapes: true}, {Name: "values"}},
 	Build: func(n *Node) Operator {
 		axis, fromEnd := n.Int("axis", -1), n.Version >= 11

@@ -12,7 +12,7 @@ import (
 func init() { register(reverseSequence) }
 
 var reverseSequence = Op{
-	Name: "ReverseSequence", Since: 10, T: Any, Form: Movement,
+	Name: "ReverseSequence", Since: 10, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "input"}, {Name: "sequence_lens", Types: Int64s}},
 	Build: func(n *Node) Operator {
 		batch, time := n.Int("batch_axis", 1), n.Int("time_axis", 0)

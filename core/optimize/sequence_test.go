@@ -171,6 +171,29 @@ func TestSequenceMap(t *testing.T) {
 	})
 }
 
+func TestOnlyARunMayTellThatAValueIsEncoded(t *testing.T) {
+	b := newBuilder()
+	x, words := tensor.Vector(true, false), graphtest.Strings(tensor.Shape{2}, "a", "bc")
+	untyped := b.Op("Echo", b.Feed(x))
+	sequence, chosen := b.Op("SequenceConstruct", untyped), b.Op("Where", untyped, b.Feed(words), b.Const(graphtest.Strings(nil, "")))
+	b.Output(sequence, itemAt(b, sequence, 0), chosen, b.Op("Identity", chosen))
+	a := graphtest.Strings(tensor.Shape{2}, "a", "")
+	gives(t, b, graphtest.Sequence(tensor.Bool, x), x, a, a)
+}
+
+func TestAnExpansionFailsCleanlyOnStrings(t *testing.T) {
+	word := func(b *builder) string { return b.Const(graphtest.Strings(nil, "a")) }
+	for _, build := range []func(b *builder) string{
+		func(b *builder) string { return b.Op("Dropout", b.Input(2), b.Number(0.5), word(b)) },
+		func(b *builder) string { return b.Op("NegativeLogLikelihoodLoss", word(b), b.Ints(0)) },
+	} {
+		b := newBuilder()
+		b.Output(build(b))
+		_, err := optimized(t, b)
+		require.Error(t, err)
+	}
+}
+
 // gives holds a graph against its right results, optimized and not.
 func gives(t *testing.T, b *builder, want ...*tensor.Tensor) {
 	t.Helper()
@@ -181,6 +204,6 @@ func gives(t *testing.T, b *builder, want ...*tensor.Tensor) {
 		wanted = append(wanted, *result)
 	}
 	for _, g := range []*graph.Graph{g, b.Graph(t)} {
-		graphtest.RequireClose(t, wanted, graphtest.Setup{}.Runner(t, g).Results(t, b.Feeds...), 0)
+		graphtest.RequireClose(t, wanted, graphtest.Setup{Ops: b.Ops}.Runner(t, g).Results(t, b.Feeds...), 0)
 	}
 }

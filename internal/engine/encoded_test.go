@@ -94,3 +94,9 @@ func TestAStateCarriesStringsThatGrow(t *testing.T) {
 		assert.Equal(t, all[:i+1], tensor.Strings(&got[0]))
 	}
 }
+
+func TestAnOutputThatIsDeclaredOptionalMayBeSureToBeThere(t *testing.T) {
+	b := passedOn(graph.Port{Type: tensor.Float32})
+	b.Def.Outputs[0].Type = optionalFloats
+	assert.Equal(t, tensor.Float32, mustOpen(t, b).Outputs()[0].Type)
+}
