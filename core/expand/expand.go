@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -137,9 +138,10 @@ func (n *Node) Plus(y, addend *graph.Value) *graph.Value {
 	return n.Add("Add", nil, y, addend)
 }
 
-// Number returns a scalar of the type of y, even if only a run tells that.
+// Number returns a scalar of the type of y, even if only a run tells that. For halves it is a cast,
+// and the nodes that are widened read through the casts that expansions add.
 func (n *Node) Number(y *graph.Value, value float32) *graph.Value {
-	if y.Type == 0 {
+	if y.Type == 0 || ops.Halves.Has(y.Type) {
 		return n.Add("CastLike", nil, graph.Number(tensor.Float32, value), y)
 	}
 	return graph.Number(y.Type, value)

@@ -23,6 +23,9 @@ var constantOp = Op{
 			Types: []tensor.Type{value.Type},
 			Shape: func([]*graph.Fact) ([]graph.Shape, error) { return one(graph.ShapeOf(value.Shape)) },
 			Run: func(c *kernel.Context) error {
+				if value.Type == tensor.String {
+					return c.Copy(0, value)
+				}
 				copy(c.Outputs[0].Data, value.Data)
 				return nil
 			},
@@ -42,22 +45,28 @@ func constantValue(n *Node) *tensor.Tensor {
 		return tensor.Scalar(int64(n.Int("value_int", 0)))
 	case n.Has("value_ints"):
 		return tensor.Vector(tensor.Int64s(n.Ints("value_ints"))...)
-	case !n.Has("sparse_value") && !n.Has("value_string") && !n.Has("value_strings"):
-		n.Require("value")
+	case n.Has("value_string"):
+		return tensor.EncodeStrings(tensor.Shape{}, []string{n.Text("value_string", "")}).Tensor()
+	case n.Has("value_strings"):
+		elements := n.Texts("value_strings")
+		return tensor.EncodeStrings(tensor.Shape{len(elements)}, elements).Tensor()
+	case n.Has("sparse_value"): // The reader has made it dense.
+		return tensorAttr(n, "sparse_value", Tensors)
 	}
-	return valueAttr(n)
+	n.Require("value")
+	return tensorAttr(n, "value", Tensors)
 }
 
-// valueAttr reads the tensor in the attribute "value", or nil.
-func valueAttr(n *Node) *tensor.Tensor {
-	value := n.Tensor("value")
+// tensorAttr reads a tensor of one of the types, or nil.
+func tensorAttr(n *Node, name string, allowed Types) *tensor.Tensor {
+	value := n.Tensor(name)
 	if value == nil {
 		return nil
 	}
-	if !Any.Has(value.Type) {
-		n.Fail(graph.Unsupportedf(`attribute "value" is %v, expected one of %v`, value.Type, Any))
+	if !allowed.Has(value.Type) {
+		n.Fail(graph.Unsupportedf("attribute %q is %v, expected one of %v", name, value.Type, allowed))
 	} else if err := value.Check(); err != nil {
-		n.Failf(`attribute "value": %w`, err)
+		n.Failf("attribute %q: %w", name, err)
 	}
 	return value
 }
@@ -65,7 +74,7 @@ func valueAttr(n *Node) *tensor.Tensor {
 var constantOfShape = Op{
 	Name: "ConstantOfShape", Since: 9, Inputs: []Input{{Name: "input", Types: Int64s, Shapes: true}},
 	Build: func(n *Node) Operator {
-		value := valueAttr(n)
+		value := tensorAttr(n, "value", Any|Packed)
 		if value == nil {
 			value = tensor.Scalar[float32](0)
 		}
@@ -80,19 +89,30 @@ var constantOfShape = Op{
 				return []graph.Shape{shape}, err
 			},
 			Run: func(c *kernel.Context) error {
-				output := c.Outputs[0]
-				copyLattice(output.Shape, dense(output), repeating(value, len(output.Shape)))
+				fillWith(c.Outputs[0], value)
 				return nil
 			},
 		}
 	},
 }
 
+// fillWith repeats the only element of value.
+func fillWith(output, value *tensor.Tensor) {
+	if !output.Type.Packed() {
+		copyLattice(output.Shape, dense(output), repeating(value, len(output.Shape)))
+		return
+	}
+	code := tensor.Code(value, 0)
+	for i := range output.Shape.Count() {
+		tensor.SetCode(output, i, code)
+	}
+}
+
 var rangeOp = Op{
 	Name: "Range", Since: 11, T: Floats | Signed, AnyRank: true,
 	Inputs: []Input{{Name: "start", Shapes: true}, {Name: "limit", Shapes: true}, {Name: "delta", Shapes: true}},
 	Build: func(n *Node) Operator {
-		n.Ignore("stash_type") // It concerns only floats of 16 bits.
+		n.Ignore("stash_type") // The elements are computed in float64 in any case.
 		length := byWide(n.T, floatRangeLength, integerRangeLength, nil)
 		return Operator{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {

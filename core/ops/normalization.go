@@ -95,7 +95,7 @@ var layerNorm = Op{
 }
 
 var rmsNorm = Op{
-	Name: "RMSNormalization", Since: 23, T: Floats, Inputs: []Input{{Name: "X"}, {Name: "scale"}},
+	Name: "RMSNormalization", Since: 23, T: Floats, Inputs: []Input{{Name: "X"}, {Name: "scale", Types: Floats}},
 	Build: func(n *Node) Operator { return buildRowNorm(n, false) },
 }
 
@@ -110,10 +110,14 @@ func buildRowNorm(n *Node, centres bool) Operator {
 	r := rowNorm{n.Int("axis", -1), readEpsilon(n), centres}
 	// The statistics are computed in float64, so stash_type bears only on those that are outputs.
 	stash := tensor.Type(n.Int("stash_type", int(tensor.Float32)))
-	if n.Outputs > 1 && !Floats.Has(stash) {
-		n.Fail(graph.Unsupportedf(`attribute "stash_type" is %v, expected one of %v`, stash, Floats))
+	if allowed := Floats | Halves; n.Outputs > 1 && !allowed.Has(stash) {
+		n.Fail(graph.Unsupportedf(`attribute "stash_type" is %v, expected one of %v`, stash, allowed))
 	}
-	return Operator{Types: []tensor.Type{n.T, stash, stash}, Shape: r.shape, Run: byFloat(n.T, runRowNorm[float32], runRowNorm[float64])(r)}
+	scale := n.Inputs[1] // The result has its type.
+	run := byFloat(n.T,
+		byFloat(scale, runRowNorm[float32, float32], runRowNorm[float32, float64]),
+		byFloat(scale, runRowNorm[float64, float32], runRowNorm[float64, float64]))
+	return Operator{Types: []tensor.Type{scale, stash, stash}, Shape: r.shape, Run: run(r)}
 }
 
 func (r rowNorm) shape(in []*graph.Fact) ([]graph.Shape, error) {
@@ -133,19 +137,19 @@ func (r rowNorm) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	return []graph.Shape{x, statistics, statistics}, nil
 }
 
-func runRowNorm[T tensor.Float](r rowNorm) Run {
-	noBias := tensor.Scalar[T](0)
+func runRowNorm[T, V tensor.Float](r rowNorm) Run {
+	noBias := tensor.Scalar[V](0)
 	return func(c *kernel.Context) error {
 		shape, scale, bias := c.Inputs[0].Shape, c.Inputs[1], cmp.Or(c.Input(2), noBias)
 		axis := position(r.axis, len(shape))
 		scaleStrides, biasStrides := BroadcastStrides(shape, scale.Shape), BroadcastStrides(shape, bias.Shape)
 		rows := NewWalk(shape[:axis], scaleStrides[:axis], biasStrides[:axis])
 		within := NewWalk(shape[axis:], scaleStrides[axis:], biasStrides[axis:])
-		length, scales, biases := shape[axis:].Count(), tensor.Elements[T](scale), tensor.Elements[T](bias)
+		length, scales, biases := shape[axis:].Count(), tensor.Elements[V](scale), tensor.Elements[V](bias)
 		inBlocks(c, shape[:axis].Count(), length, func(first, end int) {
 			scaleStep, biasStep := within.Step(0), within.Step(1)
 			for row := first; row < end; row++ {
-				x, y := tensor.Elements[T](c.Inputs[0])[row*length:][:length], tensor.Elements[T](c.Outputs[0])[row*length:][:length]
+				x, y := tensor.Elements[T](c.Inputs[0])[row*length:][:length], tensor.Elements[V](c.Outputs[0])[row*length:][:length]
 				var mean float64
 				if r.centres {
 					mean = meanOf(x)
@@ -158,7 +162,7 @@ func runRowNorm[T tensor.Float](r rowNorm) Run {
 				for start := 0; start < length; start += within.Length() {
 					s, b := scales[rows.At(0, row)+within.At(0, start):], biases[rows.At(1, row)+within.At(1, start):]
 					for i, element := range x[start:][:within.Length()] {
-						y[start+i] = T((float64(element)-mean)*invStdDev*float64(s[i*scaleStep]) + float64(b[i*biasStep]))
+						y[start+i] = V((float64(element)-mean)*invStdDev*float64(s[i*scaleStep]) + float64(b[i*biasStep]))
 					}
 				}
 			}

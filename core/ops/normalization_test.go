@@ -58,7 +58,7 @@ func TestRowNormalizations(t *testing.T) {
 		{name: "the scale must broadcast", op: rmsNorm, in: tensors{x, ramp(3)}, err: "cannot broadcast the scale of shape [3] to [2, 2]"},
 		{name: "the bias must not widen the result", op: layerNorm, in: tensors{x, ramp(2), ramp(1, 1, 2)}, err: "cannot broadcast the bias of shape [1, 1, 2] to [2, 2]"},
 		{name: "the axis must be in range", op: layerNorm, attrs: attrs{"axis": int64(2)}, in: tensors{x, ramp(2)}, err: "axis 2 is out of range for rank 2"},
-		{name: "statistics of another type are refused", op: layerNorm, attrs: attrs{"stash_type": int64(16)}, in: tensors{x, ramp(2)}, want: make(tensors, 2), err: `"stash_type" is bfloat16`},
+		{name: "statistics of another type are refused", op: layerNorm, attrs: attrs{"stash_type": int64(6)}, in: tensors{x, ramp(2)}, want: make(tensors, 2), err: `"stash_type" is int32`},
 	})
 }
 

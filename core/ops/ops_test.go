@@ -144,7 +144,7 @@ func assertSame(t *testing.T, want, got *tensor.Tensor) {
 		assert.Equal(t, tensor.Strings(want), tensor.Strings(got))
 		return
 	}
-	if !ops.Floats.Has(want.Type) {
+	if !ops.AllFloats.Has(want.Type) {
 		assert.Equal(t, tensor.Widen[int64](want), tensor.Widen[int64](got))
 		return
 	}

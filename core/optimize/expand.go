@@ -23,17 +23,19 @@ type expander struct {
 	depth   int // of the functions that are being linked
 	doubts  doubts
 	probing bool // the result is wanted only for its types
+	widened bool // the graph has been widened
 }
 
 // job is what the graphs of one model share.
 type job struct {
 	Scope
-	rules     []graph.Rule             // for the nodes that need no expansion
-	budget    int                      // what is left of maxLinked
-	recursive map[*graph.Function]bool // what recurses has found so far
-	callees   map[*graph.Function][]*callee
-	typed     int       // how many callees have had their types found
-	pending   []*callee // whose bodies are still to be linked
+	rules       []graph.Rule             // for the nodes that need no expansion, and await no widening
+	narrowRules []graph.Rule             // for those that await it
+	budget      int                      // what is left of maxLinked
+	recursive   map[*graph.Function]bool // what recurses has found so far
+	callees     map[*graph.Function][]*callee
+	typed       int       // how many callees have had their types found
+	pending     []*callee // whose bodies are still to be linked
 }
 
 func newExpander(s Scope, rules ...graph.Rule) expander {
@@ -52,11 +54,15 @@ func (x expander) run(g *graph.Graph) error {
 			return err
 		}
 	}
-	return nil
+	return x.widen(g, map[*graph.Body]bool{})
 }
 
 func (x expander) rewrite(g *graph.Graph) error {
-	return g.Rewrite(x.infer, append([]graph.Rule{x.expand}, x.rules...)...)
+	return g.Rewrite(x.infer, slices.Concat(
+		[]graph.Rule{x.expand, fixCastTarget},
+		unless(x.awaitsWidening, x.rules),
+		unless(func(n *graph.Node) bool { return !x.awaitsWidening(n) }, x.narrowRules),
+	)...)
 }
 
 func (x expander) expands(n *graph.Node) bool {
@@ -64,8 +70,11 @@ func (x expander) expands(n *graph.Node) bool {
 }
 
 func (x expander) infer(n *graph.Node) error {
-	if x.expands(n) {
+	switch {
+	case x.expands(n):
 		return nil // Its expansion is inferred instead.
+	case x.Ops.NeedsWidening(n):
+		return x.Ops.InferNarrow(n)
 	}
 	return x.Ops.Infer(n)
 }

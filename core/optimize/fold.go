@@ -129,7 +129,7 @@ func dropIdentity(_ *graph.Patch, n *graph.Node) []*graph.Value {
 	switch n.Op {
 	case "Identity":
 		identity = true
-	case "Cast", "CastLike":
+	case "Cast":
 		identity = in.Type == out.Type
 	case "Reshape", "Flatten", "Squeeze":
 		identity = in.SameShape(&out.Fact)

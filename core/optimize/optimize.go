@@ -32,15 +32,23 @@ func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
 		dropRoundTrip, unfoldTranspose, measureOperands, recognizeAttention, groupHeads,
 	)
-	return newExpander(s, append(rules, captureUnchanged, collectAppended)...).run(g)
+	x := newExpander(s, append(rules, captureUnchanged, collectAppended)...)
+	// Once the numbers of a formula are widened, nothing tells that they were rounded to halves.
+	x.narrowRules = []graph.Rule{recognizeActivation}
+	return x.run(g)
 }
 
 // forKernels returns the rules, each of them held to the nodes that have kernels and types.
 func forKernels(rules ...graph.Rule) []graph.Rule {
+	return unless(func(n *graph.Node) bool { return n.Control != nil || n.Untyped() }, rules)
+}
+
+// unless returns the rules, each of them kept from the nodes that pass a test.
+func unless(test func(n *graph.Node) bool, rules []graph.Rule) []graph.Rule {
 	held := make([]graph.Rule, len(rules))
 	for i, rule := range rules {
 		held[i] = func(p *graph.Patch, n *graph.Node) []*graph.Value {
-			if n.Control != nil || n.Untyped() {
+			if test(n) {
 				return nil
 			}
 			return rule(p, n)
@@ -49,8 +57,8 @@ func forKernels(rules ...graph.Rule) []graph.Rule {
 	return held
 }
 
-// Check does what Run must, and no more: it infers the facts, and expands control flow, calls and
-// the operators of other runtimes. The graph that it leaves is the reference for the optimized one.
+// Check does what Run must, and no more: it infers the facts, expands control flow, calls and the
+// operators that have no kernel, and widens. The graph that it leaves is the reference for the optimized one.
 func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
 // Knows reports whether a graph may hold the operator, whatever functions the model has.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
 )
 
 // pattern is a formula that a value may follow. It calls rest for each way in which the value
@@ -53,10 +54,14 @@ func where(test func(v *graph.Value) bool) pattern {
 
 var anything = where(func(*graph.Value) bool { return true })
 
-// number matches a constant with one element, which is the given one as nearly as a float32 is.
+// number matches a constant with one element, which is the given one as nearly as a float32 is,
+// or as its own type allows.
 func number(want float64) pattern {
 	return where(func(v *graph.Value) bool {
 		got, ok := v.Scalar()
+		if ok && ops.Halves.Has(v.Type) {
+			return got == v.Type.Decode(v.Type.Encode(want, false))
+		}
 		return ok && math.Abs(got-want) <= 0x1p-23*math.Abs(want)
 	})
 }

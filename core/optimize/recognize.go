@@ -43,7 +43,7 @@ func recognizeActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
 // keepsForm reports whether a formula's result is of floats, and of the shape of its input.
 // A number of a higher rank than the input would have raised the rank of the result.
 func keepsForm(n *graph.Node, input *graph.Value) bool {
-	return ops.Floats.Has(input.Type) && input.SameShape(&n.Outputs[0].Fact)
+	return (ops.Floats | ops.Halves).Has(input.Type) && input.SameShape(&n.Outputs[0].Fact)
 }
 
 // normalized matches v / √(mean(v²) + ε).

@@ -34,7 +34,7 @@ func SinkTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return mergeTransposes(p, n)
 	case n.Op == "Concat":
 		return sinkThroughConcat(p, n)
-	case op != nil && op.Form == ops.Elementwise:
+	case op != nil && op.Form == ops.Elementwise && !n.Outputs[0].Type.Packed():
 		if inputs, perm := untransposed(p, n); perm != nil {
 			return only(p.Transpose(p.Copy(n, n.Attrs, inputs...)[0], perm))
 		}

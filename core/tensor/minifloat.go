@@ -40,13 +40,13 @@ func (t Type) Decode(code uint16) float64 {
 	case magnitude > f.largest && magnitude == f.infinity:
 		x = math.Inf(1)
 	case magnitude > f.largest || code == f.sign && f.nan == f.sign:
-		return math.NaN()
+		x = math.NaN()
 	default:
 		exponent := max(int(magnitude>>f.mantissaBits), 1)
 		x = float64(int(magnitude)-(exponent-1)<<f.mantissaBits) * powerOfTwo(exponent-f.bias-f.mantissaBits)
 	}
 	if code&f.sign != 0 {
-		return -x
+		return math.Copysign(x, -1)
 	}
 	return x
 }
@@ -55,7 +55,7 @@ func (t Type) Decode(code uint16) float64 {
 // is the largest if it is to saturate, and else infinity or NaN, whichever the type has.
 func (t Type) Encode(x float64, saturate bool) uint16 {
 	if t == Float8E8M0 {
-		return encodeExponent(x, saturate)
+		return EncodeExponent(x, saturate, Up)
 	}
 	f, sign := minifloats[t], uint16(0)
 	if math.Signbit(x) {
@@ -79,22 +79,29 @@ func (t Type) Encode(x float64, saturate bool) uint16 {
 	return sign | f.infinity
 }
 
-// encodeExponent rounds up to a power of two.
-func encodeExponent(x float64, saturate bool) uint16 {
-	fraction, exponent := math.Frexp(math.Abs(x))
-	if fraction == 0.5 {
+// Rounding picks one of the two powers of two that a number lies between.
+type Rounding int
+
+// The roundings. Nearest takes a tie up.
+const (
+	Up Rounding = iota
+	Down
+	Nearest
+)
+
+// EncodeExponent returns the code in Float8E8M0 of the magnitude of x. Outside the range, where 0
+// lies too, that is the nearer end if it is to saturate, and else NaN.
+func EncodeExponent(x float64, saturate bool, rounding Rounding) uint16 {
+	x = math.Abs(x)
+	within := min(max(x, powerOfTwo(-exponentBias)), powerOfTwo(exponentBias))
+	if math.IsNaN(x) || x != within && !saturate {
+		return exponentNaN
+	}
+	fraction, exponent := math.Frexp(within)
+	if fraction == 0.5 || rounding == Down || rounding == Nearest && fraction < 0.75 {
 		exponent--
 	}
-	switch code := exponent + exponentBias; {
-	case math.IsNaN(x):
-	case x == 0 || code < 0:
-		return 0
-	case code < exponentNaN && !math.IsInf(x, 0):
-		return uint16(code)
-	case saturate:
-		return exponentNaN - 1
-	}
-	return exponentNaN
+	return uint16(exponent + exponentBias)
 }
 
 func powerOfTwo(n int) float64 { return math.Float64frombits(uint64(max(n, -1022)+1023) << 52) }

@@ -1,5 +1,7 @@
 package tensor
 
+import "sync"
+
 // The narrow types are those that Go lacks: the floats of at most 16 bits, and the packed integers.
 
 // Code returns the bits of the i-th element of a tensor of a narrow type.
@@ -24,27 +26,65 @@ func SetCode(t *Tensor, i int, code uint16) {
 	}
 }
 
+// valuesOf has, for each narrow type, the value of each code. All of them are exact in float32.
+var valuesOf = func() (tables [len(elementTypes)]func() []float32) {
+	for t := range Type(len(tables)) {
+		tables[t] = sync.OnceValue(func() []float32 {
+			values := make([]float32, 1<<t.Bits())
+			for code := range values {
+				values[code] = float32(t.valueOf(uint16(code)))
+			}
+			return values
+		})
+	}
+	return tables
+}()
+
+func (t Type) valueOf(code uint16) float64 {
+	switch spare := 16 - t.Bits(); t {
+	case Uint4, Uint2:
+		return float64(code)
+	case Int4, Int2:
+		return float64(int16(code<<spare) >> spare)
+	}
+	return t.Decode(code)
+}
+
 func loadNarrow[W Wide](dst []W, t *Tensor, offset, step int) {
-	spare := 16 - t.Type.Bits()
+	values := valuesOf[t.Type]()
 	for i := range dst {
-		switch code := Code(t, offset+i*step); t.Type {
-		case Uint4, Uint2:
-			dst[i] = W(code)
-		case Int4, Int2:
-			dst[i] = W(int16(code<<spare) >> spare)
-		default:
-			dst[i] = W(t.Type.Decode(code))
-		}
+		dst[i] = W(values[Code(t, offset+i*step)])
 	}
 }
 
 func storeNarrow[W Wide](t *Tensor, offset int, src []W) {
-	for i, w := range src {
-		switch t.Type {
-		case Uint4, Uint2, Int4, Int2:
+	switch t.Type {
+	case Uint4, Uint2, Int4, Int2:
+		for i, w := range src {
 			SetCode(t, offset+i, uint16(int64(w)))
-		default:
-			SetCode(t, offset+i, t.Type.Encode(float64(w), t.Type.Bits() < 16))
 		}
+	default:
+		StoreCodes(t, offset, src, func(x float64) uint16 { return t.Type.Encode(x, t.Type.Bits() < 16) })
 	}
+}
+
+// StoreCodes is Store for a narrow float that is rounded in the caller's way.
+func StoreCodes[W Wide](t *Tensor, offset int, src []W, encode func(x float64) uint16) {
+	for i, w := range src {
+		SetCode(t, offset+i, encode(roundedToOdd(w)))
+	}
+}
+
+// roundedToOdd returns a float64 that rounds to a narrow float as w itself does. Of an integer too
+// large to be exact, one bit is kept to tell whether any below it was set.
+func roundedToOdd[W Wide](w W) float64 {
+	const lost = 1<<11 - 1
+	x := float64(w)
+	switch isFloat := W(1)/2 != 0; {
+	case isFloat || -1<<53 < x && x < 1<<53:
+		return x
+	case x < 0:
+		return -roundedToOdd(-uint64(w))
+	}
+	return float64((uint64(w) | (uint64(w)&lost + lost)) &^ lost)
 }
