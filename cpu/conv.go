@@ -84,7 +84,7 @@ func (p product) convolve(m image, right factor) kernel.Work {
 		p.tableTaps, p.zeros = m.down.Kernel*m.across.Kernel, p.groups*depth
 		p.left = func(c *kernel.Context, t table, _, pixel, pixels int) isa.Left {
 			m.point(t, source(c), p.zeros, pixel, pixels)
-			return isa.Left{Taps: t.taps, Depth: depth, Table: t.entries}
+			return isa.Left{Taps: p.tableTaps, Depth: depth, Table: t.entries}
 		}
 	}
 

@@ -39,7 +39,7 @@ type tuned struct {
 // registry holds the portable operators, and those that lowering makes.
 var registry = ops.Portable.With(privateOps()...)
 
-func (*tuned) Lower(g *graph.Graph) error {
+func (t *tuned) Lower(g *graph.Graph) error {
 	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
 	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare, optimize.SinkTransposes)
 	if err != nil {
@@ -49,8 +49,8 @@ func (*tuned) Lower(g *graph.Graph) error {
 	if err != nil {
 		return err
 	}
-	// Only what no product has taken in is left for chains.
-	return g.Rewrite(registry.Infer, fuseChain)
+	// These take only what the products have left, and products that are complete.
+	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted)
 }
 
 // A core of the last ten years does about this much in a nanosecond, on the tuned kernels.
@@ -85,7 +85,7 @@ var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opMatMul: buildMatMul, opConv: buildConv, opDepthwise: buildDepthwise,
 	opMaxPool: buildPool, opAveragePool: buildPool, opGlobalMaxPool: buildGlobalPool, opGlobalAveragePool: buildGlobalPool,
 	"Softmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
-	"Transpose": buildTranspose, opAttention: buildAttention,
+	"Transpose": buildTranspose, opAttention: buildAttention, opInverted: buildInverted,
 }
 
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {

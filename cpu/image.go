@@ -4,8 +4,10 @@ import (
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
+
+// usualSide is taken for a side of an image that only a run can tell.
+const usualSide = 28
 
 // image is a batch of channels-last images under a window. A signal is an image of one row.
 type image struct {
@@ -66,7 +68,7 @@ func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
 	padding := piece(t.zeros, 0, depth)
 	n, row, col := firstPixel/m.across.Out/m.down.Out, firstPixel/m.across.Out%m.down.Out, firstPixel%m.across.Out
 	for pixel := range pixels {
-		entries, tap := t.row(pixel), 0
+		entries, tap := t.entries, pixel
 		for i, inRow := 0, m.down.Start(row); i < m.down.Kernel; i, inRow = i+1, inRow+m.down.Dilation {
 			for j, inCol := 0, m.across.Start(col); j < m.across.Kernel; j, inCol = j+1, inCol+m.across.Dilation {
 				if uint(inRow) < uint(m.down.In) && uint(inCol) < uint(m.across.In) {
@@ -74,7 +76,7 @@ func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
 				} else {
 					entries[tap] = padding
 				}
-				tap += isa.TileRows
+				tap += pixels
 			}
 		}
 		if col++; col == m.across.Out {

@@ -30,7 +30,7 @@ func privateOps() (all []ops.Op) {
 	for name, portable := range portableOps {
 		all = append(all, private(name, portable))
 	}
-	return append(all, chainOp, attentionOp)
+	return append(all, chainOp, attentionOp, invertedOp)
 }
 
 // The inputs of a private operator.

@@ -38,13 +38,7 @@ type product struct {
 // table is the Table of an isa.Left.
 type table struct {
 	entries []uintptr
-	taps    int
 	zeros   []float32 // for a piece that lies in the padding
-}
-
-// row returns the entries of a row of the block. Those of its taps are isa.TileRows apart.
-func (t table) row(row int) []uintptr {
-	return t.entries[row/isa.TileRows*t.taps*isa.TileRows+row%isa.TileRows:]
 }
 
 // piece returns the address of some elements, having checked that they are there.
@@ -65,7 +59,7 @@ func (p *product) cut() (rows, panels partition) {
 	most := min(maxBlockRows, max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
 	rows = partitionOf(p.rows, isa.TileRows, ceilDiv(p.rows, most))
 	panels = partitionOf(p.groups*p.right.panels(), 1, 1)
-	if p.rows%isa.TileRows <= isa.FewRows && p.rows < 2*isa.TileRows && p.groups == 1 {
+	if p.rows <= isa.FewRows && p.groups == 1 {
 		panels.grain = isa.PanelGroup
 	}
 	if wanted := ceilDiv(tasksPerThread*p.threads, p.count); p.threads > 1 {
@@ -83,7 +77,7 @@ func (p *product) work() kernel.Work {
 	rows, panels := p.cut()
 	cycles := float64(max(rows.most(), isa.FewRows)*panels.most()) * float64(p.right.panelSize()) / sumsPerCycle
 	var own scratch
-	entries, zeros := reserve[uintptr](&own, roundUp(rows.most(), isa.TileRows)*p.tableTaps), reserve[float32](&own, p.zeros)
+	entries, zeros := reserve[uintptr](&own, rows.most()*p.tableTaps), reserve[float32](&own, p.zeros)
 	var spare array[float32]
 	if !p.packed {
 		spare = reserve[float32](&own, p.right.panelSize())
@@ -93,7 +87,7 @@ func (p *product) work() kernel.Work {
 	byPanels := p.count == 1 && p.rows < panels.size*isa.TileCols && p.threads > 1
 	work.Launch = spread(p.count*rows.parts*panels.parts, cycles, func(c *kernel.Context, worker, first, end int) {
 		memory := c.WorkerScratch(worker)
-		t := table{entries.in(memory), p.tableTaps, zeros.in(memory)}
+		t := table{entries.in(memory), zeros.in(memory)}
 		for block := first; block < end; block++ {
 			index, rowPart, panelPart := block/panels.parts/rows.parts, block/panels.parts%rows.parts, block%panels.parts
 			if byPanels {

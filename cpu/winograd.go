@@ -19,7 +19,6 @@ func tileFor(out graph.Shape, depth, cols int) (best isa.Tile) {
 	const (
 		weightsPerCycle = 1.25 // from memory
 		transformCycles = 0.4  // for each point, of each input and output channel
-		usualSide       = 28   // for one that is not known
 	)
 	sizes := tensor.Shape{1, usualSide, usualSide}
 	for axis, dim := range out[:len(sizes)] {

@@ -3,13 +3,13 @@
 package avx2
 
 //go:noescape
-func multiplyPanels(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+func multiplyPanels(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 
 //go:noescape
-func multiplyRows1(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+func multiplyRows1(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 
 //go:noescape
-func multiplyRows2(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+func multiplyRows2(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 
 //go:noescape
-func multiplyRows3(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+func multiplyRows3(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)

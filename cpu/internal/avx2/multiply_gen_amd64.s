@@ -2,12 +2,12 @@
 
 #include "textflag.h"
 
-// func multiplyPanels(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+// func multiplyPanels(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·multiplyPanels(SB), $64-180
+TEXT ·multiplyPanels(SB), $72-172
 	MOVQ panel+8(FP), AX
 	MOVQ AX, (SP)
-	MOVQ offset+104(FP), AX
+	MOVQ offset+96(FP), AX
 	MOVQ AX, 8(SP)
 	XORQ AX, AX
 	MOVQ AX, 16(SP)
@@ -21,6 +21,8 @@ TEXT ·multiplyPanels(SB), $64-180
 	MOVQ AX, 48(SP)
 	XORQ AX, AX
 	MOVQ AX, 56(SP)
+	XORQ AX, AX
+	MOVQ AX, 64(SP)
 	CMPQ 24(SP), $0x00000001
 	JLT  otherwise1
 
@@ -34,47 +36,65 @@ while2:
 	ADDQ 16(SP), AX
 	MOVQ AX, 48(SP)
 	MOVQ (SP), AX
-	ADDQ panelStep+120(FP), AX
-	MOVQ panelStep+120(FP), CX
+	ADDQ panelStep+112(FP), AX
+	MOVQ panelStep+112(FP), CX
 	SHRQ $0x01, CX
 	CMPQ 24(SP), $0x00000009
 	JLT  otherwise3
 	MOVQ rows+40(FP), DX
 	MOVQ DX, 56(SP)
-	CMPQ 56(SP), $0x00000006
+	CMPQ 56(SP), $0x00000001
 	JLT  otherwise4
 
 while5:
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise6
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	MOVQ 56(SP), DX
+	CMPQ DX, $0x0000000a
+	JLT  otherwise6
+	MOVQ $0x00000006, DX
+	JMP  done7
 
 otherwise6:
+	CMPQ DX, $0x00000007
+	JLT  otherwise8
+	SHRQ $0x01, DX
+
+otherwise8:
+done7:
+	MOVQ       DX, 64(SP)
+	MOVQ       64(SP), DX
+	SUBQ       DX, 56(SP)
+	CMPQ       64(SP), $0x00000006
+	JNE        otherwise9
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise10
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise10:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -91,11 +111,11 @@ otherwise6:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise7
+	JEQ    otherwise11
 
-repeat8:
+repeat12:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise9
+	JNE  otherwise13
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -107,9 +127,9 @@ repeat8:
 	ADDQ leftStride+80(FP), R11
 	MOVQ R11, R12
 	ADDQ leftStride+80(FP), R12
-	JMP  done10
+	JMP  done14
 
-otherwise9:
+otherwise13:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
@@ -117,18 +137,18 @@ otherwise9:
 	MOVQ 32(BX), R11
 	MOVQ 40(BX), R12
 
-done10:
+done14:
 	MOVQ 8(SP), R13
 	MOVQ depth+64(FP), R14
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R14)(R13*1), R14
 	CMPQ R13, R14
-	JGE  done12
+	JGE  done16
 
-advance11:
+advance15:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
+	ADDQ         fetchStep+120(FP), AX
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VBROADCASTSS (DI)(R13*4), Y14
@@ -212,14 +232,14 @@ advance11:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R13
 	CMPQ         R13, R14
-	JLT          advance11
+	JLT          advance15
 
-done12:
+done16:
 	ADDQ $0x03, R14
 	CMPQ R13, R14
-	JGE  done14
+	JGE  done18
 
-advance13:
+advance17:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VBROADCASTSS (DI)(R13*4), Y14
@@ -243,20 +263,20 @@ advance13:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R13
 	CMPQ         R13, R14
-	JLT          advance13
+	JLT          advance17
 
-done14:
+done18:
 	DECQ SI
-	JNZ  repeat8
+	JNZ  repeat12
 
-otherwise7:
-	MOVQ         tileStep+96(FP), DX
+otherwise11:
+	IMUL3Q       $0x00000006, leftStride+80(FP), DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise15
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise16
-	VBROADCASTSS scale+168(FP), Y12
+	JLT          otherwise19
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise20
+	VBROADCASTSS scale+160(FP), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
@@ -270,9 +290,9 @@ otherwise7:
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 
-otherwise16:
+otherwise20:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise17
+	JEQ     otherwise21
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y12
@@ -290,34 +310,34 @@ otherwise16:
 	VADDPS  Y12, Y9, Y9
 	VADDPS  Y12, Y11, Y11
 
-otherwise17:
+otherwise21:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise18
+	JEQ    otherwise22
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y2, Y2
 	VADDPS 32(DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y4, Y4
 	VADDPS 32(DX), Y5, Y5
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y6, Y6
 	VADDPS 32(DX), Y7, Y7
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y8, Y8
 	VADDPS 32(DX), Y9, Y9
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y10, Y10
 	VADDPS 32(DX), Y11, Y11
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise18:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise19
-	VBROADCASTSS low+172(FP), Y12
+otherwise22:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise23
+	VBROADCASTSS low+164(FP), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
 	VMAXPS       Y2, Y12, Y2
@@ -330,9 +350,9 @@ otherwise18:
 	VMAXPS       Y9, Y12, Y9
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise20
-	VBROADCASTSS high+176(FP), Y12
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise24
+	VBROADCASTSS high+168(FP), Y12
 	VMINPS       Y0, Y12, Y0
 	VMINPS       Y1, Y12, Y1
 	VMINPS       Y2, Y12, Y2
@@ -346,39 +366,39 @@ otherwise18:
 	VMINPS       Y10, Y12, Y10
 	VMINPS       Y11, Y12, Y11
 
-otherwise20:
-otherwise19:
+otherwise24:
+otherwise23:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y5, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y7, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y8, (DX)
 	VMOVUPS Y9, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y10, (DX)
 	VMOVUPS Y11, 32(DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done21
+	JMP     done25
 
-otherwise15:
+otherwise19:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     laneNumbers<>+0(SB), Y12, Y12
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise22
-	VBROADCASTSS scale+168(FP), Y13
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise26
+	VBROADCASTSS scale+160(FP), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
 	VMULPS       Y13, Y2, Y2
@@ -392,9 +412,9 @@ otherwise15:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-otherwise22:
+otherwise26:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise23
+	JEQ        otherwise27
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y13
@@ -412,40 +432,40 @@ otherwise22:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-otherwise23:
+otherwise27:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise24
+	JEQ        otherwise28
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y0, Y0
 	VADDPS     Y13, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y2, Y2
 	VADDPS     Y13, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y4, Y4
 	VADDPS     Y13, Y5, Y5
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y6, Y6
 	VADDPS     Y13, Y7, Y7
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y8, Y8
 	VADDPS     Y13, Y9, Y9
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     (DX), Y10, Y10
 	VADDPS     Y13, Y11, Y11
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise24:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise25
-	VBROADCASTSS low+172(FP), Y13
+otherwise28:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise29
+	VBROADCASTSS low+164(FP), Y13
 	VMAXPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y13, Y1
 	VMAXPS       Y2, Y13, Y2
@@ -458,9 +478,9 @@ otherwise24:
 	VMAXPS       Y9, Y13, Y9
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise26
-	VBROADCASTSS high+176(FP), Y13
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise30
+	VBROADCASTSS high+168(FP), Y13
 	VMINPS       Y0, Y13, Y0
 	VMINPS       Y1, Y13, Y1
 	VMINPS       Y2, Y13, Y2
@@ -474,1177 +494,61 @@ otherwise24:
 	VMINPS       Y10, Y13, Y10
 	VMINPS       Y11, Y13, Y11
 
-otherwise26:
-otherwise25:
+otherwise30:
+otherwise29:
 	MOVQ       48(SP), DX
 	VMOVUPS    Y0, (DX)
 	VMASKMOVPS Y1, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMOVUPS    Y2, (DX)
 	VMASKMOVPS Y3, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMOVUPS    Y4, (DX)
 	VMASKMOVPS Y5, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMOVUPS    Y6, (DX)
 	VMASKMOVPS Y7, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMOVUPS    Y8, (DX)
 	VMASKMOVPS Y9, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMOVUPS    Y10, (DX)
 	VMASKMOVPS Y11, Y12, 32(DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	MOVQ       DX, 48(SP)
 
-done21:
-	SUBQ $0x00000006, 56(SP)
-	CMPQ 56(SP), $0x00000006
-	JGE  while5
+done25:
+	JMP done31
 
-otherwise4:
-	CMPQ       56(SP), $0x00000001
-	JNE        otherwise27
+otherwise9:
+	CMPQ       64(SP), $0x00000005
+	JNE        otherwise32
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise28
+	JEQ        otherwise33
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise28:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise29
-
-repeat30:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise31
-	MOVQ BX, DI
-	JMP  done32
-
-otherwise31:
-	MOVQ (BX), DI
-
-done32:
-	MOVQ 8(SP), R8
-	MOVQ depth+64(FP), R9
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R9)(R8*1), R9
-	CMPQ R8, R9
-	JGE  done34
-
-advance33:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VMOVUPS      64(DX), Y8
-	VMOVUPS      96(DX), Y9
-	VBROADCASTSS 4(DI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VMOVUPS      128(DX), Y8
-	VMOVUPS      160(DX), Y9
-	VBROADCASTSS 8(DI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      192(DX), Y8
-	VMOVUPS      224(DX), Y9
-	VBROADCASTSS 12(DI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R8
-	CMPQ         R8, R9
-	JLT          advance33
-
-done34:
-	ADDQ $0x03, R9
-	CMPQ R8, R9
-	JGE  done36
-
-advance35:
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, R9
-	JLT          advance35
-
-done36:
-	DECQ SI
-	JNZ  repeat30
-
-otherwise29:
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000010
-	JLT          otherwise37
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise38
-	VBROADCASTSS scale+168(FP), Y2
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-
-otherwise38:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise39
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y2
-	VADDPS  Y2, Y0, Y0
-	VMOVUPS 32(DX), Y2
-	VADDPS  Y2, Y1, Y1
-
-otherwise39:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise40
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	VADDPS 32(DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise40:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise41
-	VBROADCASTSS low+172(FP), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y1
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise42
-	VBROADCASTSS high+176(FP), Y2
-	VMINPS       Y0, Y2, Y0
-	VMINPS       Y1, Y2, Y1
-
-otherwise42:
-otherwise41:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done43
-
-otherwise37:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise44
-	VBROADCASTSS scale+168(FP), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-
-otherwise44:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise45
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMOVUPS    (DX), Y3
-	VADDPS     Y3, Y0, Y0
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-
-otherwise45:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise46
-	MOVQ       40(SP), DX
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     (DX), Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise46:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise47
-	VBROADCASTSS low+172(FP), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise48
-	VBROADCASTSS high+176(FP), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-
-otherwise48:
-otherwise47:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y2, 32(DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done43:
-otherwise27:
-	CMPQ       56(SP), $0x00000002
-	JNE        otherwise49
-	MOVQ       48(SP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise50
-	MOVQ       40(SP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 
-otherwise50:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise51
-
-repeat52:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise53
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	JMP  done54
-
-otherwise53:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-
-done54:
-	MOVQ 8(SP), R9
-	MOVQ depth+64(FP), R10
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R10)(R9*1), R10
-	CMPQ R9, R10
-	JGE  done56
-
-advance55:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VMOVUPS      64(DX), Y8
-	VMOVUPS      96(DX), Y9
-	VBROADCASTSS 4(DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS 4(R8)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	VMOVUPS      128(DX), Y8
-	VMOVUPS      160(DX), Y9
-	VBROADCASTSS 8(DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS 8(R8)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VMOVUPS      192(DX), Y8
-	VMOVUPS      224(DX), Y9
-	VBROADCASTSS 12(DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS 12(R8)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, R10
-	JLT          advance55
-
-done56:
-	ADDQ $0x03, R10
-	CMPQ R9, R10
-	JGE  done58
-
-advance57:
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(R9*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance57
-
-done58:
-	DECQ SI
-	JNZ  repeat52
-
-otherwise51:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000010
-	JLT          otherwise59
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise60
-	VBROADCASTSS scale+168(FP), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-
-otherwise60:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise61
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y4
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y4, Y2, Y2
-	VMOVUPS 32(DX), Y4
-	VADDPS  Y4, Y1, Y1
-	VADDPS  Y4, Y3, Y3
-
-otherwise61:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise62
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	VADDPS 32(DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y2, Y2
-	VADDPS 32(DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise62:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise63
-	VBROADCASTSS low+172(FP), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise64
-	VBROADCASTSS high+176(FP), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-
-otherwise64:
-otherwise63:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done65
-
-otherwise59:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise66
-	VBROADCASTSS scale+168(FP), Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-otherwise66:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise67
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMOVUPS    (DX), Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y2, Y2
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y3, Y3
-
-otherwise67:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise68
-	MOVQ       40(SP), DX
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     (DX), Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     (DX), Y2, Y2
-	VADDPS     Y5, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise68:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise69
-	VBROADCASTSS low+172(FP), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise70
-	VBROADCASTSS high+176(FP), Y5
-	VMINPS       Y0, Y5, Y0
-	VMINPS       Y1, Y5, Y1
-	VMINPS       Y2, Y5, Y2
-	VMINPS       Y3, Y5, Y3
-
-otherwise70:
-otherwise69:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y4, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y4, 32(DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done65:
-otherwise49:
-	CMPQ       56(SP), $0x00000003
-	JNE        otherwise71
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise72
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise72:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise73
-
-repeat74:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise75
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	MOVQ R8, R9
-	ADDQ leftStride+80(FP), R9
-	JMP  done76
-
-otherwise75:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-	MOVQ 16(BX), R9
-
-done76:
-	MOVQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R11)(R10*1), R11
-	CMPQ R10, R11
-	JGE  done78
-
-advance77:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VBROADCASTSS (DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (R9)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VFMADD231PS  Y14, Y13, Y5
-	VMOVUPS      64(DX), Y12
-	VMOVUPS      96(DX), Y13
-	VBROADCASTSS 4(DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS 4(R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y8
-	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 4(R9)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y10
-	VFMADD231PS  Y14, Y13, Y11
-	VMOVUPS      128(DX), Y12
-	VMOVUPS      160(DX), Y13
-	VBROADCASTSS 8(DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 8(R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS 8(R9)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VFMADD231PS  Y14, Y13, Y5
-	VMOVUPS      192(DX), Y12
-	VMOVUPS      224(DX), Y13
-	VBROADCASTSS 12(DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS 12(R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y8
-	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 12(R9)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y10
-	VFMADD231PS  Y14, Y13, Y11
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R10
-	CMPQ         R10, R11
-	JLT          advance77
-
-done78:
-	ADDQ $0x03, R11
-	CMPQ R10, R11
-	JGE  done80
-
-advance79:
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VBROADCASTSS (DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (R9)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VFMADD231PS  Y14, Y13, Y5
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, R11
-	JLT          advance79
-
-done80:
-	DECQ SI
-	JNZ  repeat74
-
-otherwise73:
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000010
-	JLT          otherwise81
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise82
-	VBROADCASTSS scale+168(FP), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y5, Y5
-
-otherwise82:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise83
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y6
-	VADDPS  Y6, Y0, Y0
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y6, Y4, Y4
-	VMOVUPS 32(DX), Y6
-	VADDPS  Y6, Y1, Y1
-	VADDPS  Y6, Y3, Y3
-	VADDPS  Y6, Y5, Y5
-
-otherwise83:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise84
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	VADDPS 32(DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y2, Y2
-	VADDPS 32(DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y4, Y4
-	VADDPS 32(DX), Y5, Y5
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise84:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise85
-	VBROADCASTSS low+172(FP), Y6
-	VMAXPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y5, Y6, Y5
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise86
-	VBROADCASTSS high+176(FP), Y6
-	VMINPS       Y0, Y6, Y0
-	VMINPS       Y1, Y6, Y1
-	VMINPS       Y2, Y6, Y2
-	VMINPS       Y3, Y6, Y3
-	VMINPS       Y4, Y6, Y4
-	VMINPS       Y5, Y6, Y5
-
-otherwise86:
-otherwise85:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done87
-
-otherwise81:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise88
-	VBROADCASTSS scale+168(FP), Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-otherwise88:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise89
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMOVUPS    (DX), Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y4, Y4
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y5, Y5
-
-otherwise89:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise90
-	MOVQ       40(SP), DX
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     (DX), Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     (DX), Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     (DX), Y4, Y4
-	VADDPS     Y7, Y5, Y5
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise90:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise91
-	VBROADCASTSS low+172(FP), Y7
-	VMAXPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y7, Y5
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise92
-	VBROADCASTSS high+176(FP), Y7
-	VMINPS       Y0, Y7, Y0
-	VMINPS       Y1, Y7, Y1
-	VMINPS       Y2, Y7, Y2
-	VMINPS       Y3, Y7, Y3
-	VMINPS       Y4, Y7, Y4
-	VMINPS       Y5, Y7, Y5
-
-otherwise92:
-otherwise91:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y6, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y6, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y6, 32(DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done87:
-otherwise71:
-	CMPQ       56(SP), $0x00000004
-	JNE        otherwise93
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise94
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise94:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise95
-
-repeat96:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise97
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	MOVQ R8, R9
-	ADDQ leftStride+80(FP), R9
-	MOVQ R9, R10
-	ADDQ leftStride+80(FP), R10
-	JMP  done98
-
-otherwise97:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-	MOVQ 16(BX), R9
-	MOVQ 24(BX), R10
-
-done98:
-	MOVQ 8(SP), R11
-	MOVQ depth+64(FP), R12
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R12)(R11*1), R12
-	CMPQ R11, R12
-	JGE  done100
-
-advance99:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R10)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	VMOVUPS      64(DX), Y8
-	VMOVUPS      96(DX), Y9
-	VBROADCASTSS 4(DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS 4(R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS 4(R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS 4(R10)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	VMOVUPS      128(DX), Y8
-	VMOVUPS      160(DX), Y9
-	VBROADCASTSS 8(DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS 8(R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS 8(R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS 8(R10)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	VMOVUPS      192(DX), Y8
-	VMOVUPS      224(DX), Y9
-	VBROADCASTSS 12(DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS 12(R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS 12(R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS 12(R10)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, R12
-	JLT          advance99
-
-done100:
-	ADDQ $0x03, R12
-	CMPQ R11, R12
-	JGE  done102
-
-advance101:
-	VMOVUPS      (DX), Y8
-	VMOVUPS      32(DX), Y9
-	VBROADCASTSS (DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R10)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R11
-	CMPQ         R11, R12
-	JLT          advance101
-
-done102:
-	DECQ SI
-	JNZ  repeat96
-
-otherwise95:
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000010
-	JLT          otherwise103
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise104
-	VBROADCASTSS scale+168(FP), Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y7
-
-otherwise104:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise105
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y8
-	VADDPS  Y8, Y0, Y0
-	VADDPS  Y8, Y2, Y2
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y8, Y6, Y6
-	VMOVUPS 32(DX), Y8
-	VADDPS  Y8, Y1, Y1
-	VADDPS  Y8, Y3, Y3
-	VADDPS  Y8, Y5, Y5
-	VADDPS  Y8, Y7, Y7
-
-otherwise105:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise106
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	VADDPS 32(DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y2, Y2
-	VADDPS 32(DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y4, Y4
-	VADDPS 32(DX), Y5, Y5
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y6, Y6
-	VADDPS 32(DX), Y7, Y7
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise106:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise107
-	VBROADCASTSS low+172(FP), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise108
-	VBROADCASTSS high+176(FP), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-
-otherwise108:
-otherwise107:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y6, (DX)
-	VMOVUPS Y7, 32(DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done109
-
-otherwise103:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     laneNumbers<>+0(SB), Y8, Y8
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise110
-	VBROADCASTSS scale+168(FP), Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y1, Y1
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y3, Y3
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-
-otherwise110:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise111
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMOVUPS    (DX), Y9
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y9, Y6, Y6
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y9, Y5, Y5
-	VADDPS     Y9, Y7, Y7
-
-otherwise111:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise112
-	MOVQ       40(SP), DX
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     (DX), Y0, Y0
-	VADDPS     Y9, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     (DX), Y2, Y2
-	VADDPS     Y9, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     (DX), Y4, Y4
-	VADDPS     Y9, Y5, Y5
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     (DX), Y6, Y6
-	VADDPS     Y9, Y7, Y7
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise112:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise113
-	VBROADCASTSS low+172(FP), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise114
-	VBROADCASTSS high+176(FP), Y9
-	VMINPS       Y0, Y9, Y0
-	VMINPS       Y1, Y9, Y1
-	VMINPS       Y2, Y9, Y2
-	VMINPS       Y3, Y9, Y3
-	VMINPS       Y4, Y9, Y4
-	VMINPS       Y5, Y9, Y5
-	VMINPS       Y6, Y9, Y6
-	VMINPS       Y7, Y9, Y7
-
-otherwise114:
-otherwise113:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y8, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y8, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y8, 32(DX)
-	ADDQ       stride+144(FP), DX
-	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y8, 32(DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done109:
-otherwise93:
-	CMPQ       56(SP), $0x00000005
-	JNE        otherwise115
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise116
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise116:
+otherwise33:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1659,11 +563,11 @@ otherwise116:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise117
+	JEQ    otherwise34
 
-repeat118:
+repeat35:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise119
+	JNE  otherwise36
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -1673,27 +577,27 @@ repeat118:
 	ADDQ leftStride+80(FP), R10
 	MOVQ R10, R11
 	ADDQ leftStride+80(FP), R11
-	JMP  done120
+	JMP  done37
 
-otherwise119:
+otherwise36:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 	MOVQ 32(BX), R11
 
-done120:
+done37:
 	MOVQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R13)(R12*1), R13
 	CMPQ R12, R13
-	JGE  done122
+	JGE  done39
 
-advance121:
+advance38:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
+	ADDQ         fetchStep+120(FP), AX
 	VMOVUPS      (DX), Y10
 	VMOVUPS      32(DX), Y11
 	VBROADCASTSS (DI)(R12*4), Y12
@@ -1765,14 +669,14 @@ advance121:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, R13
-	JLT          advance121
+	JLT          advance38
 
-done122:
+done39:
 	ADDQ $0x03, R13
 	CMPQ R12, R13
-	JGE  done124
+	JGE  done41
 
-advance123:
+advance40:
 	VMOVUPS      (DX), Y10
 	VMOVUPS      32(DX), Y11
 	VBROADCASTSS (DI)(R12*4), Y12
@@ -1793,20 +697,20 @@ advance123:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R12
 	CMPQ         R12, R13
-	JLT          advance123
+	JLT          advance40
 
-done124:
+done41:
 	DECQ SI
-	JNZ  repeat118
+	JNZ  repeat35
 
-otherwise117:
-	MOVQ         tileStep+96(FP), AX
-	ADDQ         AX, 32(SP)
+otherwise34:
+	IMUL3Q       $0x00000005, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise125
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise126
-	VBROADCASTSS scale+168(FP), Y10
+	JLT          otherwise42
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise43
+	VBROADCASTSS scale+160(FP), Y10
 	VMULPS       Y10, Y0, Y0
 	VMULPS       Y10, Y1, Y1
 	VMULPS       Y10, Y2, Y2
@@ -1818,49 +722,49 @@ otherwise117:
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
 
-otherwise126:
+otherwise43:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise127
-	MOVQ    bias+16(FP), AX
-	ADDQ    16(SP), AX
-	VMOVUPS (AX), Y10
+	JEQ     otherwise44
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y10
 	VADDPS  Y10, Y0, Y0
 	VADDPS  Y10, Y2, Y2
 	VADDPS  Y10, Y4, Y4
 	VADDPS  Y10, Y6, Y6
 	VADDPS  Y10, Y8, Y8
-	VMOVUPS 32(AX), Y10
+	VMOVUPS 32(DX), Y10
 	VADDPS  Y10, Y1, Y1
 	VADDPS  Y10, Y3, Y3
 	VADDPS  Y10, Y5, Y5
 	VADDPS  Y10, Y7, Y7
 	VADDPS  Y10, Y9, Y9
 
-otherwise127:
+otherwise44:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise128
-	MOVQ   40(SP), AX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y4, Y4
-	VADDPS 32(AX), Y5, Y5
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y6, Y6
-	VADDPS 32(AX), Y7, Y7
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y8, Y8
-	VADDPS 32(AX), Y9, Y9
-	ADDQ   residualStride+136(FP), AX
-	MOVQ   AX, 40(SP)
+	JEQ    otherwise45
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y6, Y6
+	VADDPS 32(DX), Y7, Y7
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y8, Y8
+	VADDPS 32(DX), Y9, Y9
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
 
-otherwise128:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise129
-	VBROADCASTSS low+172(FP), Y10
+otherwise45:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise46
+	VBROADCASTSS low+164(FP), Y10
 	VMAXPS       Y0, Y10, Y0
 	VMAXPS       Y1, Y10, Y1
 	VMAXPS       Y2, Y10, Y2
@@ -1871,9 +775,9 @@ otherwise128:
 	VMAXPS       Y7, Y10, Y7
 	VMAXPS       Y8, Y10, Y8
 	VMAXPS       Y9, Y10, Y9
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise130
-	VBROADCASTSS high+176(FP), Y10
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise47
+	VBROADCASTSS high+168(FP), Y10
 	VMINPS       Y0, Y10, Y0
 	VMINPS       Y1, Y10, Y1
 	VMINPS       Y2, Y10, Y2
@@ -1885,36 +789,36 @@ otherwise128:
 	VMINPS       Y8, Y10, Y8
 	VMINPS       Y9, Y10, Y9
 
-otherwise130:
-otherwise129:
-	MOVQ    48(SP), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y4, (AX)
-	VMOVUPS Y5, 32(AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y6, (AX)
-	VMOVUPS Y7, 32(AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y8, (AX)
-	VMOVUPS Y9, 32(AX)
-	ADDQ    stride+144(FP), AX
-	MOVQ    AX, 48(SP)
-	JMP     done131
+otherwise47:
+otherwise46:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y8, (DX)
+	VMOVUPS Y9, 32(DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done48
 
-otherwise125:
-	MOVQ         24(SP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X10
+otherwise42:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     laneNumbers<>+0(SB), Y10, Y10
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise132
-	VBROADCASTSS scale+168(FP), Y11
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise49
+	VBROADCASTSS scale+160(FP), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
 	VMULPS       Y11, Y2, Y2
@@ -1926,54 +830,54 @@ otherwise125:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-otherwise132:
+otherwise49:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise133
-	MOVQ       bias+16(FP), AX
-	ADDQ       16(SP), AX
-	VMOVUPS    (AX), Y11
+	JEQ        otherwise50
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
 	VADDPS     Y11, Y2, Y2
 	VADDPS     Y11, Y4, Y4
 	VADDPS     Y11, Y6, Y6
 	VADDPS     Y11, Y8, Y8
-	VMASKMOVPS 32(AX), Y10, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y1, Y1
 	VADDPS     Y11, Y3, Y3
 	VADDPS     Y11, Y5, Y5
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-otherwise133:
+otherwise50:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise134
-	MOVQ       40(SP), AX
-	VMASKMOVPS 32(AX), Y10, Y11
-	VADDPS     (AX), Y0, Y0
+	JEQ        otherwise51
+	MOVQ       40(SP), DX
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     (DX), Y0, Y0
 	VADDPS     Y11, Y1, Y1
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS 32(AX), Y10, Y11
-	VADDPS     (AX), Y2, Y2
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     (DX), Y2, Y2
 	VADDPS     Y11, Y3, Y3
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS 32(AX), Y10, Y11
-	VADDPS     (AX), Y4, Y4
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     (DX), Y4, Y4
 	VADDPS     Y11, Y5, Y5
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS 32(AX), Y10, Y11
-	VADDPS     (AX), Y6, Y6
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     (DX), Y6, Y6
 	VADDPS     Y11, Y7, Y7
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS 32(AX), Y10, Y11
-	VADDPS     (AX), Y8, Y8
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     (DX), Y8, Y8
 	VADDPS     Y11, Y9, Y9
-	ADDQ       residualStride+136(FP), AX
-	MOVQ       AX, 40(SP)
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
 
-otherwise134:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise135
-	VBROADCASTSS low+172(FP), Y11
+otherwise51:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise52
+	VBROADCASTSS low+164(FP), Y11
 	VMAXPS       Y0, Y11, Y0
 	VMAXPS       Y1, Y11, Y1
 	VMAXPS       Y2, Y11, Y2
@@ -1984,9 +888,9 @@ otherwise134:
 	VMAXPS       Y7, Y11, Y7
 	VMAXPS       Y8, Y11, Y8
 	VMAXPS       Y9, Y11, Y9
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise136
-	VBROADCASTSS high+176(FP), Y11
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise53
+	VBROADCASTSS high+168(FP), Y11
 	VMINPS       Y0, Y11, Y0
 	VMINPS       Y1, Y11, Y1
 	VMINPS       Y2, Y11, Y2
@@ -1998,67 +902,54 @@ otherwise134:
 	VMINPS       Y8, Y11, Y8
 	VMINPS       Y9, Y11, Y9
 
-otherwise136:
-otherwise135:
-	MOVQ       48(SP), AX
-	VMOVUPS    Y0, (AX)
-	VMASKMOVPS Y1, Y10, 32(AX)
-	ADDQ       stride+144(FP), AX
-	VMOVUPS    Y2, (AX)
-	VMASKMOVPS Y3, Y10, 32(AX)
-	ADDQ       stride+144(FP), AX
-	VMOVUPS    Y4, (AX)
-	VMASKMOVPS Y5, Y10, 32(AX)
-	ADDQ       stride+144(FP), AX
-	VMOVUPS    Y6, (AX)
-	VMASKMOVPS Y7, Y10, 32(AX)
-	ADDQ       stride+144(FP), AX
-	VMOVUPS    Y8, (AX)
-	VMASKMOVPS Y9, Y10, 32(AX)
-	ADDQ       stride+144(FP), AX
-	MOVQ       AX, 48(SP)
+otherwise53:
+otherwise52:
+	MOVQ       48(SP), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y10, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPS Y3, Y10, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y4, (DX)
+	VMASKMOVPS Y5, Y10, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y6, (DX)
+	VMASKMOVPS Y7, Y10, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y8, (DX)
+	VMASKMOVPS Y9, Y10, 32(DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
 
-done131:
-otherwise115:
-	JMP done137
+done48:
+	JMP done54
 
-otherwise3:
-	MOVQ rows+40(FP), DX
-	MOVQ DX, 56(SP)
-	CMPQ 56(SP), $0x00000006
-	JLT  otherwise138
-
-while139:
+otherwise32:
+	CMPQ       64(SP), $0x00000004
+	JNE        otherwise55
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise140
+	JEQ        otherwise56
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 
-otherwise140:
+otherwise56:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2067,19 +958,1147 @@ otherwise140:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
 	MOVQ   (SP), DX
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise141
+	JEQ    otherwise57
 
-repeat142:
+repeat58:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise143
+	JNE  otherwise59
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	MOVQ R8, R9
+	ADDQ leftStride+80(FP), R9
+	MOVQ R9, R10
+	ADDQ leftStride+80(FP), R10
+	JMP  done60
+
+otherwise59:
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+	MOVQ 16(BX), R9
+	MOVQ 24(BX), R10
+
+done60:
+	MOVQ 8(SP), R11
+	MOVQ depth+64(FP), R12
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R12)(R11*1), R12
+	CMPQ R11, R12
+	JGE  done62
+
+advance61:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSS (DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R10)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VBROADCASTSS 4(DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 4(R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 4(R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 4(R10)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      128(DX), Y8
+	VMOVUPS      160(DX), Y9
+	VBROADCASTSS 8(DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 8(R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 8(R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 8(R10)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      192(DX), Y8
+	VMOVUPS      224(DX), Y9
+	VBROADCASTSS 12(DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 12(R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 12(R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 12(R10)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R11
+	CMPQ         R11, R12
+	JLT          advance61
+
+done62:
+	ADDQ $0x03, R12
+	CMPQ R11, R12
+	JGE  done64
+
+advance63:
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSS (DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R10)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance63
+
+done64:
+	DECQ SI
+	JNZ  repeat58
+
+otherwise57:
+	IMUL3Q       $0x00000004, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000010
+	JLT          otherwise65
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise66
+	VBROADCASTSS scale+160(FP), Y8
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y8, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+
+otherwise66:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise67
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS 32(DX), Y8
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+
+otherwise67:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise68
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y6, Y6
+	VADDPS 32(DX), Y7, Y7
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise68:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise69
+	VBROADCASTSS low+164(FP), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise70
+	VBROADCASTSS high+168(FP), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+otherwise70:
+otherwise69:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done71
+
+otherwise65:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     laneNumbers<>+0(SB), Y8, Y8
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise72
+	VBROADCASTSS scale+160(FP), Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+otherwise72:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise73
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+otherwise73:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise74
+	MOVQ       40(SP), DX
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     (DX), Y0, Y0
+	VADDPS     Y9, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     (DX), Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     (DX), Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     (DX), Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise74:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise75
+	VBROADCASTSS low+164(FP), Y9
+	VMAXPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise76
+	VBROADCASTSS high+168(FP), Y9
+	VMINPS       Y0, Y9, Y0
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+
+otherwise76:
+otherwise75:
+	MOVQ       48(SP), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y8, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPS Y3, Y8, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y4, (DX)
+	VMASKMOVPS Y5, Y8, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y6, (DX)
+	VMASKMOVPS Y7, Y8, 32(DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done71:
+	JMP done77
+
+otherwise55:
+	CMPQ       64(SP), $0x00000003
+	JNE        otherwise78
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise79
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise79:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise80
+
+repeat81:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise82
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	MOVQ R8, R9
+	ADDQ leftStride+80(FP), R9
+	JMP  done83
+
+otherwise82:
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+	MOVQ 16(BX), R9
+
+done83:
+	MOVQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R11)(R10*1), R11
+	CMPQ R10, R11
+	JGE  done85
+
+advance84:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VBROADCASTSS (DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (R9)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VBROADCASTSS 4(DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS 4(R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS 4(R9)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	VMOVUPS      128(DX), Y6
+	VMOVUPS      160(DX), Y7
+	VBROADCASTSS 8(DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS 8(R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS 8(R9)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	VMOVUPS      192(DX), Y6
+	VMOVUPS      224(DX), Y7
+	VBROADCASTSS 12(DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS 12(R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS 12(R9)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, R11
+	JLT          advance84
+
+done85:
+	ADDQ $0x03, R11
+	CMPQ R10, R11
+	JGE  done87
+
+advance86:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VBROADCASTSS (DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (R9)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, R11
+	JLT          advance86
+
+done87:
+	DECQ SI
+	JNZ  repeat81
+
+otherwise80:
+	IMUL3Q       $0x00000003, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000010
+	JLT          otherwise88
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise89
+	VBROADCASTSS scale+160(FP), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+
+otherwise89:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise90
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS 32(DX), Y6
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y5, Y5
+
+otherwise90:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise91
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise91:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise92
+	VBROADCASTSS low+164(FP), Y6
+	VMAXPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise93
+	VBROADCASTSS high+168(FP), Y6
+	VMINPS       Y0, Y6, Y0
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+
+otherwise93:
+otherwise92:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done94
+
+otherwise88:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise95
+	VBROADCASTSS scale+160(FP), Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+otherwise95:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise96
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+otherwise96:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise97
+	MOVQ       40(SP), DX
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     (DX), Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     (DX), Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     (DX), Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise97:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise98
+	VBROADCASTSS low+164(FP), Y7
+	VMAXPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise99
+	VBROADCASTSS high+168(FP), Y7
+	VMINPS       Y0, Y7, Y0
+	VMINPS       Y1, Y7, Y1
+	VMINPS       Y2, Y7, Y2
+	VMINPS       Y3, Y7, Y3
+	VMINPS       Y4, Y7, Y4
+	VMINPS       Y5, Y7, Y5
+
+otherwise99:
+otherwise98:
+	MOVQ       48(SP), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y6, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPS Y3, Y6, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y4, (DX)
+	VMASKMOVPS Y5, Y6, 32(DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done94:
+	JMP done100
+
+otherwise78:
+	CMPQ       64(SP), $0x00000002
+	JNE        otherwise101
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise102
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise102:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise103
+
+repeat104:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise105
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	JMP  done106
+
+otherwise105:
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+
+done106:
+	MOVQ 8(SP), R9
+	MOVQ depth+64(FP), R10
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R10)(R9*1), R10
+	CMPQ R9, R10
+	JGE  done108
+
+advance107:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VBROADCASTSS (DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      96(DX), Y5
+	VBROADCASTSS 4(DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 4(R8)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      160(DX), Y5
+	VBROADCASTSS 8(DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 8(R8)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VBROADCASTSS 12(DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 12(R8)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, R10
+	JLT          advance107
+
+done108:
+	ADDQ $0x03, R10
+	CMPQ R9, R10
+	JGE  done110
+
+advance109:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VBROADCASTSS (DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R10
+	JLT          advance109
+
+done110:
+	DECQ SI
+	JNZ  repeat104
+
+otherwise103:
+	IMUL3Q       $0x00000002, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000010
+	JLT          otherwise111
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise112
+	VBROADCASTSS scale+160(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+
+otherwise112:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise113
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y2, Y2
+	VMOVUPS 32(DX), Y4
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y3, Y3
+
+otherwise113:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise114
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise114:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise115
+	VBROADCASTSS low+164(FP), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise116
+	VBROADCASTSS high+168(FP), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+
+otherwise116:
+otherwise115:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done117
+
+otherwise111:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise118
+	VBROADCASTSS scale+160(FP), Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+otherwise118:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise119
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+otherwise119:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise120
+	MOVQ       40(SP), DX
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     (DX), Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     (DX), Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise120:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise121
+	VBROADCASTSS low+164(FP), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise122
+	VBROADCASTSS high+168(FP), Y5
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+
+otherwise122:
+otherwise121:
+	MOVQ       48(SP), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y4, 32(DX)
+	ADDQ       stride+136(FP), DX
+	VMOVUPS    Y2, (DX)
+	VMASKMOVPS Y3, Y4, 32(DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done117:
+	JMP done123
+
+otherwise101:
+	CMPQ       64(SP), $0x00000001
+	JNE        otherwise124
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise125
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise125:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise126
+
+repeat127:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise128
+	MOVQ BX, DI
+	JMP  done129
+
+otherwise128:
+	MOVQ (BX), DI
+
+done129:
+	MOVQ 8(SP), R8
+	MOVQ depth+64(FP), R9
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R9)(R8*1), R9
+	CMPQ R8, R9
+	JGE  done131
+
+advance130:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VBROADCASTSS (DI)(R8*4), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      64(DX), Y2
+	VMOVUPS      96(DX), Y3
+	VBROADCASTSS 4(DI)(R8*4), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      128(DX), Y2
+	VMOVUPS      160(DX), Y3
+	VBROADCASTSS 8(DI)(R8*4), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      192(DX), Y2
+	VMOVUPS      224(DX), Y3
+	VBROADCASTSS 12(DI)(R8*4), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R8
+	CMPQ         R8, R9
+	JLT          advance130
+
+done131:
+	ADDQ $0x03, R9
+	CMPQ R8, R9
+	JGE  done133
+
+advance132:
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VBROADCASTSS (DI)(R8*4), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R8
+	CMPQ         R8, R9
+	JLT          advance132
+
+done133:
+	DECQ SI
+	JNZ  repeat127
+
+otherwise126:
+	IMUL3Q       $0x00000001, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000010
+	JLT          otherwise134
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise135
+	VBROADCASTSS scale+160(FP), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+
+otherwise135:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise136
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS 32(DX), Y2
+	VADDPS  Y2, Y1, Y1
+
+otherwise136:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise137
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise137:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise138
+	VBROADCASTSS low+164(FP), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise139
+	VBROADCASTSS high+168(FP), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+
+otherwise139:
+otherwise138:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done140
+
+otherwise134:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise141
+	VBROADCASTSS scale+160(FP), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+otherwise141:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise142
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+otherwise142:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise143
+	MOVQ       40(SP), DX
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     (DX), Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise143:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise144
+	VBROADCASTSS low+164(FP), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise145
+	VBROADCASTSS high+168(FP), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+
+otherwise145:
+otherwise144:
+	MOVQ       48(SP), DX
+	VMOVUPS    Y0, (DX)
+	VMASKMOVPS Y1, Y2, 32(DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done140:
+	JMP done146
+
+otherwise124:
+done146:
+done123:
+done100:
+done77:
+done54:
+done31:
+	SUBQ $0x00000000, 56(SP)
+	CMPQ 56(SP), $0x00000001
+	JGE  while5
+
+otherwise4:
+	JMP done147
+
+otherwise3:
+	MOVQ rows+40(FP), DX
+	MOVQ DX, 56(SP)
+	CMPQ 56(SP), $0x00000001
+	JLT  otherwise148
+
+while149:
+	MOVQ 56(SP), DX
+	CMPQ DX, $0x0000000a
+	JLT  otherwise150
+	MOVQ $0x00000006, DX
+	JMP  done151
+
+otherwise150:
+	CMPQ DX, $0x00000007
+	JLT  otherwise152
+	SHRQ $0x01, DX
+
+otherwise152:
+done151:
+	MOVQ       DX, 64(SP)
+	MOVQ       64(SP), DX
+	SUBQ       DX, 56(SP)
+	CMPQ       64(SP), $0x00000006
+	JNE        otherwise153
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise154
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise154:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise155
+
+repeat156:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise157
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -2091,9 +2110,9 @@ repeat142:
 	ADDQ leftStride+80(FP), R11
 	MOVQ R11, R12
 	ADDQ leftStride+80(FP), R12
-	JMP  done144
+	JMP  done158
 
-otherwise143:
+otherwise157:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
@@ -2101,117 +2120,111 @@ otherwise143:
 	MOVQ 32(BX), R11
 	MOVQ 40(BX), R12
 
-done144:
+done158:
 	MOVQ 8(SP), R13
 	MOVQ depth+64(FP), R14
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R14)(R13*1), R14
 	CMPQ R13, R14
-	JGE  done146
+	JGE  done160
 
-advance145:
+advance159:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y12
-	VBROADCASTSS (DI)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS (R8)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS (R9)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	VBROADCASTSS (R10)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y3
-	VBROADCASTSS (R11)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS (R12)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y5
-	VMOVUPS      64(DX), Y12
-	VBROADCASTSS 4(DI)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS 4(R8)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y7
-	VBROADCASTSS 4(R9)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y8
-	VBROADCASTSS 4(R10)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y9
-	VBROADCASTSS 4(R11)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y10
-	VBROADCASTSS 4(R12)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VMOVUPS      128(DX), Y12
-	VBROADCASTSS 8(DI)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS 8(R8)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS 8(R9)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	VBROADCASTSS 8(R10)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y3
-	VBROADCASTSS 8(R11)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS 8(R12)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y5
-	VMOVUPS      192(DX), Y12
-	VBROADCASTSS 12(DI)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS 12(R8)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y7
-	VBROADCASTSS 12(R9)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y8
-	VBROADCASTSS 12(R10)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y9
-	VBROADCASTSS 12(R11)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y10
-	VBROADCASTSS 12(R12)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y11
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y6
+	VBROADCASTSS (DI)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS (R8)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (R9)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (R10)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R11)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R12)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      64(DX), Y6
+	VBROADCASTSS 4(DI)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS 4(R8)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS 4(R9)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS 4(R10)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS 4(R11)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS 4(R12)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      128(DX), Y6
+	VBROADCASTSS 8(DI)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS 8(R8)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS 8(R9)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS 8(R10)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS 8(R11)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS 8(R12)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      192(DX), Y6
+	VBROADCASTSS 12(DI)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS 12(R8)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS 12(R9)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS 12(R10)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS 12(R11)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS 12(R12)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y5
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R13
 	CMPQ         R13, R14
-	JLT          advance145
+	JLT          advance159
 
-done146:
+done160:
 	ADDQ $0x03, R14
 	CMPQ R13, R14
-	JGE  done148
+	JGE  done162
 
-advance147:
-	VMOVUPS      (DX), Y12
-	VBROADCASTSS (DI)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS (R8)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS (R9)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	VBROADCASTSS (R10)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y3
-	VBROADCASTSS (R11)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS (R12)(R13*4), Y13
-	VFMADD231PS  Y13, Y12, Y5
+advance161:
+	VMOVUPS      (DX), Y6
+	VBROADCASTSS (DI)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS (R8)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (R9)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (R10)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R11)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R12)(R13*4), Y7
+	VFMADD231PS  Y7, Y6, Y5
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R13
 	CMPQ         R13, R14
-	JLT          advance147
+	JLT          advance161
 
-done148:
+done162:
 	DECQ SI
-	JNZ  repeat142
+	JNZ  repeat156
 
-otherwise141:
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	MOVQ         tileStep+96(FP), DX
+otherwise155:
+	IMUL3Q       $0x00000006, leftStride+80(FP), DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise149
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise150
-	VBROADCASTSS scale+168(FP), Y6
+	JLT          otherwise163
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise164
+	VBROADCASTSS scale+160(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
@@ -2219,9 +2232,9 @@ otherwise141:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-otherwise150:
+otherwise164:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise151
+	JEQ     otherwise165
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y6
@@ -2232,37 +2245,37 @@ otherwise150:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-otherwise151:
+otherwise165:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise152
+	JEQ    otherwise166
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y2, Y2
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y4, Y4
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	VADDPS (DX), Y5, Y5
-	ADDQ   residualStride+136(FP), DX
+	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise152:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise153
-	VBROADCASTSS low+172(FP), Y6
+otherwise166:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise167
+	VBROADCASTSS low+164(FP), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise154
-	VBROADCASTSS high+176(FP), Y6
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise168
+	VBROADCASTSS high+168(FP), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -2270,33 +2283,33 @@ otherwise152:
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 
-otherwise154:
-otherwise153:
+otherwise168:
+otherwise167:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y1, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y2, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y3, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y4, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	VMOVUPS Y5, (DX)
-	ADDQ    stride+144(FP), DX
+	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done155
+	JMP     done169
 
-otherwise149:
+otherwise163:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise156
-	VBROADCASTSS scale+168(FP), Y7
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise170
+	VBROADCASTSS scale+160(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
@@ -2304,9 +2317,9 @@ otherwise149:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-otherwise156:
+otherwise170:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise157
+	JEQ        otherwise171
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y6, Y7
@@ -2317,43 +2330,43 @@ otherwise156:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-otherwise157:
+otherwise171:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise158
+	JEQ        otherwise172
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y2, Y2
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y4, Y4
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise158:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise159
-	VBROADCASTSS low+172(FP), Y7
+otherwise172:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise173
+	VBROADCASTSS low+164(FP), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y3, Y7, Y3
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise160
-	VBROADCASTSS high+176(FP), Y7
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise174
+	VBROADCASTSS high+168(FP), Y7
 	VMINPS       Y0, Y7, Y0
 	VMINPS       Y1, Y7, Y1
 	VMINPS       Y2, Y7, Y2
@@ -2361,994 +2374,69 @@ otherwise158:
 	VMINPS       Y4, Y7, Y4
 	VMINPS       Y5, Y7, Y5
 
-otherwise160:
-otherwise159:
+otherwise174:
+otherwise173:
 	MOVQ       48(SP), DX
 	VMASKMOVPS Y0, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMASKMOVPS Y1, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMASKMOVPS Y2, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMASKMOVPS Y3, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMASKMOVPS Y4, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	VMASKMOVPS Y5, Y6, (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
 	MOVQ       DX, 48(SP)
 
-done155:
-	SUBQ $0x00000006, 56(SP)
-	CMPQ 56(SP), $0x00000006
-	JGE  while139
+done169:
+	JMP done175
 
-otherwise138:
-	CMPQ       56(SP), $0x00000001
-	JNE        otherwise161
+otherwise153:
+	CMPQ       64(SP), $0x00000005
+	JNE        otherwise176
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise162
+	JEQ        otherwise177
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise162:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise163
-
-repeat164:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise165
-	MOVQ BX, DI
-	JMP  done166
-
-otherwise165:
-	MOVQ (BX), DI
-
-done166:
-	MOVQ 8(SP), R8
-	MOVQ depth+64(FP), R9
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R9)(R8*1), R9
-	CMPQ R8, R9
-	JGE  done168
-
-advance167:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y4
-	VBROADCASTSS (DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      64(DX), Y4
-	VBROADCASTSS 4(DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      128(DX), Y4
-	VBROADCASTSS 8(DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      192(DX), Y4
-	VBROADCASTSS 12(DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R8
-	CMPQ         R8, R9
-	JLT          advance167
-
-done168:
-	ADDQ $0x03, R9
-	CMPQ R8, R9
-	JGE  done170
-
-advance169:
-	VMOVUPS      (DX), Y4
-	VBROADCASTSS (DI)(R8*4), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R8
-	CMPQ         R8, R9
-	JLT          advance169
-
-done170:
-	DECQ SI
-	JNZ  repeat164
-
-otherwise163:
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y0, Y0
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000008
-	JLT          otherwise171
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise172
-	VBROADCASTSS scale+168(FP), Y1
-	VMULPS       Y1, Y0, Y0
-
-otherwise172:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise173
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y1
-	VADDPS  Y1, Y0, Y0
-
-otherwise173:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise174
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise174:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise175
-	VBROADCASTSS low+172(FP), Y1
-	VMAXPS       Y0, Y1, Y0
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise176
-	VBROADCASTSS high+176(FP), Y1
-	VMINPS       Y0, Y1, Y0
-
-otherwise176:
-otherwise175:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done177
-
-otherwise171:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise178
-	VBROADCASTSS scale+168(FP), Y2
-	VMULPS       Y2, Y0, Y0
-
-otherwise178:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise179
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-
-otherwise179:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise180
-	MOVQ       40(SP), DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise180:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise181
-	VBROADCASTSS low+172(FP), Y2
-	VMAXPS       Y0, Y2, Y0
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise182
-	VBROADCASTSS high+176(FP), Y2
-	VMINPS       Y0, Y2, Y0
-
-otherwise182:
-otherwise181:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done177:
-otherwise161:
-	CMPQ       56(SP), $0x00000002
-	JNE        otherwise183
-	MOVQ       48(SP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise184
-	MOVQ       40(SP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
+	ADDQ       residualStride+128(FP), DX
 
-otherwise184:
+otherwise177:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	MOVQ   (SP), DX
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise185
+	JEQ    otherwise178
 
-repeat186:
+repeat179:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise187
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	JMP  done188
-
-otherwise187:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-
-done188:
-	MOVQ 8(SP), R9
-	MOVQ depth+64(FP), R10
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R10)(R9*1), R10
-	CMPQ R9, R10
-	JGE  done190
-
-advance189:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y8
-	VBROADCASTSS (DI)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R8)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      64(DX), Y8
-	VBROADCASTSS 4(DI)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 4(R8)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      128(DX), Y8
-	VBROADCASTSS 8(DI)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(R8)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      192(DX), Y8
-	VBROADCASTSS 12(DI)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 12(R8)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, R10
-	JLT          advance189
-
-done190:
-	ADDQ $0x03, R10
-	CMPQ R9, R10
-	JGE  done192
-
-advance191:
-	VMOVUPS      (DX), Y8
-	VBROADCASTSS (DI)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R8)(R9*4), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance191
-
-done192:
-	DECQ SI
-	JNZ  repeat186
-
-otherwise185:
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000008
-	JLT          otherwise193
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise194
-	VBROADCASTSS scale+168(FP), Y2
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-
-otherwise194:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise195
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y2
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y1, Y1
-
-otherwise195:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise196
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise196:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise197
-	VBROADCASTSS low+172(FP), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y1
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise198
-	VBROADCASTSS high+176(FP), Y2
-	VMINPS       Y0, Y2, Y0
-	VMINPS       Y1, Y2, Y1
-
-otherwise198:
-otherwise197:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y1, (DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done199
-
-otherwise193:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise200
-	VBROADCASTSS scale+168(FP), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-
-otherwise200:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise201
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-
-otherwise201:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise202
-	MOVQ       40(SP), DX
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise202:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise203
-	VBROADCASTSS low+172(FP), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise204
-	VBROADCASTSS high+176(FP), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-
-otherwise204:
-otherwise203:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y2, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y1, Y2, (DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done199:
-otherwise183:
-	CMPQ       56(SP), $0x00000003
-	JNE        otherwise205
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise206
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise206:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise207
-
-repeat208:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise209
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	MOVQ R8, R9
-	ADDQ leftStride+80(FP), R9
-	JMP  done210
-
-otherwise209:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-	MOVQ 16(BX), R9
-
-done210:
-	MOVQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R11)(R10*1), R11
-	CMPQ R10, R11
-	JGE  done212
-
-advance211:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y12
-	VBROADCASTSS (DI)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS (R8)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS (R9)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	VMOVUPS      64(DX), Y12
-	VBROADCASTSS 4(DI)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y3
-	VBROADCASTSS 4(R8)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS 4(R9)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y5
-	VMOVUPS      128(DX), Y12
-	VBROADCASTSS 8(DI)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS 8(R8)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y7
-	VBROADCASTSS 8(R9)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y8
-	VMOVUPS      192(DX), Y12
-	VBROADCASTSS 12(DI)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y9
-	VBROADCASTSS 12(R8)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y10
-	VBROADCASTSS 12(R9)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y11
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R10
-	CMPQ         R10, R11
-	JLT          advance211
-
-done212:
-	ADDQ $0x03, R11
-	CMPQ R10, R11
-	JGE  done214
-
-advance213:
-	VMOVUPS      (DX), Y12
-	VBROADCASTSS (DI)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS (R8)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS (R9)(R10*4), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, R11
-	JLT          advance213
-
-done214:
-	DECQ SI
-	JNZ  repeat208
-
-otherwise207:
-	VADDPS       Y3, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y0, Y0
-	VADDPS       Y10, Y1, Y1
-	VADDPS       Y11, Y2, Y2
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000008
-	JLT          otherwise215
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise216
-	VBROADCASTSS scale+168(FP), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-
-otherwise216:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise217
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y3
-	VADDPS  Y3, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y3, Y2, Y2
-
-otherwise217:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise218
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y2, Y2
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise218:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise219
-	VBROADCASTSS low+172(FP), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMAXPS       Y2, Y3, Y2
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise220
-	VBROADCASTSS high+176(FP), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-
-otherwise220:
-otherwise219:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y1, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y2, (DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done221
-
-otherwise215:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise222
-	VBROADCASTSS scale+168(FP), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-
-otherwise222:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise223
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y4, Y2, Y2
-
-otherwise223:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise224
-	MOVQ       40(SP), DX
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise224:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise225
-	VBROADCASTSS low+172(FP), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise226
-	VBROADCASTSS high+176(FP), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-
-otherwise226:
-otherwise225:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y3, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y1, Y3, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y2, Y3, (DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done221:
-otherwise205:
-	CMPQ       56(SP), $0x00000004
-	JNE        otherwise227
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise228
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise228:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise229
-
-repeat230:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise231
-	MOVQ BX, DI
-	MOVQ DI, R8
-	ADDQ leftStride+80(FP), R8
-	MOVQ R8, R9
-	ADDQ leftStride+80(FP), R9
-	MOVQ R9, R10
-	ADDQ leftStride+80(FP), R10
-	JMP  done232
-
-otherwise231:
-	MOVQ (BX), DI
-	MOVQ 8(BX), R8
-	MOVQ 16(BX), R9
-	MOVQ 24(BX), R10
-
-done232:
-	MOVQ 8(SP), R11
-	MOVQ depth+64(FP), R12
-	ADDQ tapStep+88(FP), BX
-	LEAQ -3(R12)(R11*1), R12
-	CMPQ R11, R12
-	JGE  done234
-
-advance233:
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y8
-	VBROADCASTSS (DI)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R8)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (R9)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (R10)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      64(DX), Y8
-	VBROADCASTSS 4(DI)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 4(R8)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 4(R9)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 4(R10)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VMOVUPS      128(DX), Y8
-	VBROADCASTSS 8(DI)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(R8)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(R9)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(R10)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VMOVUPS      192(DX), Y8
-	VBROADCASTSS 12(DI)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 12(R8)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 12(R9)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 12(R10)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x00000100, DX
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, R12
-	JLT          advance233
-
-done234:
-	ADDQ $0x03, R12
-	CMPQ R11, R12
-	JGE  done236
-
-advance235:
-	VMOVUPS      (DX), Y8
-	VBROADCASTSS (DI)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R8)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (R9)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (R10)(R11*4), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000001, R11
-	CMPQ         R11, R12
-	JLT          advance235
-
-done236:
-	DECQ SI
-	JNZ  repeat230
-
-otherwise229:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	MOVQ         tileStep+96(FP), DX
-	ADDQ         DX, 32(SP)
-	CMPQ         24(SP), $0x00000008
-	JLT          otherwise237
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise238
-	VBROADCASTSS scale+168(FP), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-
-otherwise238:
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise239
-	MOVQ    bias+16(FP), DX
-	ADDQ    16(SP), DX
-	VMOVUPS (DX), Y4
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y4, Y1, Y1
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y4, Y3, Y3
-
-otherwise239:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise240
-	MOVQ   40(SP), DX
-	VADDPS (DX), Y0, Y0
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y1, Y1
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y2, Y2
-	ADDQ   residualStride+136(FP), DX
-	VADDPS (DX), Y3, Y3
-	ADDQ   residualStride+136(FP), DX
-	MOVQ   DX, 40(SP)
-
-otherwise240:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise241
-	VBROADCASTSS low+172(FP), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise242
-	VBROADCASTSS high+176(FP), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-
-otherwise242:
-otherwise241:
-	MOVQ    48(SP), DX
-	VMOVUPS Y0, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y1, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y2, (DX)
-	ADDQ    stride+144(FP), DX
-	VMOVUPS Y3, (DX)
-	ADDQ    stride+144(FP), DX
-	MOVQ    DX, 48(SP)
-	JMP     done243
-
-otherwise237:
-	MOVQ         24(SP), DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise244
-	VBROADCASTSS scale+168(FP), Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-otherwise244:
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise245
-	MOVQ       bias+16(FP), DX
-	ADDQ       16(SP), DX
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-otherwise245:
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise246
-	MOVQ       40(SP), DX
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       residualStride+136(FP), DX
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       residualStride+136(FP), DX
-	MOVQ       DX, 40(SP)
-
-otherwise246:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise247
-	VBROADCASTSS low+172(FP), Y5
-	VMAXPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y5, Y3
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise248
-	VBROADCASTSS high+176(FP), Y5
-	VMINPS       Y0, Y5, Y0
-	VMINPS       Y1, Y5, Y1
-	VMINPS       Y2, Y5, Y2
-	VMINPS       Y3, Y5, Y3
-
-otherwise248:
-otherwise247:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y4, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y1, Y4, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y2, Y4, (DX)
-	ADDQ       stride+144(FP), DX
-	VMASKMOVPS Y3, Y4, (DX)
-	ADDQ       stride+144(FP), DX
-	MOVQ       DX, 48(SP)
-
-done243:
-otherwise227:
-	CMPQ       56(SP), $0x00000005
-	JNE        otherwise249
-	MOVQ       48(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       stride+144(FP), DX
-	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise250
-	MOVQ       40(SP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-	PREFETCHT0 (DX)
-	ADDQ       residualStride+136(FP), DX
-
-otherwise250:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	MOVQ   (SP), DX
-	MOVQ   32(SP), BX
-	MOVQ   taps+56(FP), SI
-	CMPQ   SI, $0x00
-	JEQ    otherwise251
-
-repeat252:
-	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise253
+	JNE  otherwise180
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -3358,270 +2446,1160 @@ repeat252:
 	ADDQ leftStride+80(FP), R10
 	MOVQ R10, R11
 	ADDQ leftStride+80(FP), R11
-	JMP  done254
+	JMP  done181
 
-otherwise253:
+otherwise180:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 	MOVQ 32(BX), R11
 
-done254:
+done181:
 	MOVQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R13)(R12*1), R13
 	CMPQ R12, R13
-	JGE  done256
+	JGE  done183
 
-advance255:
+advance182:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
-	ADDQ         fetchStep+128(FP), AX
-	VMOVUPS      (DX), Y10
-	VBROADCASTSS (DI)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y0
-	VBROADCASTSS (R8)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y1
-	VBROADCASTSS (R9)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y2
-	VBROADCASTSS (R10)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y3
-	VBROADCASTSS (R11)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VMOVUPS      64(DX), Y10
-	VBROADCASTSS 4(DI)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y5
-	VBROADCASTSS 4(R8)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VBROADCASTSS 4(R9)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VBROADCASTSS 4(R10)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y8
-	VBROADCASTSS 4(R11)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VMOVUPS      128(DX), Y10
-	VBROADCASTSS 8(DI)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y0
-	VBROADCASTSS 8(R8)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y1
-	VBROADCASTSS 8(R9)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y2
-	VBROADCASTSS 8(R10)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y3
-	VBROADCASTSS 8(R11)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y4
-	VMOVUPS      192(DX), Y10
-	VBROADCASTSS 12(DI)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y5
-	VBROADCASTSS 12(R8)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VBROADCASTSS 12(R9)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VBROADCASTSS 12(R10)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y8
-	VBROADCASTSS 12(R11)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y9
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y5
+	VBROADCASTSS (DI)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R8)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R9)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R10)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R11)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VMOVUPS      64(DX), Y5
+	VBROADCASTSS 4(DI)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS 4(R8)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 4(R9)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS 4(R10)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS 4(R11)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VMOVUPS      128(DX), Y5
+	VBROADCASTSS 8(DI)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS 8(R8)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 8(R9)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS 8(R10)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS 8(R11)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VMOVUPS      192(DX), Y5
+	VBROADCASTSS 12(DI)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS 12(R8)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 12(R9)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS 12(R10)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS 12(R11)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, R13
-	JLT          advance255
+	JLT          advance182
 
-done256:
+done183:
 	ADDQ $0x03, R13
 	CMPQ R12, R13
-	JGE  done258
+	JGE  done185
 
-advance257:
-	VMOVUPS      (DX), Y10
-	VBROADCASTSS (DI)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y0
-	VBROADCASTSS (R8)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y1
-	VBROADCASTSS (R9)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y2
-	VBROADCASTSS (R10)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y3
-	VBROADCASTSS (R11)(R12*4), Y11
-	VFMADD231PS  Y11, Y10, Y4
+advance184:
+	VMOVUPS      (DX), Y5
+	VBROADCASTSS (DI)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R8)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R9)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R10)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R11)(R12*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R12
 	CMPQ         R12, R13
-	JLT          advance257
+	JLT          advance184
 
-done258:
+done185:
 	DECQ SI
-	JNZ  repeat252
+	JNZ  repeat179
 
-otherwise251:
-	VADDPS       Y5, Y0, Y0
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y2, Y2
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y9, Y4, Y4
-	MOVQ         tileStep+96(FP), AX
-	ADDQ         AX, 32(SP)
+otherwise178:
+	IMUL3Q       $0x00000005, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise259
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise260
-	VBROADCASTSS scale+168(FP), Y5
+	JLT          otherwise186
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise187
+	VBROADCASTSS scale+160(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 
-otherwise260:
+otherwise187:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise261
-	MOVQ    bias+16(FP), AX
-	ADDQ    16(SP), AX
-	VMOVUPS (AX), Y5
+	JEQ     otherwise188
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y5
 	VADDPS  Y5, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y5, Y2, Y2
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-otherwise261:
+otherwise188:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise262
-	MOVQ   40(SP), AX
-	VADDPS (AX), Y0, Y0
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y1, Y1
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y2, Y2
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y3, Y3
-	ADDQ   residualStride+136(FP), AX
-	VADDPS (AX), Y4, Y4
-	ADDQ   residualStride+136(FP), AX
-	MOVQ   AX, 40(SP)
+	JEQ    otherwise189
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y4, Y4
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
 
-otherwise262:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise263
-	VBROADCASTSS low+172(FP), Y5
+otherwise189:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise190
+	VBROADCASTSS low+164(FP), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise264
-	VBROADCASTSS high+176(FP), Y5
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise191
+	VBROADCASTSS high+168(FP), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
 
-otherwise264:
-otherwise263:
-	MOVQ    48(SP), AX
-	VMOVUPS Y0, (AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y1, (AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y2, (AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y3, (AX)
-	ADDQ    stride+144(FP), AX
-	VMOVUPS Y4, (AX)
-	ADDQ    stride+144(FP), AX
-	MOVQ    AX, 48(SP)
-	JMP     done265
+otherwise191:
+otherwise190:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y3, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y4, (DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done192
 
-otherwise259:
-	MOVQ         24(SP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X5
+otherwise186:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     laneNumbers<>+0(SB), Y5, Y5
-	CMPQ         scales+152(FP), $0x00
-	JEQ          otherwise266
-	VBROADCASTSS scale+168(FP), Y6
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise193
+	VBROADCASTSS scale+160(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 
-otherwise266:
+otherwise193:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise267
-	MOVQ       bias+16(FP), AX
-	ADDQ       16(SP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	JEQ        otherwise194
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
 	VADDPS     Y6, Y1, Y1
 	VADDPS     Y6, Y2, Y2
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-otherwise267:
+otherwise194:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise268
-	MOVQ       40(SP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	JEQ        otherwise195
+	MOVQ       40(SP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y1, Y1
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y2, Y2
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y3, Y3
-	ADDQ       residualStride+136(FP), AX
-	VMASKMOVPS (AX), Y5, Y6
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y4, Y4
-	ADDQ       residualStride+136(FP), AX
-	MOVQ       AX, 40(SP)
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
 
-otherwise268:
-	CMPQ         clamps+160(FP), $0x00
-	JEQ          otherwise269
-	VBROADCASTSS low+172(FP), Y6
+otherwise195:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise196
+	VBROADCASTSS low+164(FP), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y6, Y4
-	CMPQ         clamps+160(FP), $0x00000002
-	JNE          otherwise270
-	VBROADCASTSS high+176(FP), Y6
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise197
+	VBROADCASTSS high+168(FP), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y3, Y6, Y3
 	VMINPS       Y4, Y6, Y4
 
-otherwise270:
-otherwise269:
-	MOVQ       48(SP), AX
-	VMASKMOVPS Y0, Y5, (AX)
-	ADDQ       stride+144(FP), AX
-	VMASKMOVPS Y1, Y5, (AX)
-	ADDQ       stride+144(FP), AX
-	VMASKMOVPS Y2, Y5, (AX)
-	ADDQ       stride+144(FP), AX
-	VMASKMOVPS Y3, Y5, (AX)
-	ADDQ       stride+144(FP), AX
-	VMASKMOVPS Y4, Y5, (AX)
-	ADDQ       stride+144(FP), AX
-	MOVQ       AX, 48(SP)
+otherwise197:
+otherwise196:
+	MOVQ       48(SP), DX
+	VMASKMOVPS Y0, Y5, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y1, Y5, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y2, Y5, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y3, Y5, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y4, Y5, (DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
 
-done265:
+done192:
+	JMP done198
+
+otherwise176:
+	CMPQ       64(SP), $0x00000004
+	JNE        otherwise199
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise200
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise200:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise201
+
+repeat202:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise203
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	MOVQ R8, R9
+	ADDQ leftStride+80(FP), R9
+	MOVQ R9, R10
+	ADDQ leftStride+80(FP), R10
+	JMP  done204
+
+otherwise203:
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+	MOVQ 16(BX), R9
+	MOVQ 24(BX), R10
+
+done204:
+	MOVQ 8(SP), R11
+	MOVQ depth+64(FP), R12
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R12)(R11*1), R12
+	CMPQ R11, R12
+	JGE  done206
+
+advance205:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y4
+	VBROADCASTSS (DI)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R8)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R9)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R10)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      64(DX), Y4
+	VBROADCASTSS 4(DI)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(R8)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 4(R9)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 4(R10)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      128(DX), Y4
+	VBROADCASTSS 8(DI)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 8(R8)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(R9)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 8(R10)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      192(DX), Y4
+	VBROADCASTSS 12(DI)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 12(R8)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 12(R9)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(R10)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R11
+	CMPQ         R11, R12
+	JLT          advance205
+
+done206:
+	ADDQ $0x03, R12
+	CMPQ R11, R12
+	JGE  done208
+
+advance207:
+	VMOVUPS      (DX), Y4
+	VBROADCASTSS (DI)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R8)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R9)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R10)(R11*4), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance207
+
+done208:
+	DECQ SI
+	JNZ  repeat202
+
+otherwise201:
+	IMUL3Q       $0x00000004, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000008
+	JLT          otherwise209
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise210
+	VBROADCASTSS scale+160(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+
+otherwise210:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise211
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+otherwise211:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise212
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y3, Y3
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise212:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise213
+	VBROADCASTSS low+164(FP), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise214
+	VBROADCASTSS high+168(FP), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+
+otherwise214:
+otherwise213:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y3, (DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done215
+
+otherwise209:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise216
+	VBROADCASTSS scale+160(FP), Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+otherwise216:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise217
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+otherwise217:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise218
+	MOVQ       40(SP), DX
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise218:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise219
+	VBROADCASTSS low+164(FP), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise220
+	VBROADCASTSS high+168(FP), Y5
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+
+otherwise220:
+otherwise219:
+	MOVQ       48(SP), DX
+	VMASKMOVPS Y0, Y4, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y1, Y4, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y2, Y4, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y3, Y4, (DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done215:
+	JMP done221
+
+otherwise199:
+	CMPQ       64(SP), $0x00000003
+	JNE        otherwise222
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise223
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise223:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise224
+
+repeat225:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise226
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	MOVQ R8, R9
+	ADDQ leftStride+80(FP), R9
+	JMP  done227
+
+otherwise226:
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+	MOVQ 16(BX), R9
+
+done227:
+	MOVQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R11)(R10*1), R11
+	CMPQ R10, R11
+	JGE  done229
+
+advance228:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y3
+	VBROADCASTSS (DI)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS (R8)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (R9)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VMOVUPS      64(DX), Y3
+	VBROADCASTSS 4(DI)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS 4(R8)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS 4(R9)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VMOVUPS      128(DX), Y3
+	VBROADCASTSS 8(DI)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS 8(R8)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS 8(R9)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VMOVUPS      192(DX), Y3
+	VBROADCASTSS 12(DI)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS 12(R8)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS 12(R9)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, R11
+	JLT          advance228
+
+done229:
+	ADDQ $0x03, R11
+	CMPQ R10, R11
+	JGE  done231
+
+advance230:
+	VMOVUPS      (DX), Y3
+	VBROADCASTSS (DI)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS (R8)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (R9)(R10*4), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, R11
+	JLT          advance230
+
+done231:
+	DECQ SI
+	JNZ  repeat225
+
+otherwise224:
+	IMUL3Q       $0x00000003, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000008
+	JLT          otherwise232
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise233
+	VBROADCASTSS scale+160(FP), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+
+otherwise233:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise234
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y3
+	VADDPS  Y3, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y3, Y2, Y2
+
+otherwise234:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise235
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y2, Y2
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise235:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise236
+	VBROADCASTSS low+164(FP), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise237
+	VBROADCASTSS high+168(FP), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+
+otherwise237:
+otherwise236:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y2, (DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done238
+
+otherwise232:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise239
+	VBROADCASTSS scale+160(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+
+otherwise239:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise240
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+otherwise240:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise241
+	MOVQ       40(SP), DX
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise241:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise242
+	VBROADCASTSS low+164(FP), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise243
+	VBROADCASTSS high+168(FP), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+
+otherwise243:
+otherwise242:
+	MOVQ       48(SP), DX
+	VMASKMOVPS Y0, Y3, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y1, Y3, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y2, Y3, (DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done238:
+	JMP done244
+
+otherwise222:
+	CMPQ       64(SP), $0x00000002
+	JNE        otherwise245
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise246
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise246:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise247
+
+repeat248:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise249
+	MOVQ BX, DI
+	MOVQ DI, R8
+	ADDQ leftStride+80(FP), R8
+	JMP  done250
+
 otherwise249:
-done137:
-	MOVQ panelStep+120(FP), AX
+	MOVQ (BX), DI
+	MOVQ 8(BX), R8
+
+done250:
+	MOVQ 8(SP), R9
+	MOVQ depth+64(FP), R10
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R10)(R9*1), R10
+	CMPQ R9, R10
+	JGE  done252
+
+advance251:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y2
+	VBROADCASTSS (DI)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (R8)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMOVUPS      64(DX), Y2
+	VBROADCASTSS 4(DI)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS 4(R8)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMOVUPS      128(DX), Y2
+	VBROADCASTSS 8(DI)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS 8(R8)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VMOVUPS      192(DX), Y2
+	VBROADCASTSS 12(DI)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS 12(R8)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, R10
+	JLT          advance251
+
+done252:
+	ADDQ $0x03, R10
+	CMPQ R9, R10
+	JGE  done254
+
+advance253:
+	VMOVUPS      (DX), Y2
+	VBROADCASTSS (DI)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (R8)(R9*4), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R10
+	JLT          advance253
+
+done254:
+	DECQ SI
+	JNZ  repeat248
+
+otherwise247:
+	IMUL3Q       $0x00000002, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000008
+	JLT          otherwise255
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise256
+	VBROADCASTSS scale+160(FP), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+
+otherwise256:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise257
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+otherwise257:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise258
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	ADDQ   residualStride+128(FP), DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise258:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise259
+	VBROADCASTSS low+164(FP), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise260
+	VBROADCASTSS high+168(FP), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+
+otherwise260:
+otherwise259:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    stride+136(FP), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done261
+
+otherwise255:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise262
+	VBROADCASTSS scale+160(FP), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+otherwise262:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise263
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+otherwise263:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise264
+	MOVQ       40(SP), DX
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       residualStride+128(FP), DX
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise264:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise265
+	VBROADCASTSS low+164(FP), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise266
+	VBROADCASTSS high+168(FP), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+
+otherwise266:
+otherwise265:
+	MOVQ       48(SP), DX
+	VMASKMOVPS Y0, Y2, (DX)
+	ADDQ       stride+136(FP), DX
+	VMASKMOVPS Y1, Y2, (DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done261:
+	JMP done267
+
+otherwise245:
+	CMPQ       64(SP), $0x00000001
+	JNE        otherwise268
+	MOVQ       48(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       stride+136(FP), DX
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise269
+	MOVQ       40(SP), DX
+	PREFETCHT0 (DX)
+	ADDQ       residualStride+128(FP), DX
+
+otherwise269:
+	VXORPS Y0, Y0, Y0
+	MOVQ   (SP), DX
+	MOVQ   32(SP), BX
+	MOVQ   taps+56(FP), SI
+	CMPQ   SI, $0x00
+	JEQ    otherwise270
+
+repeat271:
+	CMPQ indirect+72(FP), $0x00000000
+	JNE  otherwise272
+	MOVQ BX, DI
+	JMP  done273
+
+otherwise272:
+	MOVQ (BX), DI
+
+done273:
+	MOVQ 8(SP), R8
+	MOVQ depth+64(FP), R9
+	ADDQ tapStep+88(FP), BX
+	LEAQ -3(R9)(R8*1), R9
+	CMPQ R8, R9
+	JGE  done275
+
+advance274:
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	ADDQ         fetchStep+120(FP), AX
+	VMOVUPS      (DX), Y1
+	VBROADCASTSS (DI)(R8*4), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      64(DX), Y1
+	VBROADCASTSS 4(DI)(R8*4), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      128(DX), Y1
+	VBROADCASTSS 8(DI)(R8*4), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      192(DX), Y1
+	VBROADCASTSS 12(DI)(R8*4), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000004, R8
+	CMPQ         R8, R9
+	JLT          advance274
+
+done275:
+	ADDQ $0x03, R9
+	CMPQ R8, R9
+	JGE  done277
+
+advance276:
+	VMOVUPS      (DX), Y1
+	VBROADCASTSS (DI)(R8*4), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000001, R8
+	CMPQ         R8, R9
+	JLT          advance276
+
+done277:
+	DECQ SI
+	JNZ  repeat271
+
+otherwise270:
+	IMUL3Q       $0x00000001, leftStride+80(FP), DX
+	ADDQ         DX, 32(SP)
+	CMPQ         24(SP), $0x00000008
+	JLT          otherwise278
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise279
+	VBROADCASTSS scale+160(FP), Y1
+	VMULPS       Y1, Y0, Y0
+
+otherwise279:
+	CMPQ    bias+16(FP), $0x00
+	JEQ     otherwise280
+	MOVQ    bias+16(FP), DX
+	ADDQ    16(SP), DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+otherwise280:
+	CMPQ   residual+24(FP), $0x00
+	JEQ    otherwise281
+	MOVQ   40(SP), DX
+	VADDPS (DX), Y0, Y0
+	ADDQ   residualStride+128(FP), DX
+	MOVQ   DX, 40(SP)
+
+otherwise281:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise282
+	VBROADCASTSS low+164(FP), Y1
+	VMAXPS       Y0, Y1, Y0
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise283
+	VBROADCASTSS high+168(FP), Y1
+	VMINPS       Y0, Y1, Y0
+
+otherwise283:
+otherwise282:
+	MOVQ    48(SP), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    stride+136(FP), DX
+	MOVQ    DX, 48(SP)
+	JMP     done284
+
+otherwise278:
+	MOVQ         24(SP), DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	CMPQ         scales+144(FP), $0x00
+	JEQ          otherwise285
+	VBROADCASTSS scale+160(FP), Y2
+	VMULPS       Y2, Y0, Y0
+
+otherwise285:
+	CMPQ       bias+16(FP), $0x00
+	JEQ        otherwise286
+	MOVQ       bias+16(FP), DX
+	ADDQ       16(SP), DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+otherwise286:
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise287
+	MOVQ       40(SP), DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       residualStride+128(FP), DX
+	MOVQ       DX, 40(SP)
+
+otherwise287:
+	CMPQ         clamps+152(FP), $0x00
+	JEQ          otherwise288
+	VBROADCASTSS low+164(FP), Y2
+	VMAXPS       Y0, Y2, Y0
+	CMPQ         clamps+152(FP), $0x00000002
+	JNE          otherwise289
+	VBROADCASTSS high+168(FP), Y2
+	VMINPS       Y0, Y2, Y0
+
+otherwise289:
+otherwise288:
+	MOVQ       48(SP), DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       stride+136(FP), DX
+	MOVQ       DX, 48(SP)
+
+done284:
+	JMP done290
+
+otherwise268:
+done290:
+done267:
+done244:
+done221:
+done198:
+done175:
+	SUBQ $0x00000000, 56(SP)
+	CMPQ 56(SP), $0x00000001
+	JGE  while149
+
+otherwise148:
+done147:
+	MOVQ panelStep+112(FP), AX
 	ADDQ AX, (SP)
-	MOVQ offsetStep+112(FP), AX
+	MOVQ offsetStep+104(FP), AX
 	ADDQ AX, 8(SP)
 	ADDQ $0x00000040, 16(SP)
 	SUBQ $0x00000010, 24(SP)
@@ -3632,12 +3610,12 @@ otherwise1:
 	VZEROUPPER
 	RET
 
-// func multiplyRows1(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+// func multiplyRows1(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·multiplyRows1(SB), $56-180
+TEXT ·multiplyRows1(SB), $56-172
 	MOVQ panel+8(FP), AX
 	MOVQ AX, (SP)
-	MOVQ offset+104(FP), AX
+	MOVQ offset+96(FP), AX
 	MOVQ AX, 8(SP)
 	XORQ AX, AX
 	MOVQ AX, 16(SP)
@@ -3663,12 +3641,12 @@ while2:
 	MOVQ       AX, 48(SP)
 	MOVQ       48(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise3
 	MOVQ       40(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 
 otherwise3:
 	VXORPS Y0, Y0, Y0
@@ -3681,11 +3659,11 @@ otherwise3:
 	VXORPS Y7, Y7, Y7
 	MOVQ   (SP), AX
 	MOVQ   AX, CX
-	ADDQ   panelStep+120(FP), CX
+	ADDQ   panelStep+112(FP), CX
 	MOVQ   CX, DX
-	ADDQ   panelStep+120(FP), DX
+	ADDQ   panelStep+112(FP), DX
 	MOVQ   DX, BX
-	ADDQ   panelStep+120(FP), BX
+	ADDQ   panelStep+112(FP), BX
 	MOVQ   32(SP), SI
 	MOVQ   taps+56(FP), DI
 	CMPQ   DI, $0x00
@@ -3836,11 +3814,11 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	MOVQ         tileStep+96(FP), AX
+	IMUL3Q       $0x00000001, leftStride+80(FP), AX
 	ADDQ         AX, 32(SP)
-	CMPQ         scales+152(FP), $0x00
+	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12
-	VBROADCASTSS scale+168(FP), Y8
+	VBROADCASTSS scale+160(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -3884,13 +3862,13 @@ otherwise13:
 	VADDPS 160(AX), Y5, Y5
 	VADDPS 192(AX), Y6, Y6
 	VADDPS 224(AX), Y7, Y7
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	MOVQ   AX, 40(SP)
 
 otherwise14:
-	CMPQ         clamps+160(FP), $0x00
+	CMPQ         clamps+152(FP), $0x00
 	JEQ          otherwise15
-	VBROADCASTSS low+172(FP), Y8
+	VBROADCASTSS low+164(FP), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -3899,9 +3877,9 @@ otherwise14:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
-	CMPQ         clamps+160(FP), $0x00000002
+	CMPQ         clamps+152(FP), $0x00000002
 	JNE          otherwise16
-	VBROADCASTSS high+176(FP), Y8
+	VBROADCASTSS high+168(FP), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -3922,17 +3900,17 @@ otherwise15:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	VMOVUPS Y7, 224(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	MOVQ    AX, 48(SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    offsetStep+112(FP), AX
+	MOVQ    offsetStep+104(FP), AX
 	ADDQ    AX, 8(SP)
 	ADDQ    $0x00000100, 16(SP)
 	SUBQ    $0x00000040, 24(SP)
@@ -3943,12 +3921,12 @@ otherwise1:
 	VZEROUPPER
 	RET
 
-// func multiplyRows2(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+// func multiplyRows2(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·multiplyRows2(SB), $56-180
+TEXT ·multiplyRows2(SB), $56-172
 	MOVQ panel+8(FP), AX
 	MOVQ AX, (SP)
-	MOVQ offset+104(FP), AX
+	MOVQ offset+96(FP), AX
 	MOVQ AX, 8(SP)
 	XORQ AX, AX
 	MOVQ AX, 16(SP)
@@ -3974,16 +3952,16 @@ while2:
 	MOVQ       AX, 48(SP)
 	MOVQ       48(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise3
 	MOVQ       40(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 
 otherwise3:
 	VXORPS Y0, Y0, Y0
@@ -3996,7 +3974,7 @@ otherwise3:
 	VXORPS Y7, Y7, Y7
 	MOVQ   (SP), AX
 	MOVQ   AX, CX
-	ADDQ   panelStep+120(FP), CX
+	ADDQ   panelStep+112(FP), CX
 	MOVQ   32(SP), DX
 	MOVQ   taps+56(FP), BX
 	CMPQ   BX, $0x00
@@ -4126,11 +4104,11 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	MOVQ         tileStep+96(FP), AX
+	IMUL3Q       $0x00000002, leftStride+80(FP), AX
 	ADDQ         AX, 32(SP)
-	CMPQ         scales+152(FP), $0x00
+	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12
-	VBROADCASTSS scale+168(FP), Y8
+	VBROADCASTSS scale+160(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -4166,18 +4144,18 @@ otherwise13:
 	VADDPS 32(AX), Y1, Y1
 	VADDPS 64(AX), Y2, Y2
 	VADDPS 96(AX), Y3, Y3
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	VADDPS (AX), Y4, Y4
 	VADDPS 32(AX), Y5, Y5
 	VADDPS 64(AX), Y6, Y6
 	VADDPS 96(AX), Y7, Y7
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	MOVQ   AX, 40(SP)
 
 otherwise14:
-	CMPQ         clamps+160(FP), $0x00
+	CMPQ         clamps+152(FP), $0x00
 	JEQ          otherwise15
-	VBROADCASTSS low+172(FP), Y8
+	VBROADCASTSS low+164(FP), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -4186,9 +4164,9 @@ otherwise14:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
-	CMPQ         clamps+160(FP), $0x00000002
+	CMPQ         clamps+152(FP), $0x00000002
 	JNE          otherwise16
-	VBROADCASTSS high+176(FP), Y8
+	VBROADCASTSS high+168(FP), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -4205,18 +4183,18 @@ otherwise15:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	VMOVUPS Y4, (AX)
 	VMOVUPS Y5, 32(AX)
 	VMOVUPS Y6, 64(AX)
 	VMOVUPS Y7, 96(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	MOVQ    AX, 48(SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    offsetStep+112(FP), AX
+	MOVQ    offsetStep+104(FP), AX
 	ADDQ    AX, 8(SP)
 	ADDQ    $0x00000080, 16(SP)
 	SUBQ    $0x00000020, 24(SP)
@@ -4227,12 +4205,12 @@ otherwise1:
 	VZEROUPPER
 	RET
 
-// func multiplyRows3(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, tileStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
+// func multiplyRows3(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, scale float32, low float32, high float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·multiplyRows3(SB), $56-180
+TEXT ·multiplyRows3(SB), $56-172
 	MOVQ panel+8(FP), AX
 	MOVQ AX, (SP)
-	MOVQ offset+104(FP), AX
+	MOVQ offset+96(FP), AX
 	MOVQ AX, 8(SP)
 	XORQ AX, AX
 	MOVQ AX, 16(SP)
@@ -4258,20 +4236,20 @@ while2:
 	MOVQ       AX, 48(SP)
 	MOVQ       48(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       stride+144(FP), AX
+	ADDQ       stride+136(FP), AX
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise3
 	MOVQ       40(SP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 	PREFETCHT0 (AX)
-	ADDQ       residualStride+136(FP), AX
+	ADDQ       residualStride+128(FP), AX
 
 otherwise3:
 	VXORPS Y0, Y0, Y0
@@ -4288,7 +4266,7 @@ otherwise3:
 	VXORPS Y11, Y11, Y11
 	MOVQ   (SP), AX
 	MOVQ   AX, CX
-	ADDQ   panelStep+120(FP), CX
+	ADDQ   panelStep+112(FP), CX
 	MOVQ   32(SP), DX
 	MOVQ   taps+56(FP), BX
 	CMPQ   BX, $0x00
@@ -4451,11 +4429,11 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	MOVQ         tileStep+96(FP), AX
+	IMUL3Q       $0x00000003, leftStride+80(FP), AX
 	ADDQ         AX, 32(SP)
-	CMPQ         scales+152(FP), $0x00
+	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12
-	VBROADCASTSS scale+168(FP), Y12
+	VBROADCASTSS scale+160(FP), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
@@ -4499,23 +4477,23 @@ otherwise13:
 	VADDPS 32(AX), Y1, Y1
 	VADDPS 64(AX), Y2, Y2
 	VADDPS 96(AX), Y3, Y3
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	VADDPS (AX), Y4, Y4
 	VADDPS 32(AX), Y5, Y5
 	VADDPS 64(AX), Y6, Y6
 	VADDPS 96(AX), Y7, Y7
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	VADDPS (AX), Y8, Y8
 	VADDPS 32(AX), Y9, Y9
 	VADDPS 64(AX), Y10, Y10
 	VADDPS 96(AX), Y11, Y11
-	ADDQ   residualStride+136(FP), AX
+	ADDQ   residualStride+128(FP), AX
 	MOVQ   AX, 40(SP)
 
 otherwise14:
-	CMPQ         clamps+160(FP), $0x00
+	CMPQ         clamps+152(FP), $0x00
 	JEQ          otherwise15
-	VBROADCASTSS low+172(FP), Y12
+	VBROADCASTSS low+164(FP), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
 	VMAXPS       Y2, Y12, Y2
@@ -4528,9 +4506,9 @@ otherwise14:
 	VMAXPS       Y9, Y12, Y9
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
-	CMPQ         clamps+160(FP), $0x00000002
+	CMPQ         clamps+152(FP), $0x00000002
 	JNE          otherwise16
-	VBROADCASTSS high+176(FP), Y12
+	VBROADCASTSS high+168(FP), Y12
 	VMINPS       Y0, Y12, Y0
 	VMINPS       Y1, Y12, Y1
 	VMINPS       Y2, Y12, Y2
@@ -4551,23 +4529,23 @@ otherwise15:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	VMOVUPS Y4, (AX)
 	VMOVUPS Y5, 32(AX)
 	VMOVUPS Y6, 64(AX)
 	VMOVUPS Y7, 96(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	VMOVUPS Y8, (AX)
 	VMOVUPS Y9, 32(AX)
 	VMOVUPS Y10, 64(AX)
 	VMOVUPS Y11, 96(AX)
-	ADDQ    stride+144(FP), AX
+	ADDQ    stride+136(FP), AX
 	MOVQ    AX, 48(SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    panelStep+120(FP), AX
+	MOVQ    panelStep+112(FP), AX
 	ADDQ    AX, (SP)
-	MOVQ    offsetStep+112(FP), AX
+	MOVQ    offsetStep+104(FP), AX
 	ADDQ    AX, 8(SP)
 	ADDQ    $0x00000080, 16(SP)
 	SUBQ    $0x00000020, 24(SP)

@@ -8,7 +8,7 @@ import (
 
 type productKernel = func(
 	left, panel, bias, residual, out *float32, rows, cols, taps, depth,
-	indirect, leftStride, tapStep, tileStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride,
+	indirect, leftStride, tapStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride,
 	scales, clamps int, scale, low, high float32)
 
 var multiplyByRows = [isa.FewRows + 1]productKernel{1: multiplyRows1, 2: multiplyRows2, 3: multiplyRows3}
@@ -48,12 +48,12 @@ func multiply(kernel productKernel, p *isa.Product, col, cols int) {
 	l, tiles := &p.Left, (p.Rows+isa.TileRows-1)/isa.TileRows
 	panel, last := col/isa.TileCols, (col+cols-1)/isa.TileCols
 	var left, bias, residual *float32
-	tapStep, tileStep := l.TapStep*elementSize, isa.TileRows*l.Stride*elementSize
+	stride, tapStep := l.Stride*elementSize, l.TapStep*elementSize
 	switch {
 	case l.Taps == 0:
 	case l.Table != nil:
-		left = (*float32)(unsafe.Pointer(first(l.Table, tiles*l.Taps*isa.TileRows)))
-		tapStep, tileStep = isa.TileRows*pointerSize, l.Taps*isa.TileRows*pointerSize
+		left = (*float32)(unsafe.Pointer(first(l.Table, l.Taps*p.Rows)))
+		stride, tapStep = pointerSize, p.Rows*pointerSize
 	default:
 		left = first(l.Data, l.Offset+last*l.OffsetStep+(p.Rows-1)*l.Stride+(l.Taps-1)*l.TapStep+l.Depth)
 	}
@@ -65,7 +65,7 @@ func multiply(kernel productKernel, p *isa.Product, col, cols int) {
 	}
 	kernel(left, first(p.Right.Data[panel*p.Right.Step:], (last-panel)*p.Right.Step+l.Taps*l.Depth*isa.TileCols),
 		bias, residual, first(p.Out.Data[col:], extent(p.Out, p.Rows, cols)), p.Rows, cols, l.Taps, l.Depth,
-		flag(l.Table != nil), l.Stride*elementSize, tapStep, tileStep, l.Offset+panel*l.OffsetStep, l.OffsetStep,
+		flag(l.Table != nil), stride, tapStep, l.Offset+panel*l.OffsetStep, l.OffsetStep,
 		p.Right.Step*elementSize, fetchSteps[min(tiles, len(fetchSteps)-1)], p.Residual.Stride*elementSize, p.Out.Stride*elementSize,
 		flag(p.Scale != 1), clamps(p.Clamp), p.Scale, p.Clamp.Min, p.Clamp.Max)
 }

@@ -2,8 +2,7 @@ package isa
 
 // Products is the microkernels of matrix products.
 type Products interface {
-	// Multiply computes a block of a product. Its bits do not depend on how a caller cuts the product
-	// into blocks, if it cuts rows at multiples of TileRows and panels at multiples of PanelGroup.
+	// Multiply computes a block of a product. Its bits do not depend on how the product is cut.
 	Multiply(p Product)
 	// DotRows sets each element of dst to the product of x and a row of the matrix.
 	DotRows(dst, x []float32, matrix Matrix)
@@ -41,7 +40,7 @@ type Product struct {
 // the window.
 type Left struct {
 	Taps, Depth int
-	// Table, unless it is nil, holds the address of each piece, by tile, tap, and row of the tile.
+	// Table, unless it is nil, holds the address of each piece, by tap and then row.
 	// The caller keeps what it points to alive, and in bounds.
 	Table []uintptr
 	// Otherwise the pieces of a row lie TapStep apart.

@@ -44,6 +44,13 @@ func sum(a, b operand.Op) reg.Register {
 	return r
 }
 
+// times returns a new register that holds a multiple.
+func times(a operand.Op, factor int) reg.Register {
+	r := build.GP64()
+	build.IMUL3Q(operand.U32(factor), a, r)
+	return r
+}
+
 // local returns a place on the stack, for an integer that changes and has no register.
 func local(initial operand.Op) operand.Mem {
 	place := build.AllocLocal(pointerSize)

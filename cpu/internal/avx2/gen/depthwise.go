@@ -50,9 +50,7 @@ func depthwise(taps, stride int) {
 				group(func(_ int, body func()) { body() }),
 				group(func(j int, body func()) { ifBit(present, j, body) }))
 			build.ADDQ(operand.U8(together*stride), column)
-			step := copyOf(pixelStep)
-			build.IMUL3Q(operand.U8(together), step, step)
-			build.ADDQ(step, out)
+			build.ADDQ(times(pixelStep, together), out)
 		})
 	})
 }

@@ -30,7 +30,7 @@ const (
 
 // The left operand is a table of addresses if it is indirect, and else the first element.
 const productParameters = "left, panel, bias, residual, out *float32, rows, cols, taps, depth, " +
-	"indirect, leftStride, tapStep, tileStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride, " +
+	"indirect, leftStride, tapStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride, " +
 	"scales, clamps int, scale, low, high float32"
 
 // product holds what changes from panel to panel, and from tile to tile. The sums need the registers.
@@ -64,7 +64,7 @@ func (p product) overColumns(panels int, body func()) {
 // eachPanel emits the usual kernel. It takes each panel through all the rows, and meanwhile fetches
 // the next from both its start and its middle, since two streams come from memory faster than one.
 func (p product) eachPanel() {
-	rows := local(zero())
+	rows, height := local(zero()), local(zero())
 	p.overColumns(1, func() {
 		next, half := sum(p.panel, slot("panelStep")), param("panelStep")
 		build.SHRQ(operand.U8(1), half)
@@ -76,14 +76,31 @@ func (p product) eachPanel() {
 		column := func(vectors int) func() {
 			return func() {
 				build.MOVQ(param("rows"), rows)
-				whileAtLeast(rows, tileRows, tileRows, func() { p.tile(tileRows, vectors, fetch) })
-				for rest := 1; rest < tileRows; rest++ {
-					ifEqual(rows, rest, func() { p.tile(rest, vectors, fetch) }, nil)
-				}
+				whileAtLeast(rows, 1, 0, func() {
+					build.MOVQ(nextHeight(rows), height)
+					build.SUBQ(copyOf(height), rows)
+					var from func(rows int)
+					from = func(rows int) {
+						if rows > 0 {
+							ifEqual(height, rows, func() { p.tile(rows, vectors, fetch) }, func() { from(rows - 1) })
+						}
+					}
+					from(tileRows)
+				})
 			}
 		}
 		ifAtLeast(p.cols, lanes+1, column(tileVectors), column(1))
 	})
+}
+
+// nextHeight returns the rows of the next tile. The last two share theirs evenly, since a tile of
+// few rows has too few sums, and takes as long as one that has enough.
+func nextHeight(rows operand.Mem) reg.Register {
+	height := copyOf(rows)
+	ifAtLeast(height, tileRows+busySums/tileVectors, func() { build.MOVQ(operand.U32(tileRows), height) }, func() {
+		ifAtLeast(height, tileRows+1, func() { build.SHRQ(operand.U8(1), height) }, nil)
+	})
+	return height
 }
 
 // sideBySide emits the kernel for very few rows and whole panels, which waits only for memory. It
@@ -95,21 +112,13 @@ func (p product) sideBySide(rows, panels int) {
 // tile is the sums of a few rows.
 type tile []vec
 
-func newTile(rows, vectors int) tile {
-	t := make(tile, rows)
-	for row := range t {
-		t[row] = zeros(vectors)
-	}
-	return t
-}
-
 // tile emits one tile, and moves on to the rows below it.
 func (p product) tile(rows, vectors int, fetch func()) {
 	prefetch := func(_ int, address reg.Register) { build.PREFETCHT0(at(address)) }
 	eachRow(rows, p.out, slot("stride"), prefetch)
 	ifNonZero(slot("residual"), func() { eachRow(rows, p.residual, slot("residualStride"), prefetch) })
 	sums := p.sumTile(rows, vectors, fetch)
-	build.ADDQ(param("tileStep"), p.left)
+	build.ADDQ(times(slot("leftStride"), rows), p.left)
 	whole := func() { p.finish(sums, cursor{steps: vectors}) }
 	if vectors > tileVectors {
 		whole()
@@ -132,13 +141,12 @@ func eachRow(rows int, first, stride operand.Op, body func(row int, address reg.
 	return address
 }
 
+// sumTile adds up each element in one order, whatever the tile, so that its bits do not depend on
+// what is computed beside it.
 func (p product) sumTile(rows, vectors int, fetch func()) tile {
-	// A small tile has too few sums, so the steps take turns among several sets.
-	sets := []tile{newTile(rows, vectors)}
-	for len(sets) < depthUnroll && len(sets)*rows*vectors < busySums {
-		for range len(sets) {
-			sets = append(sets, newTile(rows, vectors))
-		}
+	sums := make(tile, rows)
+	for row := range sums {
+		sums[row] = zeros(vectors)
 	}
 	panels := []reg.Register{copyOf(p.panel)}
 	for len(panels)*tileVectors < vectors {
@@ -153,8 +161,8 @@ func (p product) sumTile(rows, vectors int, fetch func()) tile {
 			for step := range steps {
 				for i, panel := range panels {
 					weights := cursor{first: step * tileVectors, steps: min(vectors, tileVectors)}.load(panel)
-					for row, sums := range sets[step%len(sets)] {
-						addProduct.into(sums[i*tileVectors:], weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
+					for row := range sums {
+						addProduct.into(sums[row][i*tileVectors:], weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
 					}
 				}
 			}
@@ -170,13 +178,7 @@ func (p product) sumTile(rows, vectors int, fetch func()) tile {
 		build.ADDQ(operand.U8(depthUnroll-1), limit)
 		advance(k, limit, 1, func() { accumulate(1) })
 	})
-
-	for _, set := range sets[1:] {
-		for row, sums := range set {
-			add.onto(sets[0][row], sums)
-		}
-	}
-	return sets[0]
+	return sums
 }
 
 // piecesAt returns where each row of a tile has its elements for one tap.
