@@ -152,7 +152,7 @@ func filteredWordsShape(in []*graph.Fact) ([]graph.Shape, error) {
 	case len(shape) == 2 && !shape[0].Differs(graph.Fixed(1)):
 		return one(graph.Shape{graph.Fixed(1), graph.UnknownSize()})
 	}
-	return nil, fmt.Errorf("X has shape %v, expected [C] or [1, C]", in[0].Shape)
+	return nil, fmt.Errorf("the input has shape %v, expected [C] or [1, C]", in[0].Shape)
 }
 
 type wordFilter struct {

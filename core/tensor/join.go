@@ -26,7 +26,10 @@ func flatten[E any](parts iter.Seq[*Tensor], count func(*Tensor) int, at func(*T
 // Indexed yields what a function gives for each number below n.
 func Indexed[E any](n int, at func(i int) E) iter.Seq[E] {
 	return func(yield func(E) bool) {
-		for i := 0; i < n && yield(at(i)); i++ {
+		for i := range n {
+			if !yield(at(i)) {
+				return
+			}
 		}
 	}
 }
