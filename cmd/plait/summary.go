@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -16,19 +17,52 @@ const shownElements = 10
 func summarize(names []string, outputs []tensor.Tensor) string {
 	var text strings.Builder
 	for i, name := range names {
-		t := &outputs[i]
-		fmt.Fprintf(&text, "%s  %v %v\n", display(name), t.Type, t.Shape)
-		switch {
-		case len(t.Data) == 0:
-		case t.Type == tensor.Float32 || t.Type == tensor.Float64:
-			writeElements[float64](&text, t)
-		case t.Type == tensor.Uint64:
-			writeElements[uint64](&text, t)
-		default:
-			writeElements[int64](&text, t)
-		}
+		writeValue(&text, display(name), &outputs[i])
 	}
 	return text.String()
+}
+
+func writeValue(text *strings.Builder, name string, t *tensor.Tensor) {
+	if t.Type.IsContainer() {
+		writeItems(text, name, t)
+		return
+	}
+	fmt.Fprintf(text, "%s  %v %v\n", name, t.Type, t.Shape)
+	switch {
+	case len(t.Data) == 0:
+	case t.Type == tensor.String:
+		writeFirst(text, t, func(i int) string { return fmt.Sprintf("%.40q", tensor.Text(t, i)) })
+	case ops.AllFloats.Has(t.Type):
+		writeElements[float64](text, t)
+	case t.Type == tensor.Uint64:
+		writeElements[uint64](text, t)
+	default:
+		writeElements[int64](text, t)
+	}
+}
+
+// writeItems writes the first items of a container, or the keys and the values of a map.
+func writeItems(text *strings.Builder, name string, t *tensor.Tensor) {
+	if t.Type.IsMap() {
+		writeValue(text, name+".keys", tensor.Item(t, 0))
+		writeValue(text, name+".values", tensor.Item(t, 1))
+		return
+	}
+	fmt.Fprintf(text, "%s  %v of %d\n", name, t.Type, tensor.ItemCount(t))
+	for i := range min(tensor.ItemCount(t), shownElements) {
+		writeValue(text, fmt.Sprintf("%s[%d]", name, i), tensor.Item(t, i))
+	}
+}
+
+func writeFirst(text *strings.Builder, t *tensor.Tensor, element func(i int) string) {
+	text.WriteString(" ")
+	for i := range min(t.Shape.Count(), shownElements) {
+		text.WriteString(" " + element(i))
+	}
+	if t.Shape.Count() > shownElements {
+		text.WriteString(" ...")
+	}
+	text.WriteString("\n")
 }
 
 // writeElements writes the first elements of t, and its range, where W holds every element exactly.
@@ -36,14 +70,7 @@ func writeElements[W tensor.Wide](text *strings.Builder, t *tensor.Tensor) {
 	count := t.Shape.Count()
 	first := make([]W, min(count, shownElements))
 	tensor.Load(first, t, 0, 1)
-	text.WriteString(" ")
-	for _, w := range first {
-		text.WriteString(" " + formatElement(t.Type, w))
-	}
-	if count > len(first) {
-		text.WriteString(" ...")
-	}
-	text.WriteString("\n")
+	writeFirst(text, t, func(i int) string { return formatElement(t.Type, first[i]) })
 	if count == 1 {
 		return
 	}
@@ -91,10 +118,10 @@ func statisticsOf[W tensor.Wide](t *tensor.Tensor) (s statistics[W]) {
 }
 
 func formatElement[W tensor.Wide](t tensor.Type, w W) string {
-	switch t {
-	case tensor.Bool:
+	switch {
+	case t == tensor.Bool:
 		return fmt.Sprint(w != 0)
-	case tensor.Float32, tensor.Float64:
+	case ops.AllFloats.Has(t):
 		return fmt.Sprintf("%.6g", float64(w))
 	default:
 		return fmt.Sprint(w)

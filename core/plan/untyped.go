@@ -58,6 +58,10 @@ func perType(untyped *graph.Node, o *Options) *kernel.Kernel {
 			return built[i], nil
 		}
 		typed := withTypes(n, types)
+		if o.Ops.NeedsWidening(typed) {
+			return k, graph.Unsupportedf("its inputs are %v, and it takes narrow types only where they are known at load; "+
+				"declare the types of the custom operator's outputs", tensor.List(slices.DeleteFunc(slices.Clone(types), func(t tensor.Type) bool { return t == 0 })))
+		}
 		if err := o.Ops.Infer(typed); err != nil {
 			return k, err
 		}

@@ -70,6 +70,17 @@ func TestAConsumerIsBuiltOnceForEachTypeThatItMeets(t *testing.T) {
 	require.EqualError(t, err, `node "n0" (acme.Op): that input is absent`)
 }
 
+func TestHalvesMustBeDeclaredToBeWidened(t *testing.T) {
+	half := tensor.Narrow(tensor.Float16, tensor.Shape{}, []float64{1.5})
+	launch := func(c *kernel.Context) error { return c.Copy(0, half) }
+	b := picking()
+	got := run(t, openWith(t, b, withOperator(t, launch, tensor.Float16)), Request{Inputs: b.Feeds})
+	assert.Equal(t, []float64{-1.5}, tensor.Widen[float64](&got[0]))
+
+	_, err := openWith(t, b, withOperator(t, launch)).Run(t.Context(), &Request{Inputs: b.Feeds})
+	require.ErrorContains(t, err, "its inputs are [float16], and it takes narrow types only where they are known at load")
+}
+
 func TestAnOutputKeepsItsDeclaredType(t *testing.T) {
 	b := picking()
 	b.Def.Outputs[0].Type = tensor.Float32

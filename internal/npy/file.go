@@ -139,7 +139,7 @@ func WriteArchive(w io.Writer, names []string, tensors []tensor.Tensor) error {
 			return err
 		}
 		if err := Write(member, &tensors[i]); err != nil {
-			return err
+			return fmt.Errorf("%q: %w", name, err)
 		}
 	}
 	return archive.Close()

@@ -1,11 +1,13 @@
 package npy
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,16 +22,20 @@ const (
 
 // typeCodes is NumPy's kind and size of each type.
 var typeCodes = map[tensor.Type]string{
-	tensor.Float32: "f4", tensor.Float64: "f8", tensor.Bool: "b1",
+	tensor.Float16: "f2", tensor.Float32: "f4", tensor.Float64: "f8", tensor.Bool: "b1",
 	tensor.Int8: "i1", tensor.Int16: "i2", tensor.Int32: "i4", tensor.Int64: "i8",
 	tensor.Uint8: "u1", tensor.Uint16: "u2", tensor.Uint32: "u4", tensor.Uint64: "u8",
 }
 
 // lackedKinds says what an array holds, by the start of a code that is not in typeCodes.
 var lackedKinds = map[string]string{
-	"O": "pickled Python objects", "U": "strings", "S": "strings", "c": "complex numbers",
-	"f2": "float16", "M": "dates", "m": "durations",
+	"O": "pickled Python objects (strings need astype(str) before they are saved)",
+	"V": "bytes of no type (as NumPy saves bfloat16 and its kin)",
+	"c": "complex numbers", "M": "dates", "m": "durations", "[": "records",
 }
+
+// stringUnits is the bytes in a character, by the kind of string.
+var stringUnits = map[string]int{"U": runeSize, "S": 1}
 
 // The header is a Python dictionary. Writers differ in its order, quotes, spaces and commas.
 var (
@@ -45,6 +51,8 @@ func entry(key, value string) *regexp.Regexp {
 // header describes the elements that follow it.
 type header struct {
 	elements  tensor.Type
+	width     int // the bytes in an element
+	unit      int // the bytes in each part of an element that has a byte order
 	shape     tensor.Shape
 	bigEndian bool
 	fortran   bool // whether the first axis varies fastest
@@ -95,8 +103,7 @@ func parseHeader(text string) (header, error) {
 	}
 
 	h := header{bigEndian: strings.Contains(descr[1], ">"), fortran: fortran[1] == "True"}
-	var err error
-	if h.elements, err = parseType(strings.Trim(descr[1], `'"<>|=`)); err != nil {
+	if err := h.setType(strings.Trim(descr[1], `'"<>|=`)); err != nil {
 		return header{}, err
 	}
 	for field := range strings.FieldsFuncSeq(shape[1], func(r rune) bool { return strings.ContainsRune("(), ", r) }) {
@@ -109,30 +116,36 @@ func parseHeader(text string) (header, error) {
 	return h, nil
 }
 
-func parseType(code string) (tensor.Type, error) {
+func (h *header) setType(code string) error {
 	for t, known := range typeCodes {
 		if code == known {
-			return t, nil
+			h.elements, h.width, h.unit = t, t.Size(), t.Size()
+			return nil
 		}
 	}
-	if code == "[" {
-		return 0, errors.New("holds records, which Plait has no type for")
+	kind := code[:1]
+	if length, err := strconv.ParseUint(code[1:], 10, 31); err == nil && length > 0 && stringUnits[kind] > 0 {
+		h.elements, h.width, h.unit = tensor.String, int(length)*stringUnits[kind], stringUnits[kind]
+		return nil
 	}
-	for prefix, kind := range lackedKinds {
-		if strings.HasPrefix(code, prefix) {
-			return 0, fmt.Errorf("holds %s, which Plait has no type for", kind)
-		}
-	}
-	return 0, fmt.Errorf("holds elements of NumPy type %.20q, which Plait has no type for", code)
+	return fmt.Errorf("holds %s, which Plait has no type for", cmp.Or(lackedKinds[kind], fmt.Sprintf("elements of NumPy type %.20q", code)))
 }
 
-// formatHeader returns what comes before the elements of t.
-func formatHeader(t *tensor.Tensor) []byte {
+// dataSize returns the bytes of all the elements.
+func (h header) dataSize() (int, error) {
+	if h.elements == tensor.String {
+		return append(slices.Clone(h.shape), h.width).Bytes(tensor.Uint8)
+	}
+	return h.shape.Bytes(h.elements)
+}
+
+// formatHeader returns what comes before the elements.
+func formatHeader(code string, shape tensor.Shape) []byte {
 	var sizes strings.Builder
-	for _, size := range t.Shape {
+	for _, size := range shape {
 		sizes.WriteString(strconv.Itoa(size) + ",")
 	}
-	text := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", typeCodes[t.Type], &sizes)
+	text := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", code, &sizes)
 
 	const start = magic + "\x01\x00"
 	text += strings.Repeat(" ", -(len(start)+2+len(text)+1)&(alignment-1)) + "\n"

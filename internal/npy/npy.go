@@ -14,7 +14,14 @@ import (
 
 // Write writes a tensor as a .npy file.
 func Write(w io.Writer, t *tensor.Tensor) error {
-	if _, err := w.Write(formatHeader(t)); err != nil {
+	if t.Type == tensor.String {
+		return writeStrings(w, t)
+	}
+	code, ok := typeCodes[t.Type]
+	if !ok {
+		return fmt.Errorf("NumPy's files cannot hold %v", t.Type)
+	}
+	if _, err := w.Write(formatHeader(code, t.Shape)); err != nil {
 		return err
 	}
 	_, err := w.Write(t.Data)
@@ -27,7 +34,7 @@ func read(r io.Reader, size int64) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	needed, err := h.shape.Bytes(h.elements)
+	needed, err := h.dataSize()
 	if err != nil {
 		return nil, err
 	}
@@ -39,35 +46,39 @@ func read(r io.Reader, size int64) (*tensor.Tensor, error) {
 		return nil, fmt.Errorf("%s: %v %v takes %d bytes, and there are %d", fault, h.elements, h.shape, needed, left)
 	}
 
-	t := &tensor.Tensor{Type: h.elements, Shape: h.shape}
-	if t.Data, err = device.Make(needed); err != nil {
-		return nil, err
-	}
-	if _, err := io.ReadFull(r, t.Data); err != nil {
-		return nil, cutShort(err)
-	}
-	if h.bigEndian {
-		for element := range slices.Chunk(t.Data, t.Type.Size()) {
-			slices.Reverse(element)
-		}
-	}
-	if h.fortran {
-		t.Data, err = rowMajor(t)
-	}
-	return t, err
-}
-
-// rowMajor returns the elements of t, which are stored with the first axis varying fastest.
-func rowMajor(t *tensor.Tensor) ([]byte, error) {
-	data, err := device.Make(len(t.Data))
+	data, err := device.Make(needed)
 	if err != nil {
 		return nil, err
 	}
-	width, strides := t.Type.Size(), t.Shape.Strides()
-	index, offset := make([]int, len(t.Shape)), 0
-	for element := range slices.Chunk(t.Data, width) {
-		copy(data[offset*width:], element)
-		for axis, size := range t.Shape {
+	if _, err := io.ReadFull(r, data); err != nil {
+		return nil, cutShort(err)
+	}
+	if h.bigEndian {
+		for unit := range slices.Chunk(data, h.unit) {
+			slices.Reverse(unit)
+		}
+	}
+	if h.fortran {
+		if data, err = rowMajor(h, data); err != nil {
+			return nil, err
+		}
+	}
+	if h.elements == tensor.String {
+		return decodeStrings(h, data)
+	}
+	return &tensor.Tensor{Type: h.elements, Shape: h.shape, Data: data}, nil
+}
+
+// rowMajor returns elements that are stored with the first axis varying fastest.
+func rowMajor(h header, stored []byte) ([]byte, error) {
+	data, err := device.Make(len(stored))
+	if err != nil {
+		return nil, err
+	}
+	strides, index, offset := h.shape.Strides(), make([]int, len(h.shape)), 0
+	for element := range slices.Chunk(stored, h.width) {
+		copy(data[offset*h.width:], element)
+		for axis, size := range h.shape {
 			index[axis]++
 			offset += strides[axis]
 			if index[axis] < size {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/binary"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -70,20 +71,24 @@ func TestSaysWhatIsWrongWithAFile(t *testing.T) {
 		content []byte
 		message string
 	}{
-		"empty":               {nil, "the file is empty"},
-		"foreign":             {[]byte("1,2\n"), "not a NumPy .npy or .npz file"},
-		"a later version":     {[]byte(magic + "\x04\x00"), ".npy version 4, expected 1 to 3"},
-		"a huge header":       {[]byte(magic + "\x02\x00\xff\xff\xff\xff"), "the header has 4294967295 bytes"},
-		"a missing entry":     {npyFile("{'descr': '<f4'}", ""), "the header is damaged"},
-		"a size of letters":   {shaped("'<f4'", "(n,)", ""), `its shape is "(n,)"`},
-		"a negative size":     {shaped("'<f4'", "(-1,)", ""), "negative size"},
-		"sizes that overflow": {shaped("'<f4'", "(4294967296, 4294967296)", ""), "too large"},
-		"a huge shape":        {shaped("'<f4'", "(1000000000000,)", "abcd"), "takes 4000000000000 bytes, and there are 4"},
-		"two arrays":          {bytes.Repeat(good, 2), "more than its array"},
-		"records":             {shaped("[('a', '<f4')]", "(1,)", "abcd"), "holds records"},
-		"an unknown type":     {shaped("'<f16'", "(0,)", ""), `NumPy type "f16"`},
-		"a wrong checksum":    {archiveClaiming(t, good, uint64(len(good))), "checksum"},
-		"a huge member":       {archiveClaiming(t, good, 1<<40), "cannot hold 1099511627776"},
+		"empty":                 {nil, "the file is empty"},
+		"foreign":               {[]byte("1,2\n"), "not a NumPy .npy or .npz file"},
+		"a later version":       {[]byte(magic + "\x04\x00"), ".npy version 4, expected 1 to 3"},
+		"a huge header":         {[]byte(magic + "\x02\x00\xff\xff\xff\xff"), "the header has 4294967295 bytes"},
+		"a missing entry":       {npyFile("{'descr': '<f4'}", ""), "the header is damaged"},
+		"a size of letters":     {shaped("'<f4'", "(n,)", ""), `its shape is "(n,)"`},
+		"a negative size":       {shaped("'<f4'", "(-1,)", ""), "negative size"},
+		"sizes that overflow":   {shaped("'<f4'", "(4294967296, 4294967296)", ""), "too large"},
+		"a huge shape":          {shaped("'<f4'", "(1000000000000,)", "abcd"), "takes 4000000000000 bytes, and there are 4"},
+		"two arrays":            {bytes.Repeat(good, 2), "more than its array"},
+		"records":               {shaped("[('a', '<f4')]", "(1,)", "abcd"), "holds records"},
+		"an unknown type":       {shaped("'<f16'", "(0,)", ""), `NumPy type "f16"`},
+		"bfloat16":              {shaped("'<V2'", "(1,)", "ab"), "as NumPy saves bfloat16"},
+		"strings of no length":  {shaped("'<U0'", "(1000000000000,)", ""), `NumPy type "U0"`},
+		"strings that overflow": {shaped("'<U2000000000'", "(4294967296,)", ""), "too large"},
+		"half a character":      {shaped("'<U1'", "(1,)", "\x00\xd8\x00\x00"), "string 0 has the code 0xd800"},
+		"a wrong checksum":      {archiveClaiming(t, good, uint64(len(good))), "checksum"},
+		"a huge member":         {archiveClaiming(t, good, 1<<40), "cannot hold 1099511627776"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := readFirst(t, test.content)
@@ -107,5 +112,17 @@ func TestAFileCutAnywhereIsCutShort(t *testing.T) {
 			_, err := readFirst(t, whole[:size])
 			assert.ErrorContains(t, err, "cut short", "at %d bytes", size)
 		}
+	}
+}
+
+func TestSaysWhatAFileCannotHold(t *testing.T) {
+	text := func(s string) *tensor.Tensor { return tensor.EncodeStrings(tensor.Shape{}, []string{s}).Tensor() }
+	for message, value := range map[string]*tensor.Tensor{
+		`"y": NumPy's files cannot hold bfloat16`: tensor.Narrow(tensor.BFloat16, tensor.Shape{}, []int64{1}),
+		"cannot hold sequence(float32)":           tensor.EncodeItems(tensor.SequenceOf(tensor.Float32)).Tensor(),
+		`string 0 is "\xff"`:                      text("\xff"),
+		`string 0 is "a\x00"`:                     text("a\x00"),
+	} {
+		assert.ErrorContains(t, WriteArchive(io.Discard, []string{"y"}, []tensor.Tensor{*value}), message)
 	}
 }

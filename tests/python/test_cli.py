@@ -140,13 +140,22 @@ def test_any_name_can_be_given_picked_and_saved(cli):
         assert_same(saved.values(), [X])
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, "float16"])
 @pytest.mark.parametrize("byte_order", "<>")
 @pytest.mark.parametrize("order", "CF")
 def test_every_type_is_read_in_every_order(cli, dtype, byte_order, order):
     array = (np.arange(24) % 7 - 2).astype(dtype).reshape(2, 3, 4)
     np.save("in.npy", array.astype(array.dtype.newbyteorder(byte_order), order=order))
     assert_same([through_identity(cli, dtype, "in.npy")], [array])
+
+
+@pytest.mark.parametrize("dtype", ["<U5", ">U5", "S9"])
+@pytest.mark.parametrize("order", "CF")
+def test_strings_are_read_and_written(cli, dtype, order):
+    words = np.array([["", "a\0b", "naïve"], ["🧵", "x ", "y"]])
+    saved = np.char.encode(words) if dtype == "S9" else words
+    np.save("in.npy", saved.astype(dtype, order=order))
+    assert through_identity(cli, object, "in.npy").tolist() == words.tolist()
 
 
 @pytest.mark.parametrize("shape", [(), (1,), (0,), (2, 0, 3), (1, 2, 1, 3, 2), (300, 400)])
@@ -177,6 +186,8 @@ def test_every_version_is_read(cli, version, tmp_path):
             "y  float64 [3]\n  NaN 2.5 -1\n  min -1 at [2], max 2.5 at [1], mean 0.75, 1 NaN\n",
         ),
         (np.array(2**64 - 1, np.uint64), "y  uint64 []\n  18446744073709551615\n"),
+        (np.array(0.5, np.float16), "y  float16 []\n  0.5\n"),
+        (np.array(["a b", ""]), 'y  string [2]\n  "a b" ""\n'),
         (np.array([True]), "y  bool [1]\n  true\n"),
         (np.zeros((0, 2), np.int8), "y  int8 [0, 2]\n"),
     ],
@@ -185,6 +196,17 @@ def test_without_a_file_outputs_are_summarized(cli, array, summary):
     onnx.save(identity(array.dtype), "identity.onnx")
     np.save("in.npy", array)
     assert cli("run", "identity.onnx", "in.npy").stdout == summary
+
+
+def test_a_sequence_is_summarized_and_cannot_be_saved(cli):
+    text = """<ir_version: 8, opset_import: ["": 17]>
+        pair (int8 x) => (seq(int8) y) { y = SequenceConstruct(x, x) }"""
+    onnx.save(onnx.parser.parse_model(text), "pair.onnx")
+    np.save("in.npy", np.int8(7))
+    summary = cli("run", "pair.onnx", "in.npy").stdout
+    assert summary == "y  sequence(int8) of 2\ny[0]  int8 []\n  7\ny[1]  int8 []\n  7\n"
+    error = cli("run", "pair.onnx", "in.npy", "-o", "out.npz", status=1).stderr
+    assert '"y": NumPy\'s files cannot hold sequence(int8)' in error
 
 
 @pytest.mark.parametrize(
@@ -223,8 +245,8 @@ def test_a_failure_is_explained_and_changes_no_file(cli, arguments, message, tmp
     ("array", "message"),
     [
         (np.array([{}]), "pickled Python objects"),
-        (np.array(["a"]), "strings"),
-        (X.astype(np.float16), "float16"),
+        (np.array(["a"]), "string, expected float32"),
+        (X.astype(np.float16), "float16, expected float32"),
         (np.zeros(1, [("a", "f4")]), "records"),
         (X.astype(np.float64), "float64, expected float32"),
     ],
