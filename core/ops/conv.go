@@ -15,13 +15,7 @@ var conv = Op{
 	Name: "Conv", Since: 1, T: Floats, AnyRank: true,
 	Inputs: []Input{{Name: "X"}, {Name: "W"}, {Name: "B", Optional: true}},
 	Build: func(n *Node) Operator {
-		v := convAttrs{ReadWindow(n.AttrReader), n.Int("group", 1)}
-		if v.groups < 1 {
-			n.Failf(`attribute "group" is %d, expected 1 or more`, v.groups)
-		}
-		if v.window.Ceil {
-			n.Failf(`attribute "ceil_mode" is only for pools`)
-		}
+		v := readConv(n)
 		return Operator{Shape: v.shape, Run: byFloat(n.T, runConv[float32], runConv[float64])(v)}
 	},
 }
@@ -29,6 +23,17 @@ var conv = Op{
 type convAttrs struct {
 	window Window
 	groups int
+}
+
+func readConv(n *Node) convAttrs {
+	v := convAttrs{ReadWindow(n.AttrReader), n.Int("group", 1)}
+	if v.groups < 1 {
+		n.Failf(`attribute "group" is %d, expected 1 or more`, v.groups)
+	}
+	if v.window.Ceil {
+		n.Failf(`attribute "ceil_mode" is only for pools`)
+	}
+	return v
 }
 
 func (v convAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
@@ -68,26 +73,43 @@ func checkPerChannel(name string, shape graph.Shape, channels graph.Dim) error {
 	return nil
 }
 
-// runConv takes each tap in turn, as the product of its weights and the channels of the input.
+// convolution is the sizes of a convolution of the first input by the second.
+type convolution struct {
+	slide
+	groups, filters  int
+	channels         int // of one group
+	area, kernelArea int // the elements in one channel of the input, and of a filter
+}
+
+func (v convAttrs) convolutionOf(c *kernel.Context) convolution {
+	x, w := c.Inputs[0].Shape, c.Inputs[1].Shape
+	return convolution{v.window.Spans(x[2:], w[2:]), v.groups, w[0], w[1], x[2:].Count(), w[2:].Count()}
+}
+
+// products calls visit for each tap that the outputs of a strip have from first up to end. The tap
+// is the product of its weights and the channels of the input, which start at the given elements.
+func (m convolution) products(plane int, s strip, visit func(first, end, wStart, xStart int)) {
+	if m.channels == 0 {
+		return // Empty weights may claim any number of taps.
+	}
+	filter, group := plane%m.filters, plane/(m.filters/m.groups) // Groups count on through the batch.
+	m.taps(s, func(tap, first, end, in int) {
+		visit(first, end, filter*m.channels*m.kernelArea+tap, group*m.channels*m.area+in)
+	})
+}
+
 func runConv[T tensor.Float](v convAttrs) Run {
 	return func(c *kernel.Context) error {
-		x, w, y := c.Inputs[0], c.Inputs[1], tensor.Elements[T](c.Outputs[0])
-		filters, channels, taps, area := w.Shape[0], w.Shape[1], w.Shape[2:].Count(), x.Shape[2:].Count()
-		window := slide(v.window.Spans(x.Shape[2:], w.Shape[2:]))
-		window.strips(c, channels, func(plane int, s strip) {
-			filter, group := plane%filters, plane/(filters/v.groups) // Groups count on through the batch.
-			weights := matrix[T]{elements: tensor.Elements[T](w), across: taps}
-			inputs := matrix[T]{elements: tensor.Elements[T](x), down: area, across: window.step()}
+		x, w, y := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Inputs[1]), tensor.Elements[T](c.Outputs[0])
+		m := v.convolutionOf(c)
+		m.strips(c, m.channels, func(plane int, s strip) {
 			var sums [chunk]float64
-			if channels > 0 { // Empty weights may claim any number of taps.
-				window.taps(s, func(tap, first, end, in int) {
-					weights.start, inputs.start = filter*channels*taps+tap, group*channels*area+in
-					addProduct(sums[first:end], channels, weights, inputs)
-				})
-			}
+			m.products(plane, s, func(first, end, wStart, xStart int) {
+				addProduct(sums[first:end], m.channels, matrix[T]{w, wStart, 0, m.kernelArea}, matrix[T]{x, xStart, m.area, m.step()})
+			})
 			var bias float64
 			if b := c.Input(2); b != nil {
-				bias = float64(tensor.Elements[T](b)[filter])
+				bias = float64(tensor.Elements[T](b)[plane%m.filters])
 			}
 			for j, sum := range sums[:s.length] {
 				y[s.offset+j] = T(sum + bias)

@@ -41,17 +41,35 @@ func matMulShape(in []*graph.Fact) ([]graph.Shape, error) {
 	return nil, fmt.Errorf("cannot multiply %v by %v", a, b)
 }
 
+// batchedProduct is the sizes of a product of the first two inputs, which matMulShape has accepted.
+type batchedProduct struct {
+	batches              tensor.Shape
+	rows, depth, columns int
+	operands             *Walk // finds the matrices of each batch
+}
+
+func batchedProductOf(c *kernel.Context) batchedProduct {
+	a, b := c.Inputs[0].Shape, c.Inputs[1].Shape
+	aBatch, bBatch := max(len(a)-2, 0), max(len(b)-2, 0)
+	batches := c.Outputs[0].Shape[:max(aBatch, bBatch)]
+	return batchedProduct{batches, a[aBatch : len(a)-1].Count(), b[bBatch], b[bBatch+1:].Count(), Broadcasting(batches, a[:aBatch], b[:bBatch])}
+}
+
+// strips calls body for each strip of the output, with where its row starts in the first input, and
+// its first column in the second.
+func (m batchedProduct) strips(c *kernel.Context, body func(s strip, aStart, bStart int)) {
+	inStrips(c, m.batches.Count()*m.rows, m.columns, m.depth, func(s strip) {
+		batch, row := s.row/m.rows, s.row%m.rows
+		body(s, (m.operands.At(0, batch)*m.rows+row)*m.depth, m.operands.At(1, batch)*m.depth*m.columns+s.column)
+	})
+}
+
 func multiplyBatches[T tensor.Number, W tensor.Wide](c *kernel.Context) error {
-	a, b, y := c.Inputs[0], c.Inputs[1], tensor.Elements[T](c.Outputs[0])
-	aBatch, bBatch := max(len(a.Shape)-2, 0), max(len(b.Shape)-2, 0)
-	rows, depth, columns := a.Shape[aBatch:len(a.Shape)-1].Count(), b.Shape[bBatch], b.Shape[bBatch+1:].Count()
-	batches := Broadcasting(c.Outputs[0].Shape[:max(aBatch, bBatch)], a.Shape[:aBatch], b.Shape[:bBatch])
-	inStrips(c, len(y)/columns, columns, depth, func(s strip) {
-		batch, row := s.row/rows, s.row%rows
+	a, b, y := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Inputs[1]), tensor.Elements[T](c.Outputs[0])
+	m := batchedProductOf(c)
+	m.strips(c, func(s strip, aStart, bStart int) {
 		var sums [chunk]W
-		addProduct(sums[:s.length], depth,
-			matrix[T]{tensor.Elements[T](a), (batches.At(0, batch)*rows + row) * depth, depth, 1},
-			matrix[T]{tensor.Elements[T](b), batches.At(1, batch)*depth*columns + s.column, columns, 1})
+		addProduct(sums[:s.length], m.depth, matrix[T]{a, aStart, m.depth, 1}, matrix[T]{b, bStart, m.columns, 1})
 		for j, sum := range sums[:s.length] {
 			y[s.offset+j] = T(sum)
 		}
@@ -157,12 +175,12 @@ func (m *matrix[T]) from(row, column int) matrix[T] {
 
 // addProduct adds to sums the first row of a times b, which has depth rows.
 // It is the inner loop of every plain product and convolution.
-func addProduct[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix[T]) {
+func addProduct[A, B tensor.Number, W tensor.Wide](sums []W, depth int, a matrix[A], b matrix[B]) {
 	if b.across != 1 {
 		addByColumns(sums, depth, a, b)
 		return
 	}
-	row := func(k int) (W, []T) { return W(a.at(0, k)), b.elements[b.start+k*b.down:][:len(sums)] }
+	row := func(k int) (W, []B) { return W(a.at(0, k)), b.elements[b.start+k*b.down:][:len(sums)] }
 	k := 0
 	for ; k+4 <= depth; k += 4 { // Four rows share each load and store of a sum.
 		a0, b0 := row(k)
@@ -182,7 +200,7 @@ func addProduct[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix
 }
 
 // addByColumns is addProduct for a b whose rows are not contiguous.
-func addByColumns[T tensor.Number, W tensor.Wide](sums []W, depth int, a, b matrix[T]) {
+func addByColumns[A, B tensor.Number, W tensor.Wide](sums []W, depth int, a matrix[A], b matrix[B]) {
 	j := 0
 	for ; j+4 <= len(sums); j += 4 { // Four sums keep the adder busy, where one would wait for itself.
 		var s0, s1, s2, s3 W
