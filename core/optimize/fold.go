@@ -25,6 +25,12 @@ type folder struct {
 	memory *device.Region
 	used   int            // beyond the room that the model's constants have earned
 	seen   map[*byte]bool // the data that has earned its room, or that folding made
+	// widened holds what widenWeights has folded, for the other nodes that read it.
+	widened map[*graph.Value][]*graph.Value
+}
+
+func newFolder(registry ops.Registry, memory *device.Region) *folder {
+	return &folder{ops: registry, memory: memory, seen: map[*byte]bool{}, widened: map[*graph.Value][]*graph.Value{}}
 }
 
 // see notes the data of a constant, and returns its size if it is new.
@@ -36,14 +42,37 @@ func (f *folder) see(t *tensor.Tensor) int {
 	return len(t.Data)
 }
 
-// foldConstants computes a node whose inputs are all constant.
+// earn adds the room that a constant brings, if folding has not read it before.
+func (f *folder) earn(t *tensor.Tensor) { f.used -= roomPerConstant * f.see(t) }
+
+func (f *folder) alloc(size int) ([]byte, error) {
+	if f.used+size > fixedRoom {
+		return nil, errNoRoom
+	}
+	f.used += size
+	return f.memory.Alloc(size)
+}
+
+// failUnlessFull ends the rewrite with an error, but for a lack of room, which only leaves a node be.
+func failUnlessFull(p *graph.Patch, err error) {
+	if !errors.Is(err, errNoRoom) {
+		p.Fail(err)
+	}
+}
+
+// foldConstants computes a node whose inputs are all constant, unless it gives storedWeights.
 func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if value, ok := n.Attrs["value"].(*tensor.Tensor); ok && n.Op == "Constant" {
 		return only(graph.Constant(value))
 	}
-	if form := f.ops[n.Op].Form; form == ops.Custom || form == ops.Random {
+	if form := f.ops[n.Op].Form; form == ops.Custom || form == ops.Random || storedWeights(n.Outputs[0]) != nil {
 		return nil
 	}
+	return f.evaluate(p, n)
+}
+
+// evaluate returns the outputs of a node as constants, or nil if an input is none or there is no room.
+func (f *folder) evaluate(p *graph.Patch, n *graph.Node) []*graph.Value {
 	inputs := make([]*tensor.Tensor, len(n.Inputs))
 	for i, v := range n.Inputs {
 		if v == nil {
@@ -56,7 +85,7 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	for _, t := range inputs {
 		if t != nil {
-			f.used -= roomPerConstant * f.see(t)
+			f.earn(t)
 		}
 	}
 
@@ -65,17 +94,11 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 		p.Fail(err)
 		return nil
 	}
-	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, func(size int) ([]byte, error) {
-		if f.used+size > fixedRoom {
-			return nil, errNoRoom
-		}
-		f.used += size
-		return f.memory.Alloc(size)
-	})
-	if errors.Is(err, errNoRoom) {
+	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, f.alloc)
+	if err != nil {
+		failUnlessFull(p, err)
 		return nil
 	}
-	p.Fail(err)
 	values := make([]*graph.Value, len(outputs))
 	for i, output := range outputs {
 		f.see(output)

@@ -24,7 +24,7 @@ type Scope struct {
 // Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
 // in memory, which must last as long as the graph.
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
-	f := &folder{ops: s.Ops, memory: memory, seen: map[*byte]bool{}}
+	f := newFolder(s.Ops, memory)
 	rules := forKernels(
 		followItems, splitKnownItems, readUnsplit, dropOptional,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
@@ -32,6 +32,7 @@ func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
 		dropRoundTrip, unfoldTranspose, measureOperands, recognizeAttention, groupHeads,
 	)
+	rules = append(rules, forKernels(f.quantizedRules()...)...)
 	x := newExpander(s, append(rules, captureUnchanged, collectAppended)...)
 	// Once the numbers of a formula are widened, nothing tells that they were rounded to halves.
 	x.narrowRules = []graph.Rule{recognizeActivation}
