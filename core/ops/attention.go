@@ -89,8 +89,8 @@ func attentionShape(in []*graph.Fact) ([]graph.Shape, error) {
 	if !fitsK || !fitsV {
 		return nil, mismatch()
 	}
-	if heads, known := (graph.Shape{q[1], k[1]}).Sizes(); known && heads[0] != 0 && (heads[1] == 0 || heads[0]%heads[1] != 0) {
-		return nil, fmt.Errorf("%d heads of queries cannot share %d heads of keys", heads[0], heads[1])
+	if err := checkGroups(q[1], k[1]); err != nil {
+		return nil, err
 	}
 	if mask := optional(in, AttentionMask); mask != nil {
 		if err := broadcastsTo("the mask", mask.Shape, graph.Shape{batch, q[1], q[2], k[2]}); err != nil {
@@ -103,6 +103,14 @@ func attentionShape(in []*graph.Fact) ([]graph.Shape, error) {
 		}
 	}
 	return one(graph.Shape{batch, q[1], q[2], v[3]})
+}
+
+// checkGroups fails unless each head of keys can serve equally many heads of queries.
+func checkGroups(queries, keys graph.Dim) error {
+	if heads, known := (graph.Shape{queries, keys}).Sizes(); known && heads[0] != 0 && (heads[1] == 0 || heads[0]%heads[1] != 0) {
+		return fmt.Errorf("%d heads of queries cannot share %d heads of keys", heads[0], heads[1])
+	}
+	return nil
 }
 
 func runAttention[T tensor.Float](a Attention) Run {

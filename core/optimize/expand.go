@@ -92,6 +92,8 @@ func (x expander) expand(p *graph.Patch, n *graph.Node) []*graph.Value {
 		values, err = x.expandScan(p, n)
 	case n.Op == "SequenceMap":
 		values, err = x.expandSequenceMap(p, n)
+	case n.Op == expand.OpFlexAttention:
+		values = x.expandFlex(p, n)
 	case expand.Of(n) != nil:
 		values = expand.Rule(p, n)
 	default:

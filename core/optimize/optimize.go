@@ -64,7 +64,8 @@ func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
 // Knows reports whether a graph may hold the operator, whatever functions the model has.
 func (s Scope) Knows(op graph.Op) bool {
-	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan" || op == "SequenceMap"
+	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan" || op == "SequenceMap" ||
+		op == expand.OpFlexAttention
 }
 
 // Callee returns the function that a node calls, or nil. An operator of the same name wins over it.
