@@ -19,8 +19,8 @@ func init() {
 		Op{Name: "com.microsoft.NhwcConv", Required: 2, Optional: 1, Expand: channelsLastConv},
 
 		Op{Name: "com.microsoft.TransposeMatMul", Required: 2, Expand: fusedMatMul},
-		Op{Name: "com.microsoft.GatherND", Required: 2, Expand: sameAs("GatherND")},
-		Op{Name: "com.microsoft.Trilu", Required: 1, Optional: 1, Expand: sameAs("Trilu")},
+		Op{Name: "com.microsoft.GatherND", Required: 2, Expand: aliasOf("GatherND")},
+		Op{Name: "com.microsoft.Trilu", Required: 1, Optional: 1, Expand: aliasOf("Trilu")},
 		Op{Name: "com.microsoft.Pad", Required: 2, Optional: 1, Expand: flatPad},
 		Op{Name: "com.microsoft.Range", Required: 2, Optional: 1, Expand: rangeByOne},
 		Op{Name: "com.microsoft.ExpandDims", Required: 2, Expand: expandDims},
@@ -87,7 +87,7 @@ func channelsLastConv(n *Node) []*graph.Value {
 	return only(n.Transpose(n.Add("Conv", n.PassOn(), n.Transpose(n.Inputs[0], last.Inverse()), n.Transpose(n.Inputs[1], last.Inverse()), n.Input(2)), last))
 }
 
-func sameAs(op graph.Op) func(n *Node) []*graph.Value {
+func aliasOf(op graph.Op) func(n *Node) []*graph.Value {
 	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
 }
 
