@@ -134,7 +134,7 @@ func TestRowsWithExtremeElements(t *testing.T) {
 }
 
 func TestTransposes(t *testing.T) {
-	for _, shape := range [][]int{{1, 3, 70, 71}, {2, 8, 1, 16}, {3, 17, 9, 25}, {2, 130, 5, 67}, {2, 0, 3, 4}, {1, 5, 1, 1}} {
+	for _, shape := range [][]int{{1, 3, 70, 71}, {2, 8, 1, 16}, {3, 17, 9, 25}, {2, 130, 5, 67}, {2, 0, 3, 4}, {1, 5, 1, 1}, {2, 2, 5, 7}, {1, 7, 4, 4}} {
 		for _, perm := range [][]int{{0, 2, 3, 1}, {0, 3, 1, 2}, {0, 2, 1, 3}, {3, 2, 1, 0}, {0, 1, 3, 2}, {2, 3, 0, 1}} {
 			t.Run(fmt.Sprint(shape, perm), func(t *testing.T) {
 				agree(t, func(b *builder) string { return b.Transpose(b.Feed(b.Random(shape...)), perm...) })

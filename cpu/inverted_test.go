@@ -37,7 +37,7 @@ func TestInvertedResidualsOverRandomWindows(t *testing.T) {
 func TestInvertedResidualsFuse(t *testing.T) {
 	block := func(side int, expand attrs, finish func(b *builder, x, wide, y string) string) func(b *builder) string {
 		return func(b *builder) string {
-			x := b.Feed(b.Random(1, 8, side, side))
+			x := b.With("MaxPool", attrs{"kernel_shape": []int{1, 1}}, b.Feed(b.Random(1, 8, side, side)))
 			wide := b.With("Conv", expand, x, b.Weights(32, 8, 1, 1))
 			filtered := b.With("Conv", attrs{"group": 32, "pads": []int{1, 1, 1, 1}}, wide, b.Weights(32, 1, 3, 3))
 			return finish(b, x, wide, b.Op("Conv", filtered, b.Weights(8, 32, 1, 1)))
@@ -46,11 +46,11 @@ func TestInvertedResidualsFuse(t *testing.T) {
 	alone := func(_ *builder, _, _, y string) string { return y }
 	lowers(t, []lowering{
 		{"with their residual", block(60, nil, func(b *builder, x, _, y string) string { return b.Op("Add", y, x) }),
-			"Transpose cpu.InvertedResidual Transpose"},
-		{"not where the cache holds it all", block(20, nil, alone), "Transpose cpu.Conv cpu.Depthwise cpu.Conv Transpose"},
-		{"not with a padded expansion", block(60, attrs{"pads": []int{1, 0, 0, 0}}, alone), "Transpose cpu.Conv cpu.InvertedResidual Transpose"},
+			"Transpose cpu.MaxPool cpu.InvertedResidual Transpose"},
+		{"not where the cache holds it all", block(20, nil, alone), "Transpose cpu.MaxPool cpu.Conv cpu.Depthwise cpu.Conv Transpose"},
+		{"not with a padded expansion", block(60, attrs{"pads": []int{1, 0, 0, 0}}, alone), "Transpose cpu.MaxPool cpu.Conv cpu.InvertedResidual Transpose"},
 		{"not with an expansion that is read twice", block(60, nil, func(b *builder, _, wide, y string) string {
 			return b.With("Concat", attrs{"axis": 1}, wide, y)
-		}), "Transpose cpu.Conv cpu.InvertedResidual Concat Transpose"},
+		}), "Transpose cpu.MaxPool cpu.Conv cpu.InvertedResidual Concat Transpose"},
 	})
 }

@@ -93,7 +93,9 @@ func TestProductsFuse(t *testing.T) {
 		{"not a scale after a bias", func(b *builder) string {
 			return b.Op("Mul", b.Op("Add", product(b), b.Weights(20)), b.Number(3))
 		}, "cpu.MatMul Mul"},
-		{"not a dividend", func(b *builder) string { return b.Op("Tanh", b.Op("Div", b.Number(1e-3), product(b))) }, "cpu.MatMul cpu.Chain"},
+		{"not a dividend", func(b *builder) string {
+			return b.Op("Div", b.Number(3), b.Op("MatMul", b.Op("Exp", b.Input(7, 9)), b.Op("Exp", b.Input(9, 20))))
+		}, "Exp Exp cpu.MatMul Div"},
 		{"not an addend after an activation", func(b *builder) string {
 			return b.Op("Add", b.Op("Relu", product(b)), b.Weights(20))
 		}, "cpu.MatMul Add"},

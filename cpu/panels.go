@@ -12,8 +12,6 @@ import (
 type factor struct {
 	taps, depth, cols           int
 	tapStep, depthStep, colStep int
-	// tile, unless it is 0, says that the elements are not there: they were transformed for such tiles.
-	tile isa.Tile
 }
 
 func (f factor) panels() int    { return ceilDiv(f.cols, isa.TileCols) }

@@ -23,6 +23,8 @@ type product struct {
 	// packed says that the right operand comes as panels, which all the products share. If not, a
 	// block packs each panel as it comes to it.
 	packed bool
+	// unpack, if set, makes such a panel from a right operand that was packed in some other way.
+	unpack func(dst, src []float32, group, panel int)
 
 	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
 	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
@@ -127,8 +129,8 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 }
 
 func (p *product) packPanel(dst, src []float32, group, panel int) {
-	if p.right.tile != 0 {
-		p.right.restore(dst, src, panel)
+	if p.unpack != nil {
+		p.unpack(dst, src, group, panel)
 	} else {
 		p.right.pack(p.set, dst, src[group*p.right.cols*p.right.colStep:], panel)
 	}

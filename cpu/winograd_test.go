@@ -29,10 +29,15 @@ func TestWinogradOverTileEdges(t *testing.T) {
 	for seed := range uint64(60) {
 		build := func(b *builder) string {
 			r := rand.New(rand.NewPCG(seed, 3))
-			batch, depth, cols := pick(r, 1, 1, 3), pick(r, 24, 32, 43), pick(r, 29, 32, 40, 48)
-			x := b.Feed(b.Random(batch, depth, pick(r, 5, 7, 8, 14, 27), pick(r, 6, 7, 9, 16, 42)))
-			a := attrs{"pads": []int{r.IntN(3), r.IntN(3), r.IntN(3), r.IntN(3)}}
-			conv := func() string { return b.With("Conv", a, x, b.Weights(cols, depth, 3, 3), pick(r, "", b.Weights(cols))) }
+			groups, depth, cols := 1, pick(r, 24, 32, 43), pick(r, 29, 32, 40, 48)
+			if seed%3 == 0 {
+				groups, depth, cols = pick(r, 4, 6), pick(r, 4, 8, 17), pick(r, 4, 5, 8, 24)
+			}
+			x := b.Feed(b.Random(pick(r, 1, 1, 3), groups*depth, pick(r, 5, 7, 8, 14, 27), pick(r, 6, 7, 9, 16, 42)))
+			a := attrs{"group": groups, "pads": []int{r.IntN(3), r.IntN(3), r.IntN(3), r.IntN(3)}}
+			conv := func() string {
+				return b.With("Conv", a, x, b.Weights(groups*cols, depth, 3, 3), pick(r, "", b.Weights(groups*cols)))
+			}
 			y := conv()
 			if r.IntN(2) == 0 {
 				y = b.Op("Add", y, conv())
@@ -54,7 +59,7 @@ func TestWinogradOverTileEdges(t *testing.T) {
 
 func TestWinogradPassesNaNAndInfinityAsTheDirectSumDoes(t *testing.T) {
 	inf := float32(math.Inf(1))
-	for _, side := range []int{8, 20} {
+	for side, groups := range map[int]int{6: 1, 20: 1, 21: 8} {
 		for name, spoil := range map[string]func(x, w []float32){
 			"NaN":                 func(x, _ []float32) { x[37] = inf - inf },
 			"infinities":          func(x, _ []float32) { x[37], x[38], x[len(x)-1] = inf, inf, -inf },
@@ -64,10 +69,10 @@ func TestWinogradPassesNaNAndInfinityAsTheDirectSumDoes(t *testing.T) {
 		} {
 			t.Run(fmt.Sprint(name, " in ", side), func(t *testing.T) {
 				agree(t, func(b *builder) string {
-					x, w := b.Random(1, 32, side, side), b.Random(32, 32, 3, 3)
+					x, w := b.Random(1, 32, side, side), b.Random(32, 32/groups, 3, 3)
 					spoil(tensor.Elements[float32](x), tensor.Elements[float32](w))
 					in := b.Feed(x)
-					return b.Op("Add", b.With("Conv", attrs{"pads": []int{1, 1, 1, 1}}, in, b.Const(w)), b.With("MaxPool", attrs{"kernel_shape": []int{1, 1}}, in))
+					return b.Op("Add", b.With("Conv", attrs{"group": groups, "pads": []int{1, 1, 1, 1}}, in, b.Const(w)), b.With("MaxPool", attrs{"kernel_shape": []int{1, 1}}, in))
 				})
 			})
 		}

@@ -2,25 +2,6 @@ package avx2
 
 import "github.com/plait-runtime/plait/cpu/internal/isa"
 
-func (set) Transpose(dst, src isa.Matrix, rows, cols int) {
-	wholeRows, wholeCols := rows&^(lanes-1), cols&^(lanes-1)
-	for row := 0; row < wholeRows && wholeCols > 0; row += lanes {
-		transposeBlocks(
-			first(dst.Data[row:], extent(dst, wholeCols, lanes)), first(src.Data[row*src.Stride:], extent(src, lanes, wholeCols)),
-			wholeCols/lanes, dst.Stride*elementSize, src.Stride*elementSize)
-	}
-	for col := wholeCols; col < cols; col++ {
-		for row := range dst.Data[col*dst.Stride:][:wholeRows] {
-			dst.Data[col*dst.Stride+row] = src.Data[row*src.Stride+col]
-		}
-	}
-	for row := wholeRows; row < rows; row++ {
-		for col, element := range src.Data[row*src.Stride:][:cols] {
-			dst.Data[col*dst.Stride+row] = element
-		}
-	}
-}
-
 var mapByKind = [...]func(dst, src *float32, rows, cols, dstStride, srcStride int, a, b float32){
 	isa.Clamp: mapClamp, isa.LeakyRelu: mapLeakyRelu, isa.HardSigmoid: mapHardSigmoid, isa.HardSwish: mapHardSwish,
 	isa.Sigmoid: mapSigmoid, isa.Swish: mapSwish, isa.Tanh: mapTanh, isa.Gelu: mapGelu, isa.GeluTanh: mapGeluTanh,

@@ -3,4 +3,4 @@
 package avx2
 
 //go:noescape
-func transposeBlocks(dst *float32, src *float32, blocks int, dstStride int, srcStride int)
+func transposeBlocks(dst *float32, src *float32, blocks int, dstStride int, srcStride int, dstStep int, srcStep int, stores int, loads int)

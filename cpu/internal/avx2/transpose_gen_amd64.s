@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func transposeBlocks(dst *float32, src *float32, blocks int, dstStride int, srcStride int)
+// func transposeBlocks(dst *float32, src *float32, blocks int, dstStride int, srcStride int, dstStep int, srcStep int, stores int, loads int)
 // Requires: AVX
-TEXT ·transposeBlocks(SB), $0-40
+TEXT ·transposeBlocks(SB), $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ dstStride+24(FP), DX
@@ -14,23 +14,49 @@ TEXT ·transposeBlocks(SB), $0-40
 	JEQ  otherwise1
 
 repeat2:
-	MOVQ       CX, DI
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y6
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y7
-	ADDQ       BX, DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	CMPQ    loads+64(FP), $0x01
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y1
+	CMPQ    loads+64(FP), $0x02
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y2
+	CMPQ    loads+64(FP), $0x03
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y3
+	CMPQ    loads+64(FP), $0x04
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y4
+	CMPQ    loads+64(FP), $0x05
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y5
+	CMPQ    loads+64(FP), $0x06
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y6
+	CMPQ    loads+64(FP), $0x07
+	JEQ     done3
+	ADDQ    BX, DI
+	VMOVUPS (DI), Y7
+	CMPQ    loads+64(FP), $0x08
+	JEQ     done3
+	ADDQ    BX, DI
+
+done3:
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKHPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
@@ -55,25 +81,45 @@ repeat2:
 	VPERM2F128 $0x31, Y3, Y1, Y1
 	VPERM2F128 $0x20, Y4, Y0, Y3
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y8, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y7, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y3, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y2, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y1, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y5, (AX)
-	ADDQ       DX, AX
-	VMOVUPS    Y0, (AX)
-	ADDQ       DX, AX
-	ADDQ       $0x20, CX
-	DECQ       SI
-	JNZ        repeat2
+	MOVQ       AX, DI
+	VMOVUPS    Y6, (DI)
+	CMPQ       stores+56(FP), $0x01
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y8, (DI)
+	CMPQ       stores+56(FP), $0x02
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y7, (DI)
+	CMPQ       stores+56(FP), $0x03
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y3, (DI)
+	CMPQ       stores+56(FP), $0x04
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y2, (DI)
+	CMPQ       stores+56(FP), $0x05
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y1, (DI)
+	CMPQ       stores+56(FP), $0x06
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y5, (DI)
+	CMPQ       stores+56(FP), $0x07
+	JEQ        done4
+	ADDQ       DX, DI
+	VMOVUPS    Y0, (DI)
+	CMPQ       stores+56(FP), $0x08
+	JEQ        done4
+	ADDQ       DX, DI
+
+done4:
+	ADDQ srcStep+48(FP), CX
+	ADDQ dstStep+40(FP), AX
+	DECQ SI
+	JNZ  repeat2
 
 otherwise1:
 	VZEROUPPER

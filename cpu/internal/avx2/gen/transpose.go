@@ -3,29 +3,36 @@ package main
 import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func init() { families["transpose"] = transpose }
 
-// transpose emits the kernel that turns a row of square blocks of a matrix into a column of them.
+// transpose emits the kernel that turns some square blocks of a matrix, which lie the steps apart.
+// Of each it loads and stores only so many rows.
 func transpose() {
-	function("transposeBlocks", "dst, src *float32, blocks, dstStride, srcStride int", func() {
+	function("transposeBlocks", "dst, src *float32, blocks, dstStride, srcStride, dstStep, srcStep, stores, loads int", func() {
 		dst, src, dstStride, srcStride := param("dst"), param("src"), param("dstStride"), param("srcStride")
+		eachUpTo := func(count string, first, stride reg.Register, body func(i int, row reg.Register)) {
+			row, done := copyOf(first), newLabel("done")
+			for i := range lanes {
+				body(i, row)
+				build.CMPQ(slot(count), operand.U8(i+1))
+				build.JEQ(done)
+				build.ADDQ(stride, row)
+			}
+			build.Label(string(done))
+		}
 		repeat(param("blocks"), func() {
-			block, row := newVec(lanes), copyOf(src)
-			for _, v := range block {
-				build.VMOVUPS(at(row), v)
-				build.ADDQ(srcStride, row)
-			}
+			block := zeros(lanes)
+			eachUpTo("loads", src, srcStride, func(i int, row reg.Register) { build.VMOVUPS(at(row), block[i]) })
 			// Each round swaps one bit of the row's number with one of the column's.
-			block = exchange(block, 1, build.VUNPCKLPS, build.VUNPCKHPS)
-			block = exchange(block, 2, build.VUNPCKLPD, build.VUNPCKHPD)
-			block = exchange(block, 4, halves(0x20), halves(0x31))
-			for _, i := range []int{0, 2, 1, 3, 4, 6, 5, 7} {
-				build.VMOVUPS(block[i], at(dst))
-				build.ADDQ(dstStride, dst)
-			}
-			build.ADDQ(operand.U8(vectorSize), src)
+			turned := exchange(block, 1, build.VUNPCKLPS, build.VUNPCKHPS)
+			turned = exchange(turned, 2, build.VUNPCKLPD, build.VUNPCKHPD)
+			turned = exchange(turned, 4, halves(0x20), halves(0x31))
+			eachUpTo("stores", dst, dstStride, func(i int, row reg.Register) { build.VMOVUPS(turned[[]int{0, 2, 1, 3, 4, 6, 5, 7}[i]], at(row)) })
+			build.ADDQ(slot("srcStep"), src)
+			build.ADDQ(slot("dstStep"), dst)
 		})
 	})
 }
