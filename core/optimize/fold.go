@@ -26,11 +26,11 @@ type folder struct {
 	used   int            // beyond the room that the model's constants have earned
 	seen   map[*byte]bool // the data that has earned its room, or that folding made
 	// widened holds what widenWeights has folded, for the other nodes that read it.
-	widened map[*graph.Value][]*graph.Value
+	widened map[*graph.Value]*graph.Value
 }
 
 func newFolder(registry ops.Registry, memory *device.Region) *folder {
-	return &folder{ops: registry, memory: memory, seen: map[*byte]bool{}, widened: map[*graph.Value][]*graph.Value{}}
+	return &folder{ops: registry, memory: memory, seen: map[*byte]bool{}, widened: map[*graph.Value]*graph.Value{}}
 }
 
 // see notes the data of a constant, and returns its size if it is new.

@@ -183,7 +183,7 @@ func moveCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
 func transposeCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	source, perm := Transposed(n.Outputs[0])
 	q := dequantized(source)
-	if q == nil || !q.codes.Ranked || q.Axis < 0 || q.Axis >= len(perm) || q.codes.Type.Packed() {
+	if q == nil || !q.codes.Ranked || q.Axis < 0 || q.Axis >= len(perm) {
 		return nil
 	}
 	inputs := slices.Clone(q.node.Inputs)

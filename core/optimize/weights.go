@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -22,24 +23,43 @@ func storedWeights(v *graph.Value) *quantization {
 	return nil
 }
 
-// widenWeights folds the storedWeights of a node that no other rule has a use for.
+// beforeWidening returns the halves that widening has made v of, or else v.
+func beforeWidening(v *graph.Value) *graph.Value {
+	if n := v.From("Cast"); isImplicitCast(n) && v.Type == tensor.Float32 && ops.Halves.Has(n.Inputs[0].Type) {
+		return n.Inputs[0]
+	}
+	return v
+}
+
+// widenWeights folds the storedWeights of a node that no other rule has a use for. A cast that
+// widening put between the two is folded with them.
 func (f *folder) widenWeights(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if beforeWidening(n.Outputs[0]) != n.Outputs[0] {
+		return nil
+	}
 	inputs := slices.Clone(n.Inputs)
 	for i, v := range n.Inputs {
-		if storedWeights(v) == nil {
-			continue
-		}
-		if f.widened[v] == nil {
-			f.widened[v] = f.evaluate(p, v.Producer)
-		}
-		if folded := f.widened[v]; folded != nil {
-			inputs[i] = folded[0]
+		if storedWeights(beforeWidening(v)) != nil {
+			inputs[i] = f.folded(p, v)
 		}
 	}
 	if slices.Equal(inputs, n.Inputs) {
 		return nil
 	}
 	return p.Copy(n, n.Attrs, inputs...)
+}
+
+// folded returns the constant that a value is, through however many nodes, or the value itself if
+// there is no room.
+func (f *folder) folded(p *graph.Patch, v *graph.Value) *graph.Value {
+	if v.Const == nil && f.widened[v] == nil {
+		n := *v.Producer
+		n.Inputs = slices.Concat(only(f.folded(p, n.Inputs[0])), n.Inputs[1:])
+		if outputs := f.evaluate(p, &n); outputs != nil {
+			f.widened[v] = outputs[0]
+		}
+	}
+	return cmp.Or(f.widened[v], v)
 }
 
 // gatherCodes makes one operator of a Gather from storedWeights, which widens only what it gathers.
@@ -63,19 +83,20 @@ const wholeColumn = 32
 
 // multiplyByCodes makes MatMulNBits of a MatMul or a Gemm by a matrix of storedWeights in float32.
 // Their scales must be for the tensor, for columns, or for blocks of whole bytes within columns.
+// Weights that were halves before widening are then not rounded to halves.
 func (f *folder) multiplyByCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	m := matrixProductBy(n)
 	if m == nil {
 		return nil
 	}
-	q := storedWeights(m.b)
-	if q == nil || !ops.LowBits.Has(q.codes.Type) || !q.inFloat32() || len(m.b.Shape) != 2 || m.b.Shape.Count().Is(0) {
+	q := storedWeights(beforeWidening(m.b))
+	if q == nil || !ops.LowBits.Has(q.codes.Type) || m.b.Type != tensor.Float32 || len(m.b.Shape) != 2 || m.b.Shape.Count().Is(0) {
 		return nil
 	}
 	down, across := matrixAxes(m.b, m.transB)
 	codes := q.codes.Const
 	depth, columns, bits := codes.Shape[down], codes.Shape[across], codes.Type.Bits()
-	block, scale := (depth+wholeColumn-1)/wholeColumn*wholeColumn, q.scale
+	block, scale := (depth+wholeColumn-1)/wholeColumn*wholeColumn, castTo(p, q.scale, tensor.Float32)
 	switch {
 	case q.perTensor() || q.perAxis(across):
 		scale = p.Add("Expand", nil, column(p, scale, 2), graph.Ints(columns, 1))

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/graphtest"
@@ -25,6 +26,12 @@ func TestFloatsAreMultipliedByCodes(t *testing.T) {
 			return b.Op("MatMul", b.Input(depth), b.With(dq, inBlocks(0, 16), b.Const(randomCodes(b, t, depth, columns)), b.Weights(3, columns)))
 		}
 	}
+	inHalves := func(op graph.Op) func(b *builder) string {
+		return func(b *builder) string {
+			halves := func(x ...float64) *tensor.Tensor { return tensor.Narrow(tensor.Float16, tensor.Shape{len(x)}, x) }
+			return b.Op(op, b.Feed(halves(0.3, -7)), b.Op("com.microsoft."+dq, b.Const(randomCodes(b, tensor.Int4, 2, 2)), b.Const(halves(0.5, 3))))
+		}
+	}
 	rewrites(t, []rewrite{
 		{"int4 in blocks", by(tensor.Int4, inBlocks(0, 16), 3, columns), nBits},
 		{"uint2 in blocks", by(tensor.Uint2, inBlocks(-2, 8), 5, columns), nBits},
@@ -33,11 +40,16 @@ func TestFloatsAreMultipliedByCodes(t *testing.T) {
 		{"int8 per tensor", by(tensor.Int8, nil), nBits},
 		{"int4 without zero points", withoutZeros(tensor.Int4), nBits},
 		{"uint4 without zero points", withoutZeros(tensor.Uint4), nBits},
+		{"int4 through a Transpose", func(b *builder) string {
+			return b.Op("MatMul", b.Input(depth), b.Transpose(stored(b, tensor.Int4, inBlocks(1, 16), []int{columns, depth}, []int{columns, 3}), 1, 0))
+		}, nBits},
+		{"in float16", inHalves("MatMul"), "Cast " + nBits + " Cast"},
 		{"in a Gemm", func(b *builder) string {
 			w := stored(b, tensor.Int4, inBlocks(1, 16), []int{columns, depth}, []int{columns, 3})
 			return b.With("Gemm", attrs{"transB": 1}, b.Input(batch, depth), w, b.Weights(columns))
 		}, nBits + " Add"},
 
+		{"not in a sum of float16, whose weights fold", inHalves("Add"), "Cast Add Cast"},
 		{"not with scales along the depth", by(tensor.Int8, attrs{"axis": 0}, depth), "MatMul"},
 		{"not in blocks across the columns", by(tensor.Int4, inBlocks(1, 16), depth, 2), "MatMul"},
 		{"not in blocks that split a byte", by(tensor.Int4, inBlocks(0, 5), 8, columns), "MatMul"},
