@@ -10,6 +10,7 @@ require (
 	github.com/zeebo/xxh3 v1.2.1
 	golang.org/x/sync v0.22.0
 	golang.org/x/sys v0.50.0
+	gonum.org/v1/gonum v0.17.0
 	google.golang.org/protobuf v1.36.12
 )
 

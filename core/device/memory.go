@@ -63,16 +63,22 @@ func (b *Block) Free() {
 }
 
 // Make returns bytes on the Go heap, for memory whose last user is not known.
-// It first asks the system for as much, and so turns a size that Go would die of into an error.
 func Make(size int) ([]byte, error) {
-	if size >= 32*hugePage {
-		probe, err := Alloc(size)
-		if err != nil {
-			return nil, err
-		}
-		probe.Free()
+	if err := Probe(size); err != nil {
+		return nil, err
 	}
 	return make([]byte, size), nil
+}
+
+// Probe asks the system for as much as is about to be put on the Go heap, and so turns a size that
+// Go would die of into an error.
+func Probe(size int) error {
+	if size < 32*hugePage {
+		return nil
+	}
+	probe, err := Alloc(size)
+	probe.Free()
+	return err
 }
 
 // Align rounds a size up to a multiple of Alignment.

@@ -34,6 +34,18 @@ func elementOr[W tensor.Wide](t *tensor.Tensor, fallback W) W {
 	return element[0]
 }
 
+// sizeOr returns the only element of an integer input as far as it is known, or the fallback if the
+// input is absent.
+func sizeOr(fact *graph.Fact, fallback graph.Dim) graph.Dim {
+	if fact == nil {
+		return fallback
+	}
+	if dims, _ := fact.Dims(); len(dims) == 1 && (fact.Const != nil || fact.Elems != nil) {
+		return dims[0]
+	}
+	return graph.UnknownSize()
+}
+
 // listedSizes returns the elements of an input that lists sizes or counts, or ErrUnranked if not
 // even their number is known. The caller must not change them.
 func listedSizes(name string, fact *graph.Fact) (graph.Shape, error) {

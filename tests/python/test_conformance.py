@@ -31,6 +31,10 @@ REASONS = {
         "node/training_dropout_default_mask",
         "node/training_dropout_mask",
     ],
+    "it expects the rounding error of NumPy's float32 transform, 2e-7 where the result is 0": [
+        "node/dft_inverse",
+        "node/dft_inverse_opset19",
+    ],
     "Plait does not train": [
         "node/adagrad",
         "node/adagrad_multiple",
