@@ -14,20 +14,14 @@ func init() { register(batchNorm, instanceNorm, layerNorm, rmsNorm) }
 
 func readEpsilon(n *Node) float64 { return float64(n.Float("epsilon", 1e-5)) }
 
+// batchNorm only applies given statistics. Package expand writes the nodes of files in terms of it.
 var batchNorm = Op{
-	Name: "BatchNormalization", Since: 6, T: Floats, MaxOutputs: 5,
+	Name: "BatchNormalization", Since: 9, T: Floats,
 	Inputs: []Input{
 		{Name: "X"}, {Name: "scale", Types: Floats}, {Name: "B", Types: Floats},
 		{Name: "mean", Types: Floats}, {Name: "var", Types: Floats},
 	},
 	Build: func(n *Node) Operator {
-		n.Ignore("momentum", "is_test")
-		if n.Bool("training_mode", false) || n.Outputs > 1 { // Only training has further outputs.
-			n.Fail(graph.Unsupportedf("training is not supported: export the model for inference"))
-		}
-		if !n.Bool("spatial", true) {
-			n.Fail(graph.Unsupportedf("spatial = 0 is not supported"))
-		}
 		return Operator{Shape: channelNormShape(1), Run: byFloat(n.T, runChannelNorm[float32], runChannelNorm[float64])(readEpsilon(n))}
 	},
 }

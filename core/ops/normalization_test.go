@@ -15,18 +15,11 @@ func TestChannelNormalizations(t *testing.T) {
 	epsilon := attrs{"epsilon": float32(1)}
 	check(t, []example{
 		{name: "each channel has its statistics", op: batchNorm, attrs: epsilon, in: withStatistics(ramp(2, 2, 2)), want: tensors{f32(shape{2, 2, 2}, -1, 0, 10, 12, 3, 4, 18, 20)}},
-		{
-			name: "attributes of training are ignored", op: batchNorm, version: 6, attrs: epsilon.With("momentum", float32(0.5)).With("is_test", int64(1)).With("spatial", int64(1)),
-			in: withStatistics(ramp(1, 2)), want: tensors{f32(shape{1, 2}, -1, 8)},
-		},
 		{name: "a vector is one channel", op: batchNorm, attrs: epsilon, in: tensors{ramp(3), allOnes(1), allOnes(1), ramp(1), ramp(1)}, want: tensors{f32(shape{3}, 1, 2, 3)}},
 		{name: "parameters may be of another type", op: batchNorm, attrs: epsilon, in: withStatistics(tensor.Of(shape{1, 2}, []float64{0, 1})), want: tensors{tensor.Of(shape{1, 2}, []float64{-1, 8})}},
 		{name: "an empty batch is empty", op: batchNorm, in: withStatistics(ramp(0, 2, 3)), want: tensors{ramp(0, 2, 3)}},
 		{name: "each instance has its own statistics", op: instanceNorm, attrs: attrs{"epsilon": float32(0.75)}, in: tensors{ramp(2, 2, 2), scale, bias}, want: tensors{f32(shape{2, 2, 2}, -1, 1, 7, 13, -1, 1, 7, 13)}},
 
-		{name: "training is refused", op: batchNorm, attrs: attrs{"training_mode": int64(1)}, in: withStatistics(ramp(1, 2)), err: "export the model for inference"},
-		{name: "so are its outputs", op: batchNorm, version: 9, in: withStatistics(ramp(1, 2)), want: make(tensors, 5), err: "training is not supported"},
-		{name: "statistics by element are refused", op: batchNorm, version: 7, attrs: attrs{"spatial": int64(0)}, in: withStatistics(ramp(1, 2)), err: "spatial = 0 is not supported"},
 		{name: "parameters must suit the channels", op: batchNorm, in: tensors{ramp(1, 2), scale, bias, mean, ramp(3)}, err: "the variance has shape [3], expected [2]"},
 		{name: "parameters are vectors", op: instanceNorm, in: tensors{ramp(1, 2, 2), ramp(2, 1), bias}, err: "the scale has shape [2, 1], expected [2]"},
 		{name: "an instance has a spatial axis", op: instanceNorm, in: tensors{ramp(1, 2), scale, bias}, err: "expected rank 3 or more"},

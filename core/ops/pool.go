@@ -10,7 +10,15 @@ import (
 )
 
 func init() {
-	register(maxPool, averagePool, globalPool("GlobalMaxPool", reduceMax), globalPool("GlobalAveragePool", reduceMean))
+	register(
+		maxPool, averagePool, lpPool,
+		globalPool("GlobalMaxPool", func(n *Node) reducer { return reduceMax(n.T) }),
+		globalPool("GlobalAveragePool", func(n *Node) reducer { return reduceMean(n.T) }),
+		globalPool("GlobalLpPool", func(n *Node) reducer {
+			p := readNormOrder(n)
+			return folding(0, p.plus, func(sum float64, _ int) float64 { return p.root(sum) })
+		}),
+	)
 }
 
 var maxPool = Op{
@@ -134,12 +142,65 @@ func runAveragePool[T tensor.Float](w Window, countPadding bool) Run {
 	}
 }
 
+var lpPool = Op{
+	Name: "LpPool", Since: 1, T: Floats, Inputs: []Input{{Name: "X"}},
+	Build: func(n *Node) Operator {
+		n.Require("kernel_shape")
+		window := ReadWindow(n.AttrReader)
+		return Operator{Shape: poolShape(window), Run: byFloat(n.T, runLpPool[float32], runLpPool[float64])(window, readNormOrder(n))}
+	},
+}
+
+// normOrder is the p of an Lp norm.
+type normOrder float64
+
+func readNormOrder(n *Node) (p normOrder) {
+	if n.Version == 1 {
+		p = normOrder(n.Float("p", 2))
+	} else {
+		p = normOrder(n.Int("p", 2))
+	}
+	if !(p > 0) {
+		n.Failf(`attribute "p" is %v, expected more than 0`, p)
+	}
+	return p
+}
+
+func (p normOrder) plus(sum, x float64) float64 {
+	if p == 2 {
+		return sum + x*x
+	}
+	return sum + math.Pow(math.Abs(x), float64(p))
+}
+
+func (p normOrder) root(sum float64) float64 { return math.Pow(sum, 1/float64(p)) }
+
+func runLpPool[T tensor.Float](w Window, p normOrder) Run {
+	return func(c *kernel.Context) error {
+		sizes, y := c.Inputs[0].Shape[2:], tensor.Elements[T](c.Outputs[0])
+		window, area := slide(w.Spans(sizes, w.Kernel)), sizes.Count()
+		window.strips(c, 1, func(plane int, s strip) {
+			x := tensor.Elements[T](c.Inputs[0])[plane*area:][:area]
+			var sums [chunk]float64
+			window.taps(s, func(_, first, end, in int) {
+				for j, step := first, window.step(); j < end; j, in = j+1, in+step {
+					sums[j] = p.plus(sums[j], float64(x[in]))
+				}
+			})
+			for j, sum := range sums[:s.length] {
+				y[s.offset+j] = T(p.root(sum))
+			}
+		})
+		return nil
+	}
+}
+
 // globalPool defines the reduction of all the spatial axes.
-func globalPool(name graph.Op, reducerFor func(tensor.Type) reducer) Op {
+func globalPool(name graph.Op, reducerFor func(*Node) reducer) Op {
 	return Op{
 		Name: name, Since: 1, T: Floats, Inputs: []Input{{Name: "X"}},
 		Build: func(n *Node) Operator {
-			reduce := reducerFor(n.T)
+			reduce := reducerFor(n)
 			return Operator{
 				Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
 					if err := checkSpatial(in[0].Shape); err != nil {

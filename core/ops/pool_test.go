@@ -56,3 +56,17 @@ func TestPoolsKeepSymbolicSizes(t *testing.T) {
 	assert.True(t, infer(t, "MaxPool", ceil, x).SameShape(infer(t, "Conv", attrs{"strides": []int64{2}}, x, symbolic(8, 8, 1))))
 	assert.Equal(t, "[batch, 8, 1]", infer(t, "GlobalAveragePool", nil, x).Shape.String())
 }
+
+func TestLpPools(t *testing.T) {
+	x, pairs := f32(shape{1, 1, 4}, 3, -4, 0, -2), attrs{"kernel_shape": []int64{2}}
+	check(t, []example{
+		{name: "the norm is Euclidean by default", op: "LpPool", attrs: pairs, in: tensors{x}, want: tensors{f32(shape{1, 1, 3}, 5, 4, 2)}},
+		{
+			name: "an odd order takes magnitudes, and an overhang adds nothing", op: "LpPool",
+			attrs: attrs{"kernel_shape": []int64{3}, "strides": []int64{3}, "ceil_mode": int64(1), "p": int64(1)}, in: tensors{x}, want: tensors{f32(shape{1, 1, 2}, 7, 2)},
+		},
+		{name: "GlobalLpPool takes the plane", op: "GlobalLpPool", attrs: attrs{"p": int64(1)}, in: tensors{x}, want: tensors{f32(shape{1, 1, 1}, 9)}},
+		{name: "the order is a float in opset 1", op: "GlobalLpPool", version: 1, attrs: attrs{"p": float32(0.5)}, in: tensors{f32(shape{1, 1, 2}, 1, 4)}, want: tensors{f32(shape{1, 1, 1}, 9)}},
+		{name: "the order is positive", op: "LpPool", attrs: pairs.With("p", int64(0)), in: tensors{x}, err: `"p" is 0`},
+	})
+}

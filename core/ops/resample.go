@@ -36,7 +36,8 @@ func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) err
 
 var interpolators = map[tensor.Type]func(*kernel.Context, resampling, *tensor.Tensor){
 	tensor.Float32: interpolate[float32], tensor.Float64: interpolate[float64],
-	tensor.Int8: interpolate[int8], tensor.Uint8: interpolate[uint8], tensor.Int32: interpolate[int32],
+	tensor.Int8: interpolate[int8], tensor.Int16: interpolate[int16], tensor.Int32: interpolate[int32],
+	tensor.Uint8: interpolate[uint8], tensor.Uint16: interpolate[uint16], tensor.Uint32: interpolate[uint32],
 }
 
 // strips calls body for each strip of the output.

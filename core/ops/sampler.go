@@ -147,13 +147,18 @@ func (s sampler) weigh(weights []float64, x float64, in, reach int, stretch floa
 
 // filter returns the weight of an input at a distance: a triangle, or Keys's cubic.
 func (s sampler) filter(d float64) float64 {
-	switch {
-	case s.mode == "linear":
+	if s.mode == "linear" {
 		return max(0, 1-d)
+	}
+	return cubicWeight(s.cubicA, d)
+}
+
+func cubicWeight(a, d float64) float64 {
+	switch {
 	case d <= 1:
-		return ((s.cubicA+2)*d-(s.cubicA+3))*d*d + 1
+		return ((a+2)*d-(a+3))*d*d + 1
 	case d < 2:
-		return s.cubicA * (((d-5)*d+8)*d - 4)
+		return a * (((d-5)*d+8)*d - 4)
 	}
 	return 0
 }

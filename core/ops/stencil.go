@@ -1,0 +1,103 @@
+package ops
+
+import (
+	"math"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
+)
+
+// share is the weight that one element has in a sample.
+type share struct {
+	at     int
+	weight float64
+}
+
+// withShare adds to the shares along an axis, of which none then repeats one of the last four.
+func withShare(shares []share, at int, weight float64) []share {
+	for i := len(shares) - 1; i >= max(0, len(shares)-4); i-- {
+		if shares[i].at == at {
+			shares[i].weight += weight
+			return shares
+		}
+	}
+	return append(shares, share{at, weight})
+}
+
+// stencils says what samples at scattered points of a plane are made of. It is worked out once, and
+// applied to each channel. No sample has more shares than the plane has elements.
+type stencils struct {
+	shares []share
+	ends   []int // of the shares of each sample
+	along  [4]share
+}
+
+// fullStencils is how many shares are worth applying together, and still lie in the cache.
+const fullStencils = 2048
+
+// sampleAll calls add for each point from first up to end, which adds a sample. From time to time
+// and at the end, it calls apply with the first point that the stencils hold, and empties them.
+func sampleAll(first, end int, add func(s *stencils, point int), apply func(s *stencils, first int)) {
+	s := &stencils{shares: make([]share, 0, min(4*(end-first), fullStencils+64)), ends: make([]int, 0, min(end-first, fullStencils))}
+	for point := first; point < end; point++ {
+		if add(s, point); len(s.shares) >= fullStencils || point == end-1 {
+			apply(s, point+1-len(s.ends))
+			s.shares, s.ends = s.shares[:0], s.ends[:0]
+		}
+	}
+}
+
+// add adds a sample times a weight. For each axis of the plane, along appends to a list the shares
+// of that axis, which must lie within it.
+func (s *stencils) add(plane tensor.Shape, weight float64, along func(shares []share, axis int) []share) {
+	start := len(s.shares)
+	s.shares = append(s.shares, share{0, weight})
+	for axis, size := range plane {
+		inner, count := along(s.along[:0], axis), len(s.shares)-start
+		s.shares = slices.Grow(s.shares, count*len(inner))[:start+count*len(inner)]
+		for i := count - 1; i >= 0 && len(inner) > 0; i-- {
+			outer := s.shares[start+i]
+			for j, part := range inner {
+				s.shares[start+i*len(inner)+j] = share{outer.at*size + part.at, outer.weight * part.weight}
+			}
+		}
+	}
+	s.ends = append(s.ends, len(s.shares))
+}
+
+// applyStencils writes the samples of the plane x to the start of y.
+func applyStencils[T tensor.Float](y, x []T, s *stencils) {
+	start := 0
+	for i, end := range s.ends {
+		var sum float64
+		for _, part := range s.shares[start:end] {
+			sum += part.weight * float64(x[part.at])
+		}
+		y[i], start = T(sum), end
+	}
+}
+
+// linearShares appends the two neighbours of x, as far as they lie within an axis.
+func linearShares(shares []share, x float64, size int) []share {
+	below := math.Floor(x)
+	if below >= 0 && below < float64(size) {
+		shares = append(shares, share{int(below), 1 - (x - below)})
+	}
+	if below >= -1 && below+1 < float64(size) {
+		shares = append(shares, share{int(below) + 1, x - below})
+	}
+	return shares
+}
+
+// inPoints is inBlocks for the points of several planes. No block spans two of them, and none is so
+// short that its channels would be written a few elements at a time.
+func inPoints(c *kernel.Context, planes, points, cost int, body func(plane, first, end int)) {
+	size := max(chunk, blockCost/max(1, cost))
+	blocks := (points + size - 1) / size
+	inBlocks(c, planes*blocks, min(cost, blockCost)*min(size, points), func(first, end int) {
+		for i := first; i < end; i++ {
+			body(i/blocks, i%blocks*size, min(points, (i%blocks+1)*size))
+		}
+	})
+}
