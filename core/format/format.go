@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/format/nchwc"
 	"github.com/plait-runtime/plait/core/format/onnx"
 	"github.com/plait-runtime/plait/core/format/ort"
 	"github.com/plait-runtime/plait/core/graph"
@@ -22,7 +23,14 @@ type Files func(location string) ([]byte, error)
 // and in what files returned; nothing else in it does. Errors read well after the file's name.
 func Read(data []byte, files Files) (*graph.Model, error) {
 	// A slice expression may reach as far as the capacity.
-	data = slices.Clip(data)
+	model, err := read(slices.Clip(data), files)
+	if err == nil {
+		nchwc.Resolve(model.Main)
+	}
+	return model, err
+}
+
+func read(data []byte, files Files) (*graph.Model, error) {
 	switch {
 	// ONNX goes first: its producer's name begins where a flatbuffer has its identifier.
 	case onnx.Recognize(data):
