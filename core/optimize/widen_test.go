@@ -130,6 +130,9 @@ func TestNarrowValuesAreRight(t *testing.T) {
 		}, typed(tensor.Uint2, 2, 3, 2, 1, 2)},
 		"a packed float": {func(b *builder) string { return b.Op("Pad", b.Const(typed(tensor.Float4E2M1, -6, 0.5)), b.Ints(1, 0)) },
 			typed(tensor.Float4E2M1, 0, -6, 0.5)},
+		"an interpolation": {func(b *builder) string {
+			return b.With("Resize", attrs{"mode": "linear"}, b.Feed(halves(0, 4)), "", "", b.Ints(4))
+		}, halves(0, 1, 3, 4)},
 		"a Range": {func(b *builder) string {
 			return b.Op("Range", b.Const(halves(2047)), b.Feed(halves(2052)), b.Const(halves(1)))
 		}, halves(2047, 2048, 2048, 2050, 2052)},
