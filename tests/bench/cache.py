@@ -14,8 +14,11 @@ _HERE = Path(__file__).parent
 
 
 def model_file(model: str, suffix: str) -> Path:
-    """Returns the path of "resnet50" or "minilm" in one of FORMATS, making the file if need be."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plait"
+    """Returns the path of a model in one of FORMATS, making the file if need be.
+
+    The models are "minilm", "minilm-int8", and those that export.py has a recipe for.
+    """
+    cache = _folder()
     path = cache / f"{model}.{suffix}"
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
@@ -26,19 +29,28 @@ def model_file(model: str, suffix: str) -> Path:
             if suffix == "ort":
                 _convert(model_file(model, "onnx"), made.parent)
             else:
-                _SOURCES[model](made)
+                _SOURCES.get(model, _export)(made)
             made.replace(path)
     return path
 
 
-def _export_resnet50(target: Path) -> None:
-    # The environment takes gigabytes and serves once, so it goes with the scratch folder.
-    environment = target.parent / "environment"
+def _folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plait"
+
+
+def _in_environment(*arguments: str | Path) -> None:
+    environment = _folder() / "environment"
     python = environment / "bin" / "python"
-    _call(sys.executable, "-m", "venv", environment)
+    if not (environment / "bin" / "pip").exists():
+        _call(sys.executable, "-m", "venv", environment)
+    # This finishes an interrupted installation, follows changed pins, and otherwise does nothing.
     _call(python, "-m", "pip", "install", "--quiet", "-r", _HERE / "export-requirements.txt")
     # Isolated, so that no module of the tests hides one of PyTorch's imports.
-    _call(python, "-I", _HERE / "export_resnet50.py", target)
+    _call(python, "-I", *arguments)
+
+
+def _export(target: Path) -> None:
+    _in_environment(_HERE / "export.py", target.stem, target)
 
 
 def _fetch_minilm(target: Path) -> None:
@@ -48,6 +60,13 @@ def _fetch_minilm(target: Path) -> None:
         hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", local_dir=target.parent),
         target,
     )
+
+
+def _quantize_minilm(target: Path) -> None:
+    script = "import sys, onnxruntime.quantization as q; q.quantize_dynamic(*sys.argv[1:])"
+    # The quantizer writes files beside its input.
+    source = shutil.copy(model_file("minilm", "onnx"), target.parent)
+    _in_environment("-c", script, source, target)
 
 
 def _convert(source: Path, folder: Path) -> None:
@@ -61,6 +80,6 @@ def _call(*command: str | Path) -> None:
 
 
 _SOURCES: dict[str, Callable[[Path], None]] = {
-    "resnet50": _export_resnet50,
     "minilm": _fetch_minilm,
+    "minilm-int8": _quantize_minilm,
 }

@@ -13,10 +13,14 @@ TOLERANCE = 1e-4
 """The largest `difference` between results that count as the same."""
 
 
-def images(batch: int) -> Feeds:
-    """Returns ResNet-50's input: noise with the mean and spread of normalized photos."""
-    random = np.random.default_rng(batch)
-    return {"image": random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
+def noise(*shape: int) -> NDArray[np.float32]:
+    """Returns the same normal noise for the same shape."""
+    return np.random.default_rng(shape[0]).standard_normal(shape, dtype=np.float32)
+
+
+def images(batch: int, height: int = 224, width: int = 224) -> Feeds:
+    """Returns a vision model's input: noise with the mean and spread of normalized photos."""
+    return {"image": noise(batch, 3, height, width)}
 
 
 def sentences(*lengths: int) -> Feeds:
