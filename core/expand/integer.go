@@ -1,8 +1,6 @@
 package expand
 
 import (
-	"slices"
-
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -18,7 +16,6 @@ func init() {
 		Op{Name: "com.microsoft.QGemm", Required: 2, Optional: 7, Expand: qGemm},
 		Op{Name: "com.microsoft.MatMulIntegerToFloat", Required: 4, Optional: 3, Expand: matMulIntegerToFloat},
 		Op{Name: "com.microsoft.DynamicQuantizeMatMul", Required: 3, Optional: 2, Expand: dynamicQuantizeMatMul},
-		Op{Name: "com.microsoft.DynamicQuantizeLSTM", Required: 3, Optional: 9, Expand: dynamicQuantizeLSTM},
 	)
 }
 
@@ -120,24 +117,4 @@ func matMulIntegerToFloat(n *Node) []*graph.Value {
 func dynamicQuantizeMatMul(n *Node) []*graph.Value {
 	a := n.AddMany("DynamicQuantizeLinear", nil, 3, n.Inputs[0])
 	return only(n.Add("com.microsoft.MatMulIntegerToFloat", nil, a[0], n.Inputs[1], a[1], n.Inputs[2], a[2], n.Input(3), n.Input(4)))
-}
-
-// dynamicQuantizeLSTM is an LSTM on the weights that the codes stand for. The input and the state
-// stay as they are, where ONNX Runtime rounds them to 8 bits at each step.
-func dynamicQuantizeLSTM(n *Node) []*graph.Value {
-	const firstScale = 8
-	if len(n.Inputs) != firstScale+4 || slices.Contains(n.Inputs[firstScale:], nil) {
-		n.Failf("it must have a scale and a zero point for W and for R")
-		return nil
-	}
-	inputs := slices.Clone(n.Inputs[:firstScale])
-	for i := range 2 {
-		// Each direction has one scale and zero point, or one for each of its columns.
-		parameter := func(j int) *graph.Value {
-			return n.Add("Reshape", nil, inFloat32(n.patch, n.Inputs[firstScale+2*i+j]), graph.Ints(0, -1, 1))
-		}
-		codes := inFloat32(n.patch, n.Transpose(inputs[1+i], tensor.Perm{0, 2, 1}))
-		inputs[1+i] = n.Add("Mul", nil, n.Add("Sub", nil, codes, parameter(1)), parameter(0))
-	}
-	return n.AddMany("LSTM", n.PassOn(), min(n.Outputs, 3), inputs...)
 }

@@ -39,15 +39,9 @@ func TestQuantizedProducts(t *testing.T) {
 			want: tensors{f32(shape{2, 2}, 4.5, 12, 8.5, 24)}},
 		{name: "DynamicQuantizeMatMul rounds its input", op: "com.microsoft.DynamicQuantizeMatMul", in: tensors{f32(shape{1, 2}, 255, 1.25), b, half, nil, each},
 			want: tensors{f32(shape{1, 2}, 130, 259)}},
-		{name: "DynamicQuantizeLSTM has a scale for each gate", op: "com.microsoft.DynamicQuantizeLSTM",
-			attrs: attrs{"hidden_size": 1, "activations": []string{"Relu", "Relu", "Relu"}},
-			in: tensors{f32(shape{1, 1, 1}, 1), u8s(shape{1, 1, 4}, 2, 3, 1, 3), u8s(shape{1, 1, 4}, 7, 7, 7, 9), nil, nil, f32(shape{1, 1, 1}, 1), nil, nil,
-				f32(shape{1, 4}, 1, 2, 3, 4), u8s(shape{1, 4}, 0, 1, 1, 2), f32(shape{1}, 0.5), u8s(shape{1}, 7)},
-			want: tensors{f32(shape{1, 1, 1, 1}, 40), f32(shape{1, 1, 1}, 40), f32(shape{1, 1, 1}, 10)}},
 
 		{name: "QLinearConv with a matrix of scales", op: "QLinearConv", in: tensors{x, half, aZero, w, f32(shape{1, 3}, 1, 2, 3), bZero, half, bZero}, err: "an element for each channel"},
 		{name: "QGemm of a batch", op: "com.microsoft.QGemm", in: tensors{x, unit, aZero, b, unit, bZero}, err: "expected a matrix"},
 		{name: "QGemm without B", op: "com.microsoft.QGemm", in: tensors{a, unit}, err: "is missing"},
-		{name: "DynamicQuantizeLSTM without scales", op: "com.microsoft.DynamicQuantizeLSTM", in: tensors{unit, a, a}, err: "a scale and a zero point"},
 	})
 }

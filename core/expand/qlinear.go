@@ -12,8 +12,8 @@ import (
 // operator between DequantizeLinear and QuantizeLinear.
 func init() {
 	register(
-		Op{Name: "com.microsoft.QuantizeLinear", Required: 2, Optional: 1, Expand: sameAs("QuantizeLinear")},
-		Op{Name: "com.microsoft.DequantizeLinear", Required: 2, Optional: 1, Expand: sameAs("DequantizeLinear")},
+		Op{Name: "com.microsoft.QuantizeLinear", Required: 2, Optional: 1, Expand: aliasOf("QuantizeLinear")},
+		Op{Name: "com.microsoft.DequantizeLinear", Required: 2, Optional: 1, Expand: aliasOf("DequantizeLinear")},
 		Op{Name: "com.microsoft.QLinearAdd", Required: 2, Optional: 6, Expand: qLinear("Add", 2)},
 		Op{Name: "com.microsoft.QLinearMul", Required: 2, Optional: 6, Expand: qLinear("Mul", 2)},
 		Op{Name: "com.microsoft.QLinearSigmoid", Required: 2, Optional: 3, Expand: qLinear("Sigmoid", 1)},
@@ -24,13 +24,8 @@ func init() {
 		Op{Name: "com.microsoft.QLinearSoftmax", Required: 2, Optional: 3, Expand: qLinearSoftmax},
 		Op{Name: "com.microsoft.QLinearWhere", Required: 9, Expand: qLinearWhere},
 		Op{Name: "com.microsoft.QLinearConcat", Required: 5, Optional: ops.Many, Expand: qLinearConcat},
-		Op{Name: "com.microsoft.NhwcMaxPool", Required: 1, Expand: channelsLast(sameAs("MaxPool"))},
+		Op{Name: "com.microsoft.NhwcMaxPool", Required: 1, Expand: channelsLast(aliasOf("MaxPool"))},
 	)
-}
-
-// sameAs is the expansion of another name for an operator of one output.
-func sameAs(op graph.Op) func(n *Node) []*graph.Value {
-	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
 }
 
 // channelsLast wraps an expansion for a node whose first input and only output have their channels last.

@@ -41,7 +41,7 @@ func (g Granularity) parameterShape(x graph.Shape) (graph.Shape, error) {
 
 // check fails unless a scale, and a zero point if there is one, suit a tensor of shape x.
 func (g Granularity) check(x graph.Shape, scale, zero *graph.Fact) error {
-	if zero != nil && zero.Shape.Differs(scale.Shape) && !(mayBeSingle(zero.Shape) && mayBeSingle(scale.Shape)) {
+	if zero != nil && zero.Shape.Differs(scale.Shape) && (!mayBeSingle(zero.Shape) || !mayBeSingle(scale.Shape)) {
 		return fmt.Errorf("the zero point has shape %v, expected %v like the scale", zero.Shape, scale.Shape)
 	}
 	if mayBeSingle(scale.Shape) {

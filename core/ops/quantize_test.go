@@ -10,11 +10,9 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-func u8s(s shape, elements ...uint8) *tensor.Tensor { return tensor.Of(s, elements) }
-func i8s(s shape, elements ...int8) *tensor.Tensor  { return tensor.Of(s, elements) }
-func i32s(s shape, elements ...int32) *tensor.Tensor {
-	return tensor.Of(s, elements)
-}
+func u8s(s shape, elements ...uint8) *tensor.Tensor  { return tensor.Of(s, elements) }
+func i8s(s shape, elements ...int8) *tensor.Tensor   { return tensor.Of(s, elements) }
+func i32s(s shape, elements ...int32) *tensor.Tensor { return tensor.Of(s, elements) }
 
 func codesOf(t tensor.Type, s shape, elements ...float64) *tensor.Tensor {
 	return tensor.Narrow(t, s, elements)

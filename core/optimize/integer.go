@@ -24,7 +24,8 @@ func matrixProductBy(n *graph.Node) *matrixProduct {
 	}
 	r := n.Attrs.Reader()
 	m := &matrixProduct{n.Inputs[0], n.Inputs[1], n.Input(2), r.Bool("transA", false), r.Bool("transB", false), r.Float("alpha", 1), r.Float("beta", 1)}
-	if n.Op == "Gemm" && (!m.a.Ranked || m.c != nil && !(m.c.Ranked && m.c.Shape.Within(n.Outputs[0].Shape))) || len(m.b.Shape) < 2 {
+	fits := n.Op == "MatMul" || m.a.Ranked && (m.c == nil || m.c.Ranked && m.c.Shape.Within(n.Outputs[0].Shape))
+	if !fits || len(m.b.Shape) < 2 {
 		return nil
 	}
 	if m.beta == 0 {
