@@ -16,11 +16,34 @@ import (
 
 // Model is what a file holds.
 type Model struct {
-	Format   string // "onnx" or "ort"
+	Format   string // as the extension of its files, without the dot
 	Producer string
-	Main     *Def
+	Main     *Def // what a run runs, unless it names one of the Entries
+	Entries  []Entry
 	// Functions holds the operators that the file itself defines.
 	Functions map[FunctionName]*Function
+}
+
+// Entry is a named way to run a model, which LiteRT calls a signature.
+type Entry struct {
+	Name string
+	Def  *Def // which may be Main, or that of another entry
+	// Inputs and Outputs are ports of Def, in the entry's own order.
+	Inputs, Outputs []Alias
+}
+
+// Alias is the name that an entry gives to a port.
+type Alias struct{ Name, Port string }
+
+// Defs returns Main, and then each other graph of an entry once.
+func (m *Model) Defs() []*Def {
+	defs, seen := []*Def{m.Main}, map[*Def]bool{m.Main: true}
+	for _, entry := range m.Entries {
+		if !seen[entry.Def] {
+			defs, seen[entry.Def] = append(defs, entry.Def), true
+		}
+	}
+	return defs
 }
 
 // Def is a graph as a file defines it. Its nodes may stand in any order.
@@ -31,6 +54,15 @@ type Def struct {
 	// A tensor of a type that is not Supported has no data.
 	Constants map[string]*tensor.Tensor
 	Nodes     []NodeDef
+	// Variables holds the state that the graph reads or writes. Only the Defs of a Model have any.
+	Variables []Variable
+}
+
+// Variable is a value that lasts from one run to the next. Callers see neither of its ends as a port.
+// Those of a model's graphs that have the same Input are one variable.
+type Variable struct {
+	Input  string // one of the graph's Inputs, whose default is the initial value
+	Output string // the value that is the next run's Input, and is not among the graph's Outputs
 }
 
 // NodeDef is a node as a file defines it. An empty name stands for an absent input or output.
@@ -64,6 +96,16 @@ type Port struct {
 	Type   tensor.Type // 0 if undeclared
 	Ranked bool        // whether Axes is declared
 	Axes   []Axis
+	// Quantization is nil unless the file states one. It is for callers: the graph has its own copy.
+	Quantization *Quantization
+}
+
+// Quantization says that each integer of a tensor stands for (integer − zero point) × scale.
+type Quantization struct {
+	// There are as many Scales as ZeroPoints: one, or one for each place along Axis.
+	Scales     []float32
+	ZeroPoints []int64
+	Axis       int
 }
 
 // Fact returns what the declaration promises. Axes of the same name are equal only if tied.

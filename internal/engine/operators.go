@@ -13,7 +13,7 @@ import (
 // checkOperators lists all the operators that Plait lacks, of a model and the functions that it calls.
 func checkOperators(name string, scope optimize.Scope) error {
 	nodes, called := map[graph.Op]int{}, map[*graph.Function]bool{}
-	for queue := []*graph.Def{scope.Model.Main}; len(queue) > 0; queue = queue[1:] {
+	for queue := scope.Model.Defs(); len(queue) > 0; queue = queue[1:] {
 		for n := range queue[0].AllNodes() {
 			switch f := scope.Callee(n); {
 			case f != nil && !called[f]:
