@@ -67,7 +67,7 @@ func runGridSample[T, G tensor.Float](g *gridSampler) Run {
 					if g.aligned {
 						return g.shares(shares, float64((at+1)/2*G(size-1)), size)
 					}
-					return g.shares(shares, float64((G((at+1)*G(size))-1)/2), size)
+					return g.shares(shares, float64(((at+1)*G(size)-1)/2), size)
 				})
 			}, func(s *stencils, first int) {
 				for channel := item * channels; channel < (item+1)*channels; channel++ {

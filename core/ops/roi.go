@@ -108,7 +108,7 @@ type roiBin struct {
 
 // sampleBins places the samples in the type of the region, since rounding decides how many there are.
 func sampleBins[T tensor.Float](bins []roiBin, r roiAttrs, from, to T, size int) {
-	from, to = T(from*T(r.scale)), T(to*T(r.scale))
+	from, to = T(from*T(r.scale)), T(to*T(r.scale)) //nolint:unconvert // It rounds, where a fused multiply-add would not.
 	extent := max(to-from, 1)
 	if r.halfPixel {
 		from, to = from-0.5, to-0.5
@@ -120,7 +120,7 @@ func sampleBins[T tensor.Float](bins []roiBin, r roiAttrs, from, to T, size int)
 		count = math.Ceil(float64(pitch))
 	}
 	for i := range bins {
-		start, bin := from+T(T(i)*pitch), roiBin{shares: bins[i].shares[:0]}
+		start, bin := from+T(i)*pitch, roiBin{shares: bins[i].shares[:0]}
 		first, end := 0.0, count
 		if r.ratio <= 0 && count > 1 { // However large the region, few samples are near the input.
 			step := float64(pitch) / count
