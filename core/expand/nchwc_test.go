@@ -144,11 +144,9 @@ func TestBlockedModelsGiveThePlainResult(t *testing.T) {
 	}
 }
 
-func TestBlocksThatNothingTellsAreRefused(t *testing.T) {
-	for _, block := range []int{8, 16} {
-		b := convert(block, false, aligned)
-		assert.ErrorContains(t, b.Scope().Check(b.Link(t)), "blocks of 8 or 16")
-	}
+func TestBlocksThatNothingTellsAreThoseOfThisProcessor(t *testing.T) {
+	plain, blocked := convert(1, false, aligned), convert(nchwc.LocalBlock(), false, aligned)
+	graphtest.RequireClose(t, graphtest.Interpret(t, plain.Graph(t), plain.Feeds), graphtest.Interpret(t, blocked.Graph(t), blocked.Feeds), 1e-6)
 }
 
 func TestBlocksLeaveNoWorkForTheRun(t *testing.T) {

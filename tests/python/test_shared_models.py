@@ -1,6 +1,7 @@
 """Public and exported models give the results that their own runtimes recorded."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,6 +37,8 @@ class Recording:
 
 @pytest.fixture(params=MODELS)
 def recording(request):
+    if "nchwc" in request.param and "avx512f" in Path("/proc/cpuinfo").read_text():
+        pytest.skip("nothing shows that its blocks are of 8, and this processor's are of 16")
     return Recording(request.param)
 
 

@@ -5,8 +5,11 @@
 package nchwc
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -57,7 +60,16 @@ func (e *evidence) block() int {
 	case slices.ContainsFunc(e.weights, paddedTo16):
 		return 16
 	}
-	return blockByMagnitudes(e.weights)
+	return cmp.Or(blockByMagnitudes(e.weights), LocalBlock())
+}
+
+// LocalBlock returns the size that ONNX Runtime has on this processor, and takes any file to have.
+// So where a file shows none, this size gives the results that its user has had.
+func LocalBlock() int {
+	if cpu.X86.HasAVX512F {
+		return 16
+	}
+	return 8
 }
 
 func (e *evidence) gather(def *graph.Def) {
