@@ -9,7 +9,6 @@ package cpu
 
 import (
 	"slices"
-	"time"
 
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
@@ -51,20 +50,6 @@ func (t *tuned) Lower(g *graph.Graph) error {
 	}
 	// These take only what the products have left, and products that are complete.
 	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted)
-}
-
-// A core of the last ten years does about this much in a nanosecond, on the tuned kernels.
-const (
-	productsPerNanosecond = 32
-	bytesPerNanosecond    = 16
-)
-
-func (*tuned) Cost(n *graph.Node) time.Duration {
-	op, ok := portableOps[n.Op]
-	if !ok {
-		op = n.Op
-	}
-	return backend.Estimate(n, op).Time(productsPerNanosecond, bytesPerNanosecond)
 }
 
 // site is a node that is being given a kernel.

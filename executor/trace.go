@@ -32,7 +32,7 @@ type span struct {
 	node            *plan.Node // nil for a whole run
 	track           string
 	start, end      time.Time
-	inputs, outputs []string
+	inputs, outputs []tensor.Tensor // without data; of no type where absent
 	mode            string
 
 	events [2]device.Event // that tell start and end, on a stream
@@ -110,20 +110,20 @@ func (t *tracer) control(n *plan.Node, c *kernel.Context, start time.Time) {
 }
 
 func (t *tracer) add(s span, c *kernel.Context) {
-	s.inputs, s.outputs = describe(c.Inputs), describe(c.Outputs)
+	s.inputs, s.outputs = forms(c.Inputs), forms(c.Outputs)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.spans = append(t.spans, s)
 }
 
-func describe(tensors []*tensor.Tensor) []string {
-	described := make([]string, len(tensors))
+func forms(tensors []*tensor.Tensor) []tensor.Tensor {
+	kept := make([]tensor.Tensor, len(tensors))
 	for i, t := range tensors {
 		if t != nil {
-			described[i] = fmt.Sprint(t.Type, t.Shape)
+			kept[i] = tensor.Tensor{Type: t.Type, Shape: slices.Clone(t.Shape)}
 		}
 	}
-	return described
+	return kept
 }
 
 // end adds the run's spans to the trace. The run's work is done, so its events are about to be.
@@ -150,4 +150,25 @@ func (t *tracer) end(parallel bool) {
 	if t.callers[t.caller] = false; !t.ended {
 		t.Trace.spans = append(t.Trace.spans, t.spans...)
 	}
+}
+
+// Launch is one time that a kernel ran.
+type Launch struct {
+	Node            *plan.Node
+	Time            time.Duration
+	Inputs, Outputs []tensor.Tensor // without data; of no type where absent
+}
+
+// Take returns the launches of the runs that have ended, and how many spans found no room. It leaves
+// room for as many again.
+func (t *Trace) Take() (launches []Launch, dropped int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.spans {
+		if s.node != nil && s.node.Control == nil {
+			launches = append(launches, Launch{s.node, s.end.Sub(s.start), s.inputs, s.outputs})
+		}
+	}
+	dropped, t.dropped, t.kept, t.spans = t.dropped, 0, t.kept-len(t.spans), nil
+	return launches, dropped
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // traceEvent is an entry of the Trace Event format, whose times are microseconds.
@@ -70,7 +72,17 @@ func (s *span) event(origin time.Time, track int) traceEvent {
 	}
 	if n := s.node; n != nil {
 		e.Name, e.Category = cmp.Or(n.Origin.Name, string(n.Origin.Op)), "Node"
-		e.Args = map[string]any{"op_name": n.Origin.Op, "kernel": fmt.Sprint(n.Op, " ", n.Name), "inputs": s.inputs, "outputs": s.outputs}
+		e.Args = map[string]any{"op_name": n.Origin.Op, "kernel": fmt.Sprint(n.Op, " ", n.Name), "inputs": describe(s.inputs), "outputs": describe(s.outputs)}
 	}
 	return e
+}
+
+func describe(tensors []tensor.Tensor) []string {
+	described := make([]string, len(tensors))
+	for i, t := range tensors {
+		if t.Type != 0 {
+			described[i] = fmt.Sprint(t.Type, t.Shape)
+		}
+	}
+	return described
 }

@@ -20,6 +20,8 @@ type Backend interface {
 	// Supports reports whether it can run a portable node. The host's back end can run any, and
 	// every back end is given the views of its values.
 	Supports(n *graph.Node) bool
+	// Load estimates the work of a node, before or after lowering. It is exact where all sizes are numbers.
+	Load(n *graph.Node) Load
 	// Cost estimates how long a node takes, before or after lowering.
 	Cost(n *graph.Node) time.Duration
 	// Transfer estimates how long it takes to copy so many bytes between the host and the device.
@@ -41,8 +43,11 @@ func (Portable) Device() device.Device { return nil }
 // Supports accepts every node.
 func (Portable) Supports(*graph.Node) bool { return true }
 
+// Load is that of the node's own operator.
+func (Portable) Load(n *graph.Node) Load { return Estimate(n, n.Op) }
+
 // Cost is that of plain Go.
-func (Portable) Cost(n *graph.Node) time.Duration { return Estimate(n, n.Op).Time(2, 4) }
+func (p Portable) Cost(n *graph.Node) time.Duration { return p.Load(n).Time(2, 4) }
 
 // Transfer takes no time.
 func (Portable) Transfer(float64) time.Duration { return 0 }

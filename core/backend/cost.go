@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"math"
 	"time"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -45,13 +46,54 @@ func Estimate(n *graph.Node, like graph.Op) Load {
 			load.Bytes += Bytes(v)
 		}
 	}
-	switch left, right := n.Input(0), n.Input(1); {
-	case like == "Conv" && len(right.Shape) > 1:
-		load.Products = count(n.Outputs[0]) * product(right.Shape[1:])
-	case (like == "MatMul" || like == "Gemm") && len(left.Shape) > 0:
-		load.Products = count(n.Outputs[0]) * product(left.Shape[len(left.Shape)-1:])
-	}
+	load.Products = products(n, like)
 	return load
+}
+
+// products counts by the operator's definition, however few a kernel gets by with, as Winograd's does.
+func products(n *graph.Node, like graph.Op) float64 {
+	left, right, out := n.Input(0), n.Input(1), n.Outputs[0]
+	switch like {
+	case "Conv", "ConvInteger":
+		return count(out) * inner(right)
+	case "ConvTranspose":
+		return count(left) * inner(right)
+	case "Gemm":
+		if n.Attrs.Reader().Bool("transA", false) {
+			return count(out) * size(left, 0)
+		}
+		fallthrough
+	case "MatMul", "MatMulInteger", ops.MatMulNBits:
+		return count(out) * size(left, len(left.Shape)-1)
+	case "RNN", "GRU", "LSTM":
+		return size(left, 0) * size(left, 1) * (count(right) + count(n.Input(2)))
+	case ops.OpAttention:
+		return size(out, 0) * size(out, 1) * scores(n) * (size(left, 3) + size(out, 3))
+	case ops.OpLinearAttention:
+		keyed := count(right) // The delta rule reads the state by each key, before it adds to it.
+		if n.Input(5) != nil {
+			keyed *= 2
+		}
+		return (count(left) + keyed) * size(out, 3)
+	}
+	return 0
+}
+
+// scores returns how many one head of attention computes. The last causal query is taken to see the last key.
+func scores(n *graph.Node) float64 {
+	queries, keys := size(n.Outputs[0], 2), size(n.Inputs[ops.AttentionK], 2)
+	if n.Input(ops.AttentionOffset) == nil {
+		return queries * keys
+	}
+	window := math.Inf(1)
+	if most := ops.ReadAttention(n.Attrs.Reader()).Window; most > 0 {
+		window = float64(most)
+	}
+	square := func(keys float64) float64 { // of as many queries as keys
+		seen := min(keys, window)
+		return seen*keys - seen*(seen-1)/2
+	}
+	return square(keys) - square(max(keys-queries, 0))
 }
 
 // Bytes estimates the size of a value.
@@ -61,10 +103,21 @@ func count(v *graph.Value) float64 {
 	if !v.Ranked {
 		return nominalCount
 	}
-	return product(v.Shape)
+	return Count(v.Shape)
 }
 
-func product(shape graph.Shape) float64 {
+// inner returns the count of each slice along the first axis.
+func inner(v *graph.Value) float64 { return Count(v.Shape[min(1, len(v.Shape)):]) }
+
+func size(v *graph.Value, axis int) float64 {
+	if axis < 0 || axis >= len(v.Shape) {
+		return nominalSize
+	}
+	return Count(v.Shape[axis : axis+1])
+}
+
+// Count estimates the number of elements in a shape.
+func Count(shape graph.Shape) float64 {
 	result := 1.0
 	for _, dim := range shape {
 		size, known := dim.Value()

@@ -98,7 +98,7 @@ var controlKernel = &kernel.Kernel{Name: "executor", Traits: kernel.Traits{Alloc
 
 // newNode returns a node that has all but its slots.
 func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
-	node := &Node{Op: n.Op, Origin: n.Origin, Control: n.Control, Cost: opaqueTime}
+	node := &Node{Op: n.Op, Attrs: n.Attrs, Origin: n.Origin, Control: n.Control, Cost: opaqueTime}
 	switch op, place := b.options.Ops[n.Op], b.places.of[n]; {
 	case n.Control != nil:
 		node.Kernel, node.Class = controlKernel, FromResult

@@ -92,6 +92,7 @@ type Node struct {
 	*kernel.Kernel
 	Action  Action // Launch, Alias, Copy, If, Loop or Call
 	Op      graph.Op
+	Attrs   graph.Attrs // for its back end to tell its Load; the data of their tensors may be gone
 	Origin  graph.Origin
 	Inputs  []int
 	Outputs []int

@@ -103,13 +103,7 @@ func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
 
 // build takes the model from its definition to an executor, and says what is known of the outputs.
 func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, err error) {
-	facts := make([]graph.Fact, len(v.inputs))
-	for i, position := range v.inputs {
-		// The ties that a run checks are those among the inputs that have no default.
-		port := s.ports.inputs[position]
-		facts[i] = port.Fact(!v.untied && s.model.Main.Constants[port.Name] == nil)
-	}
-	err = s.optimized(&v, facts, func(g *graph.Graph) error {
+	err = s.optimized(&v, s.declared(&v), func(g *graph.Graph) error {
 		for i, output := range g.Outputs {
 			if output.Type != 0 && !output.Type.Supported() {
 				return graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
@@ -127,13 +121,19 @@ func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, 
 	return e, results, err
 }
 
-// optimized gives the optimized graph of a variant to a function, which must keep none of its data.
-func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Graph) error) error {
-	defer s.source.files.EvictAll()
-	var folded device.Region
-	defer folded.Free()
+// declared returns what a variant's plan may take for granted of its inputs.
+func (s *Session) declared(v *variant) []graph.Fact {
+	facts := make([]graph.Fact, len(v.inputs))
+	for i, position := range v.inputs {
+		// The ties that a run checks are those among the inputs that have no default.
+		port := s.ports.inputs[position]
+		facts[i] = port.Fact(!v.untied && s.model.Main.Constants[port.Name] == nil)
+	}
+	return facts
+}
 
-	def := *s.model.Main
+// link returns the graph of a variant, from the main definition or a copy of it.
+func (s *Session) link(def graph.Def, v *variant, facts []graph.Fact) (*graph.Graph, error) {
 	def.Outputs = nil
 	for _, name := range v.outputs {
 		def.Outputs = append(def.Outputs, graph.Port{Name: name})
@@ -142,7 +142,16 @@ func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Gr
 	for _, position := range v.inputs {
 		names = append(names, s.ports.inputs[position].Name)
 	}
-	g, err := graph.Link(&def, names, facts)
+	return graph.Link(&def, names, facts)
+}
+
+// optimized gives the optimized graph of a variant to a function, which must keep none of its data.
+func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Graph) error) error {
+	defer s.source.files.EvictAll()
+	var folded device.Region
+	defer folded.Free()
+
+	g, err := s.link(*s.model.Main, v, facts)
 	if err != nil {
 		return err
 	}

@@ -26,11 +26,7 @@ func (s *Session) Run(ctx context.Context, r *Request) (outputs []tensor.Tensor,
 			outputs, err = r.State.run(ctx, s, r)
 			return err
 		}
-		inputs, err := s.ports.placeInputs(r, &s.ports.signature)
-		if err != nil {
-			return withCode(err, InvalidArgument)
-		}
-		c, err := s.newCall(r, &s.ports.signature, inputs)
+		c, err := s.statelessCall(r)
 		if err != nil {
 			return err
 		}
@@ -48,6 +44,14 @@ func (s *Session) Run(ctx context.Context, r *Request) (outputs []tensor.Tensor,
 
 func onGoHeap(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) {
 	return device.Make(size)
+}
+
+func (s *Session) statelessCall(r *Request) (call, error) {
+	inputs, err := s.ports.placeInputs(r, &s.ports.signature)
+	if err != nil {
+		return call{}, withCode(err, InvalidArgument)
+	}
+	return s.newCall(r, &s.ports.signature, inputs)
 }
 
 // newCall completes a request, given the tensor for each of the model's inputs that is fed.
