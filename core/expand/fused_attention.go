@@ -85,8 +85,8 @@ func multiHeadAttention(n *Node) []*graph.Value {
 }
 
 // widthOf returns the elements that a token has in all its heads.
-func widthOf(n *Node, x *graph.Value, inHeads bool) *graph.Value {
-	if inHeads {
+func widthOf(n *Node, x *graph.Value, split bool) *graph.Value {
+	if split {
 		return n.Add("Mul", nil, n.Size(x, 1), n.Size(x, 3))
 	}
 	return n.Size(x, 2)
@@ -177,12 +177,15 @@ func (a *attention) takePadding(n *Node, mask, bias *graph.Value, c cache) {
 func (a *attention) unpadded(n *Node, mask *graph.Value, c cache) *graph.Value {
 	switch len(mask.Shape) {
 	case 1: // Where each of the batch ends and, if that makes up the list, where each starts.
-		batch := n.Size(a.q, 0)
+		batch, keys := n.Size(a.q, 0), places(n, a.k, 2)
+		beforeEnd := n.Add("Less", nil, keys, forEachOfBatch(n, n.Reshape(n.Slice(mask, 0, graph.Ints(0), batch), batch)))
+		if a.q.Ranked && mask.Shape.Equal(a.q.Shape[:1]) {
+			return beforeEnd
+		}
 		both := n.Add("Add", nil, batch, batch)
 		hasStarts := n.Cast(n.Add("Equal", nil, n.Size(mask, 0), both), tensor.Int64)
 		starts := n.Add("Mul", nil, n.Slice(n.List(mask, mask), 0, batch, both), hasStarts)
-		ends, keys := n.Reshape(n.Slice(mask, 0, graph.Ints(0), batch), batch), places(n, a.k, 2)
-		return n.Add("And", nil, n.Add("Less", nil, keys, forEachOfBatch(n, ends)), n.Add("GreaterOrEqual", nil, keys, forEachOfBatch(n, starts)))
+		return n.Add("And", nil, beforeEnd, n.Add("GreaterOrEqual", nil, keys, forEachOfBatch(n, starts)))
 	case 2:
 		mask = n.Add("Unsqueeze", nil, mask, graph.Ints(1, 2))
 	case 3:

@@ -16,7 +16,7 @@ func init() {
 		Op{Name: "com.microsoft.BiasAdd", Required: 3, Expand: biasAdd},
 		Op{Name: "com.microsoft.BiasSplitGelu", Required: 2, Expand: biasSplitGelu},
 		Op{Name: "com.microsoft.GroupNorm", Required: 3, Expand: activatedGroupNorm},
-		Op{Name: "com.microsoft.NhwcConv", Required: 2, Optional: 1, Expand: channelsLastConv},
+		Op{Name: "com.microsoft.NhwcConv", Required: 2, Optional: 1, Expand: channelsLast(convOfLastChannels)},
 
 		Op{Name: "com.microsoft.TransposeMatMul", Required: 2, Expand: fusedMatMul},
 		Op{Name: "com.microsoft.GatherND", Required: 2, Expand: aliasOf("GatherND")},
@@ -66,27 +66,27 @@ func biasSplitGelu(n *Node) []*graph.Value {
 
 func activatedGroupNorm(n *Node) []*graph.Value {
 	n.Require("groups", "activation")
-	x, last := n.Inputs[0], n.Bool("channels_last", true)
-	if last {
-		x = n.Transpose(x, tensor.ChannelsLast(4).Inverse())
+	normalize := func(n *Node) []*graph.Value {
+		x, attrs := n.Inputs[0], graph.Attrs{"num_groups": int64(n.Int("groups", 1)), "epsilon": n.Float("epsilon", 1e-5)}
+		y := n.Add("GroupNormalization", attrs, x, n.Add("CastLike", nil, n.Inputs[1], x), n.Add("CastLike", nil, n.Inputs[2], x))
+		if n.Bool("activation", false) {
+			y = n.Add("Swish", nil, y)
+		}
+		return only(y)
 	}
-	attrs := graph.Attrs{"num_groups": int64(n.Int("groups", 1)), "epsilon": n.Float("epsilon", 1e-5)}
-	y := n.Add("GroupNormalization", attrs, x, n.Add("CastLike", nil, n.Inputs[1], x), n.Add("CastLike", nil, n.Inputs[2], x))
-	if n.Bool("activation", false) {
-		y = n.Add("Swish", nil, y)
+	if n.Bool("channels_last", true) {
+		normalize = channelsLast(normalize)
 	}
-	if last {
-		y = n.Transpose(y, tensor.ChannelsLast(4))
-	}
-	return only(y)
+	return normalize(n)
 }
 
-// channelsLastConv has its weights channels-last too.
-func channelsLastConv(n *Node) []*graph.Value {
-	last := tensor.ChannelsLast(4)
-	return only(n.Transpose(n.Add("Conv", n.PassOn(), n.Transpose(n.Inputs[0], last.Inverse()), n.Transpose(n.Inputs[1], last.Inverse()), n.Input(2)), last))
+// convOfLastChannels is a Conv whose weights have their channels last.
+func convOfLastChannels(n *Node) []*graph.Value {
+	weights := n.Transpose(n.Inputs[1], tensor.ChannelsLast(max(len(n.Inputs[0].Shape), 2)).Inverse())
+	return only(n.Add("Conv", n.PassOn(), n.Inputs[0], weights, n.Input(2)))
 }
 
+// aliasOf is the expansion of another name for an operator of one output.
 func aliasOf(op graph.Op) func(n *Node) []*graph.Value {
 	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
 }

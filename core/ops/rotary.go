@@ -41,6 +41,9 @@ func (r rotary) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	if len(places) != 2 || places[1].Differs(x[len(x)-2]) || !places[0].Is(1) && places[0].Differs(x[0]) {
 		return nil, fmt.Errorf("there are angles for %v tokens, and the input has shape %v", places, x)
 	}
+	if len(x) == 3 && r.heads == 0 && r.turned != 0 {
+		return nil, fmt.Errorf("input %v needs num_heads beside rotary_embedding_dim", x)
+	}
 	if sizes, known := (graph.Shape{x[len(x)-1], table[rank-1]}).Sizes(); known {
 		size, turned := r.headSize(len(x), sizes[0], sizes[1]), 2*sizes[1]
 		if size == 0 || sizes[0]%size != 0 || len(x) == 3 && r.heads != 0 && sizes[0]/size != r.heads {

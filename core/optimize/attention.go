@@ -37,10 +37,9 @@ func recognizeAttention(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	k := s.unscaled(swapLastAxes(p, transposed))
-	if batch := q.Shape[:rank-2]; s.reshaped || n.Inputs[0].From("Reshape") != nil {
-		if rank != 3 || !batch.Equal(k.Shape[:1]) || !batch.Equal(v.Shape[:1]) {
-			return nil
-		}
+	reshaped := s.reshaped || n.Inputs[0].From("Reshape") != nil
+	if reshaped && (rank != 3 || !q.Shape[0].Equal(k.Shape[0]) || !q.Shape[0].Equal(v.Shape[0])) {
+		return nil
 	}
 	if rank == 3 {
 		return s.attendFolded(q, k, v, guarded)
