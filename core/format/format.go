@@ -36,7 +36,7 @@ func read(data []byte, files Files) (*graph.Model, error) {
 	case onnx.Recognize(data):
 		return onnx.Read(data, files.withoutPointers)
 	case identifier(data) == ort.Identifier:
-		return readORT(data)
+		return readFlatbuffer(ort.Read, data)
 	}
 	return nil, refuse(data)
 }
@@ -57,9 +57,9 @@ func identifier(data []byte) string {
 	return string(data[4:8])
 }
 
-// readORT stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
+// readFlatbuffer stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
 // offset outside the file. A memory fault is not the content's doing, and goes on to the caller.
-func readORT(data []byte) (model *graph.Model, err error) {
+func readFlatbuffer(read func([]byte) (*graph.Model, error), data []byte) (model *graph.Model, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -71,5 +71,5 @@ func readORT(data []byte) (model *graph.Model, err error) {
 			panic(failure)
 		}
 	}()
-	return ort.Read(data)
+	return read(data)
 }

@@ -62,7 +62,7 @@ type Def struct {
 // Those of a model's graphs that have the same Input are one variable.
 type Variable struct {
 	Input  string // one of the graph's Inputs, whose default is the initial value
-	Output string // the value that is the next run's Input, and is not among the graph's Outputs
+	Output string // the value that is the next run's Input, or "" if the graph only reads; never among its Outputs
 }
 
 // NodeDef is a node as a file defines it. An empty name stands for an absent input or output.

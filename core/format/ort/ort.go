@@ -10,6 +10,7 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/format/internal/flat"
 	"github.com/plait-runtime/plait/core/format/ort/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -21,16 +22,16 @@ const Identifier = fbs.SessionIdentifier
 // Read returns the model that data holds. The slice must have no spare capacity, and the caller
 // must recover from the bounds panic that an offset outside it causes.
 func Read(data []byte) (*graph.Model, error) {
-	r := reader{budget: newBudget(len(data)), room: define.NewRoom(len(data))}
+	r := reader{Budget: flat.NewBudget(len(data)), room: define.NewRoom(len(data))}
 	model, err := r.model(fbs.GetRootAsSession(data, 0))
-	if r.fault != nil {
-		return nil, r.fault
+	if r.Fault() != nil {
+		return nil, r.Fault()
 	}
 	return model, err
 }
 
 type reader struct {
-	budget
+	flat.Budget
 	irVersion int64
 	depth     int
 	room      *define.Room
@@ -52,7 +53,7 @@ func (r *reader) model(session *fbs.Session) (*graph.Model, error) {
 	if len(main.Outputs) == 0 {
 		return nil, errors.New("the model has no outputs")
 	}
-	return &graph.Model{Format: "ort", Producer: r.text(model.Producer()), Main: main}, nil
+	return &graph.Model{Format: "ort", Producer: r.Text(model.Producer()), Main: main}, nil
 }
 
 // checkVersion also finds most cuts, and their size: the converter puts the version at the very end.
@@ -76,48 +77,48 @@ func checkVersion(session *fbs.Session) error {
 
 func (r *reader) graph(g *fbs.Graph) (*graph.Def, error) {
 	if r.depth > define.MaxDepth {
-		r.fail(define.ErrTooDeep)
+		r.Fail(define.ErrTooDeep)
 	}
 	r.depth++
 	defer func() { r.depth-- }()
 
 	def := &graph.Def{Constants: map[string]*tensor.Tensor{}}
-	for initializer := range tables(&r.budget, g.InitializersLength(), g.Initializers) {
+	for initializer := range flat.Tables(&r.Budget, g.InitializersLength(), g.Initializers) {
 		if err := r.addConstant(def, initializer); err != nil {
 			return nil, err
 		}
 	}
-	for initializer := range tables(&r.budget, g.SparseInitializersLength(), g.SparseInitializers) {
+	for initializer := range flat.Tables(&r.Budget, g.SparseInitializersLength(), g.SparseInitializers) {
 		if err := r.addSparse(def, initializer); err != nil {
 			return nil, err
 		}
 	}
-	for node := range tables(&r.budget, g.NodesLength(), g.Nodes) {
+	for node := range flat.Tables(&r.Budget, g.NodesLength(), g.Nodes) {
 		if err := r.addNode(def, node); err != nil {
 			return nil, err
 		}
 	}
 	values := r.values(g)
-	def.Outputs = r.ports(r.texts(g.OutputsLength(), g.Outputs), values)
-	return def, define.Inputs(def, r.ports(r.texts(g.InputsLength(), g.Inputs), values), r.irVersion)
+	def.Outputs = r.ports(r.Texts(g.OutputsLength(), g.Outputs), values)
+	return def, define.Inputs(def, r.ports(r.Texts(g.InputsLength(), g.Inputs), values), r.irVersion)
 }
 
 func (r *reader) addNode(def *graph.Def, n *fbs.Node) error {
-	name, operator := r.text(n.Name()), r.text(n.Operator())
+	name, operator := r.Text(n.Name()), r.Text(n.Operator())
 	if operator == "" {
 		return fmt.Errorf("node %q has no operator", name)
 	}
 	def.Nodes = append(def.Nodes, graph.NodeDef{
 		Name:    name,
-		Op:      graph.OpIn(r.text(n.Domain()), operator),
+		Op:      graph.OpIn(r.Text(n.Domain()), operator),
 		Version: int(n.SinceVersion()),
-		Inputs:  r.texts(n.InputsLength(), n.Inputs),
-		Outputs: r.texts(n.OutputsLength(), n.Outputs),
+		Inputs:  r.Texts(n.InputsLength(), n.Inputs),
+		Outputs: r.Texts(n.OutputsLength(), n.Outputs),
 		Attrs:   graph.Attrs{},
 	})
 	node := graph.Origin{NodeDef: &def.Nodes[len(def.Nodes)-1]}
-	for a := range tables(&r.budget, n.AttributesLength(), n.Attributes) {
-		if err := define.Attr(node.Attrs, r.text(a.Name()), func() (any, error) { return r.value(a) }); err != nil {
+	for a := range flat.Tables(&r.Budget, n.AttributesLength(), n.Attributes) {
+		if err := define.Attr(node.Attrs, r.Text(a.Name()), func() (any, error) { return r.value(a) }); err != nil {
 			return node.Blame(err)
 		}
 	}
@@ -133,13 +134,13 @@ func (r *reader) value(a *fbs.Attribute) (any, error) {
 	case define.AttrInt:
 		return a.Int(), nil
 	case define.AttrString:
-		return r.text(a.Text()), nil
+		return r.Text(a.Text()), nil
 	case define.AttrFloats:
-		return numbers(&r.budget, a.FloatsLength(), a.Floats), nil
+		return flat.Numbers(&r.Budget, a.FloatsLength(), a.Floats), nil
 	case define.AttrInts:
-		return numbers(&r.budget, a.IntsLength(), a.Ints), nil
+		return flat.Numbers(&r.Budget, a.IntsLength(), a.Ints), nil
 	case define.AttrStrings:
-		return append([]string{}, r.texts(a.TextsLength(), a.Texts)...), nil
+		return append([]string{}, r.Texts(a.TextsLength(), a.Texts)...), nil
 	case define.AttrTensor:
 		if a.Tensor(nil) == nil {
 			return nil, define.ErrNoValue

@@ -4,6 +4,7 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/format/internal/flat"
 	"github.com/plait-runtime/plait/core/format/ort/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -12,8 +13,8 @@ import (
 // values returns the declared types of a graph's values, by name. An undeclared one is nil.
 func (r *reader) values(g *fbs.Graph) map[string]*fbs.Type {
 	types := map[string]*fbs.Type{}
-	for value := range tables(&r.budget, g.ValuesLength(), g.Values) {
-		types[r.text(value.Name())] = value.Type(nil)
+	for value := range flat.Tables(&r.Budget, g.ValuesLength(), g.Values) {
+		types[r.Text(value.Name())] = value.Type(nil)
 	}
 	return types
 }
@@ -56,7 +57,7 @@ func (r *reader) declareTensor(p *graph.Port, t *fbs.TensorType) {
 	p.Type = tensor.Numbered(int64(t.Element()))
 	if shape := t.Shape(nil); shape != nil {
 		p.Ranked = true
-		for axis := range tables(&r.budget, shape.AxesLength(), shape.Axes) {
+		for axis := range flat.Tables(&r.Budget, shape.AxesLength(), shape.Axes) {
 			p.Axes = append(p.Axes, r.axis(axis.Size(nil)))
 		}
 	}
@@ -68,7 +69,7 @@ func (r *reader) axis(size *fbs.Size) graph.Axis {
 		case fbs.SizeKindFixed:
 			return define.Axis(size.Value())
 		case fbs.SizeKindNamed:
-			return graph.Axis{Size: graph.Free, Name: r.text(size.Name())}
+			return graph.Axis{Size: graph.Free, Name: r.Text(size.Name())}
 		}
 	}
 	return graph.Axis{Size: graph.Free}

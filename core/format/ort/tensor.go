@@ -2,6 +2,7 @@ package ort
 
 import (
 	"github.com/plait-runtime/plait/core/format/internal/define"
+	"github.com/plait-runtime/plait/core/format/internal/flat"
 	"github.com/plait-runtime/plait/core/format/ort/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -35,21 +36,21 @@ func (r *reader) tensor(encoded *fbs.Tensor) (name string, t *tensor.Tensor, err
 	if encoded == nil {
 		return "", nil, nil
 	}
-	name = r.text(encoded.Name())
+	name = r.Text(encoded.Name())
 	t, err = define.Tensor(name, int64(encoded.Element()), r.shape(encoded.ShapeLength(), encoded.Shape), define.Content{
 		Bytes: func(int) ([]byte, error) {
 			// The data is not copied here, but whoever packs it will pay for each mention.
-			r.spend(encoded.DataLength())
+			r.Spend(encoded.DataLength())
 			return encoded.DataBytes(), nil
 		},
-		Strings: func() []string { return r.texts(encoded.TextsLength(), encoded.Texts) },
+		Strings: func() []string { return r.Texts(encoded.TextsLength(), encoded.Texts) },
 	})
 	return name, t, err
 }
 
 func (r *reader) shape(rank int, at func(int) int64) tensor.Shape {
 	shape := tensor.Shape{}
-	for _, size := range numbers(&r.budget, rank, at) {
+	for _, size := range flat.Numbers(&r.Budget, rank, at) {
 		shape = append(shape, int(size))
 	}
 	return shape
