@@ -35,16 +35,27 @@ add_custom_target(plait_core
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   VERBATIM)
 
-set(exports ${PROJECT_SOURCE_DIR}/capi/front/exports.map)
-add_library(plait SHARED capi/front/front.c capi/front/load.c)
+# Adds a library of the front, and of any further sources.
+function(plait_add_front name)
+  set(exports ${PROJECT_SOURCE_DIR}/capi/front/exports.map)
+  add_library(${name} SHARED capi/front/front.c capi/front/load.c ${ARGN})
+  add_dependencies(${name} plait_core)
+  target_include_directories(${name} PUBLIC include PRIVATE capi/front)
+  target_compile_definitions(${name} PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  # The core cannot be unloaded, so the front, which watches for forks on its behalf, must stay too.
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()
+
+plait_add_front(plait)
 add_library(plait::plait ALIAS plait)
-add_dependencies(plait plait_core)
-target_include_directories(plait PUBLIC include)
-target_compile_definitions(plait PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plait PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# The core cannot be unloaded, so the front, which watches for forks on its behalf, must stay too.
-target_link_options(plait PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
-set_target_properties(plait PROPERTIES LINK_DEPENDS ${exports})
+
+# The Python package has a front of its own, which finds Python's functions in the interpreter.
+if(PROJECT_IS_TOP_LEVEL)
+  plait_add_front(plait_python bindings/python/native/run.c)
+  add_dependencies(plait plait_python)
+endif()
 
 if(PLAIT_BUILD_EXAMPLES)
   add_subdirectory(examples/c)

@@ -102,12 +102,27 @@
  * puts its empty arrays. Such an address moves to the next page. */
 #define ARRAY(first) ((first) && (uintptr_t)(first) < 4096 ? (void *)4096 : (first))
 
+/* An output of run_direct that fits here, and is of numbers up to PLAIT_UINT64. */
+struct small_output {
+    plait_type type;
+    size_t rank;
+    int64_t shape[8];
+    char data[8192];
+};
+
 /* The table that the core exports under the name plait_core. */
 struct plait_core {
     size_t struct_size;
 #define PLAIT_CALL_FIELD(name, parameters, arguments) plait_status *(*name) parameters;
 #define PLAIT_RELEASE_FIELD(kind) void (*kind##_release)(plait_##kind *);
     PLAIT_FUNCTIONS(PLAIT_CALL_FIELD, PLAIT_RELEASE_FIELD)
+    /* For the Python package, whose pointers and counts are trusted: plait_session_run on tensors
+     * of numbers. `outputs` starts as NULLs, and each that stays so has its result in `small`. */
+    plait_status *(*run_direct)(plait_session *session, const plait_run_options *run_options,
+                                const char *const *input_names, const plait_tensor *inputs,
+                                size_t input_count, const char *const *output_names,
+                                plait_value **outputs, struct small_output *small,
+                                size_t output_count);
 };
 
 /* A status lives in C's memory, so that the front can make and read one without the core. */

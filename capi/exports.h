@@ -11,6 +11,7 @@ typedef const void *const_data;
 typedef const char *const const_name;
 typedef plait_value *const const_value_handle;
 typedef const plait_value const_value;
+typedef const plait_tensor const_tensor;
 typedef const plait_options const_options;
 typedef const plait_session const_session;
 typedef const plait_run_options const_run_options;

@@ -53,7 +53,7 @@ func newJob(a *arguments, outputValues *C.const_value_handle, outputCount C.size
 func (j *job) perform() {
 	select {
 	case j.session.turns <- struct{}{}:
-		j.err = engine.Guard(j.compute)
+		j.err = engine.Guard(func() error { return j.compute(j.alloc) })
 		<-j.session.turns
 	case <-j.ctx.Done():
 		j.err = engine.Stopped(j.ctx)

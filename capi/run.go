@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/engine"
 )
@@ -55,7 +56,7 @@ func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
 		if err := r.take(&a, outputs); err != nil {
 			return err
 		}
-		if err := r.compute(); err != nil {
+		if err := r.compute(r.alloc); err != nil {
 			return err
 		}
 		r.deliver(outputs)
@@ -64,28 +65,14 @@ func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
 }
 
 // take checks the arguments, and borrows what they stand for. Even if it fails, letGo must follow.
-func (r *run) take(a *arguments, outputs []handle) (err error) {
-	if r.session, err = acquire[*session](a.session); err != nil {
-		return err
-	}
-	if err := r.takeOptions(a.options); err != nil {
-		return err
-	}
+func (r *run) take(a *arguments, outputs []handle) error {
 	inputs, err := array[handle]("inputs", unsafe.Pointer(a.inputs), a.inputCount, maxValues)
 	if err != nil {
 		return err
 	}
-	var inputsErr, outputsErr error
-	r.InputNames, inputsErr = names("input_names", a.inputNames, len(inputs))
-	r.OutputNames, outputsErr = names("output_names", a.outputNames, len(outputs))
-	if err := cmp.Or(inputsErr, outputsErr); err != nil {
+	if err := r.takeRequest(a, len(inputs), len(outputs)); err != nil {
 		return err
 	}
-	if all := len(r.ports().Outputs()); a.outputNames == nil && len(outputs) != all {
-		return invalid("output_count is %d, expected %d: without output_names, a run gives every output "+
-			"that no state carries", len(outputs), all)
-	}
-
 	values := make([]*value, len(inputs)+2*len(outputs))
 	r.inputs, values = values[:len(inputs)], values[len(inputs):]
 	r.given, r.made = values[:len(outputs)], values[len(outputs):]
@@ -93,6 +80,27 @@ func (r *run) take(a *arguments, outputs []handle) (err error) {
 		return err
 	}
 	return r.takeOutputs(outputs)
+}
+
+// takeRequest takes all but the values.
+func (r *run) takeRequest(a *arguments, inputs, outputs int) (err error) {
+	if r.session, err = acquire[*session](a.session); err != nil {
+		return err
+	}
+	if err := r.takeOptions(a.options); err != nil {
+		return err
+	}
+	var inputsErr, outputsErr error
+	r.InputNames, inputsErr = names("input_names", a.inputNames, inputs)
+	r.OutputNames, outputsErr = names("output_names", a.outputNames, outputs)
+	if err := cmp.Or(inputsErr, outputsErr); err != nil {
+		return err
+	}
+	if all := len(r.ports().Outputs()); a.outputNames == nil && outputs != all {
+		return invalid("output_count is %d, expected %d: without output_names, a run gives every output "+
+			"that no state carries", outputs, all)
+	}
+	return nil
 }
 
 func (r *run) takeOptions(h handle) (err error) {
@@ -165,7 +173,7 @@ func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte,
 	return v.Data, nil
 }
 
-func (r *run) compute() error {
+func (r *run) compute(alloc kernel.Allocator) error {
 	ctx := r.ctx
 	if r.timeout > 0 {
 		var cancel context.CancelFunc
@@ -174,7 +182,7 @@ func (r *run) compute() error {
 	}
 	r.session.enter()
 	defer r.session.leave()
-	r.Alloc = r.alloc
+	r.Alloc = alloc
 	_, err := r.session.Run(ctx, &r.Request)
 	return err
 }

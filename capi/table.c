@@ -22,4 +22,5 @@ static plait_status *core_context_parallel(plait_context *context, size_t count,
 const struct plait_core plait_core = {
     .struct_size = sizeof plait_core,
     PLAIT_FUNCTIONS(CALL_ENTRY, RELEASE_ENTRY)
+    .run_direct = core_run_direct,
 };

@@ -9,7 +9,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_LIBRARIES = ("libplait.so", "libplait_core.so")
+_LIBRARIES = ("libplait_python.so", "libplait_core.so")
 _TOOLS = {"go": "Go (https://go.dev/dl)", "cmake": "CMake (https://cmake.org/download)"}
 
 
@@ -27,7 +27,7 @@ class LibrariesHook(BuildHookInterface):  # type: ignore[misc]
         folder = Path(self._scratch.name)
         checkout = Path(self.root).parents[1]
         _cmake("-S", checkout, "-B", folder, "-DCMAKE_BUILD_TYPE=Release")
-        _cmake("--build", folder, "--target", "plait")
+        _cmake("--build", folder, "--target", "plait_python")
 
         for name in _LIBRARIES:
             build_data["force_include"][str((folder / name).resolve())] = f"plait/{name}"

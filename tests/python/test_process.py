@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import plait
-from plait import _library
+from plait import _direct, _library
 from tiny_models import FEEDS, W, affine, assert_same, lookup, opened
 
 
@@ -205,7 +205,7 @@ def test_a_stream_may_be_collected_inside_one_of_its_own_runs():
 
 @pytest.fixture
 def handles(monkeypatch):
-    """Records the values of every run, and returns a function that counts those still alive."""
+    """Sends runs through ctypes, and returns a function that counts their values still alive."""
     seen = []
     session_run = _library.session_run
 
@@ -225,6 +225,7 @@ def handles(monkeypatch):
         return count
 
     monkeypatch.setattr(_library, "session_run", spy)
+    monkeypatch.setattr(_direct, "run", lambda *_: None)
     return alive
 
 

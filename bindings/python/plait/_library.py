@@ -19,11 +19,11 @@ from ctypes import (
     py_object,
 )
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from plait._errors import InvalidArgumentError, error_for
 
-_PATH = str(Path(__file__).with_name("libplait.so"))
+_PATH = str(Path(__file__).with_name("libplait_python.so"))
 
 # A long call lets other threads run. A short one keeps the GIL, because winning it back from a
 # busy thread takes milliseconds.
@@ -127,12 +127,16 @@ def _checked(library: ctypes.CDLL, name: str, *arguments: Any) -> Callable[..., 
     return function  # type: ignore[no-any-return]
 
 
+def raise_error(code: int, message: bytes) -> NoReturn:
+    """Raises what a status holds."""
+    raise error_for(code, message.decode(errors="backslashreplace"))
+
+
 def raise_status(status: int | None, _function: object = None, _arguments: object = None) -> None:
     """Raises and releases a status, unless it is NULL."""
     if status:
         try:
-            message = _status_message(status).decode(errors="backslashreplace")
-            raise error_for(_status_code(status), message)
+            raise_error(_status_code(status), _status_message(status))
         finally:
             _status_release(status)
 
@@ -143,6 +147,7 @@ _Handle = _Pointer = c_void_p
 _REQUEST = (_Handle, *[_Pointer, _Pointer, c_size_t] * 2)
 
 version = _plain(_SHORT, "version", c_char_p)
+python_run = _plain(_SHORT, "python_run", py_object, py_object)
 
 status_create = _plain(_SHORT, "status_create", c_void_p, c_int32, c_char_p)
 _status_code = _plain(_SHORT, "status_code", c_int32, _Pointer)

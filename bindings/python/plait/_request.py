@@ -7,11 +7,23 @@ from typing import Any
 from plait import _inputs, _library
 from plait._outputs import Output
 from plait._ports import NodeArg
-from plait._run_options import RunOptions
+from plait._run_options import RunOptions, State
 from plait._types import ValueType
 
 Feed = Mapping[str, Any]
 Results = list[Any]
+
+
+def settle(run_options: RunOptions) -> tuple[_library.RunOptions, State | None]:
+    """Returns the handle of a run's options, and its state, which must outlive the run."""
+    if not isinstance(run_options, RunOptions):
+        raise TypeError(f"run_options is {run_options!r}, expected a plait.RunOptions")
+    return run_options._library_handle(), run_options.state
+
+
+def unpaired(outputs: Sequence[NodeArg], state: State | None) -> Sequence[NodeArg]:
+    """Returns the outputs that a run gives if it names none."""
+    return [port for port in outputs if port.name not in state._outputs] if state else outputs
 
 
 class Request:
@@ -27,20 +39,17 @@ class Request:
         types: Mapping[str, ValueType],
         all_outputs: Sequence[NodeArg],
     ) -> None:
-        if run_options is None:
-            self._options = self._state = None
-        elif isinstance(run_options, RunOptions):
-            self._options, self._state = run_options._library_handle(), run_options.state
-        else:
-            raise TypeError(f"run_options is {run_options!r}, expected a plait.RunOptions")
+        self._options: _library.RunOptions | None = None
+        self._state: State | None = None
+        if run_options is not None:
+            self._options, self._state = settle(run_options)
 
         if isinstance(output_names, str):
             raise TypeError(f"output_names is a str, expected a list such as [{output_names!r}]")
         if output_names:
             wanted = _library.c_strings(*output_names)
         elif self._state:
-            paired = self._state._outputs
-            wanted = _library.c_strings(*(p.name for p in all_outputs if p.name not in paired))
+            wanted = _library.c_strings(*(p.name for p in unpaired(all_outputs, self._state)))
         else:
             wanted = None
         self._wanted = wanted

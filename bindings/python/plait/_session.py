@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from plait import _background, _library
+from plait import _background, _direct, _library
 from plait._errors import InvalidArgumentError
 from plait._options import (
     Provider,
@@ -17,7 +17,7 @@ from plait._options import (
     library_options,
 )
 from plait._ports import NodeArg, read_ports
-from plait._request import Feed, Request, Results
+from plait._request import Feed, Request, Results, settle, unpaired
 from plait._run_options import RunOptions, State
 from plait._types import parse
 
@@ -65,6 +65,9 @@ class InferenceSession:
         self._inputs = read_ports(handle, _library.session_input_count, _library.session_input)
         self._outputs = read_ports(handle, _library.session_output_count, _library.session_output)
         self._types = {port.name: parse(port.type) for port in self._inputs}
+        # Neither _direct nor the library would put an array in an optional.
+        direct = not handle.operators and not any(each.items for each in self._types.values())
+        self._direct_handle = handle.value if direct else None
 
     def get_inputs(self) -> list[NodeArg]:
         """Returns the inputs that a run must be given."""
@@ -90,6 +93,15 @@ class InferenceSession:
         A sequence is a list, a map is a dict, and an optional is None or its value.
         The results are the caller's own: they are writable, and outlive the session.
         """
+        if handle := self._direct_handle:
+            if run_options is None:
+                results = _direct.run(handle, 0, output_names, len(self._outputs), input_feed)
+            else:
+                options, state = settle(run_options)
+                count = len(unpaired(self._outputs, state))
+                results = _direct.run(handle, options.value or 0, output_names, count, input_feed)
+            if results is not None:
+                return results
         if self._handle.operators:
             # Python raises Ctrl-C in whatever function the main thread enters next. An operator
             # could not return a status then, so they are kept on the library's threads.
