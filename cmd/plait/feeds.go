@@ -27,6 +27,10 @@ type feeds struct {
 	unnamed []npy.Array
 }
 
+func newFeeds(session *engine.Session) *feeds {
+	return &feeds{required: portNames(session.Inputs()), accepted: portNames(session.Model().Main.Inputs)}
+}
+
 // read returns a request with the inputs that the arguments give. The engine checks them.
 func (f *feeds) read(args []string) (*engine.Request, error) {
 	for _, arg := range args {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -28,7 +29,7 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRun:  func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(infoCommand(), planCommand(), runCommand())
+	root.AddCommand(infoCommand(), planCommand(), runCommand(), benchCommand(), profileCommand(), verifyCommand())
 
 	var command *cobra.Command
 	err := engine.Guard(func() (err error) {
@@ -49,6 +50,13 @@ func main() {
 func oneModel(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return fmt.Errorf("expected one MODEL, got %d arguments", len(args))
+	}
+	return nil
+}
+
+func modelAndFiles(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return errors.New("expected a MODEL")
 	}
 	return nil
 }

@@ -144,11 +144,7 @@ func (o outliner) shapes(slots []int) string {
 }
 
 func (s segmentOutline) title(index int) string {
-	unit := time.Nanosecond
-	for s.rank/unit >= 1000 { // An estimate is worth three digits at most.
-		unit *= 10
-	}
-	return fmt.Sprintf("Segment %d: lane %d, rank %v", index, s.lane, s.rank.Round(unit))
+	return fmt.Sprintf("Segment %d: lane %d, rank %v", index, s.lane, rounded(s.rank))
 }
 
 // String returns the outline with tabs between its columns.

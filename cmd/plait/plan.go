@@ -47,10 +47,8 @@ that are ready, the one of highest rank starts first. A free size that no flag g
 			return printTable(command, o)
 		},
 	}
-	flags := command.Flags()
-	flags.Func("size", "give the free sizes of one name, as `NAME=N`; may be repeated", sizes.setSize)
-	flags.Func("shape", "give an input's whole shape, as `INPUT=1x3x224x224`; may be repeated", sizes.setShape)
-	flags.BoolVar(&asDot, "dot", false, "print a Graphviz graph")
+	sizes.addTo(command)
+	command.Flags().BoolVar(&asDot, "dot", false, "print a Graphviz graph")
 	addThreadsFlag(command, &options)
 	return command
 }

@@ -37,12 +37,7 @@ are numbered (arr_0, arr_1, ... or in0, in1, ...).`,
 		Example: `  plait run model.onnx image.npy
   plait run model.onnx input_ids=ids.npy attention_mask=mask.npy -o results.npz
   plait run model.ort inputs.npz --output logits -o logits.npy --threads 2`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("expected a MODEL")
-			}
-			return nil
-		},
+		Args: modelAndFiles,
 		RunE: func(command *cobra.Command, args []string) error { return r.execute(command, args[0], args[1:]) },
 	}
 	flags := command.Flags()
@@ -76,7 +71,7 @@ func (r *run) execute(command *cobra.Command, model string, args []string) error
 		return fmt.Errorf("%s can hold one output, and there are %d: %q; pick one with --output, or save a .npz file",
 			r.outFile, len(names), names)
 	}
-	inputs := feeds{required: portNames(session.Inputs()), accepted: portNames(session.Model().Main.Inputs)}
+	inputs := newFeeds(session)
 	request, err := inputs.read(args)
 	if err != nil {
 		return err

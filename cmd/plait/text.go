@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,15 @@ func display(text string) string {
 		return strconv.Quote(text)
 	}
 	return text
+}
+
+// rounded returns a time to three digits, which is all that an estimate or a measurement is worth.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
 }
 
 // note writes a message to standard error.

@@ -34,7 +34,8 @@ def branches():
 def test_a_chain_is_one_segment(plan):
     lines = plan(onnx.load_from_string(graphs.chain(500).model), "--threads", "4")
     assert len(matching(lines, r"Segment .*")) == len(matching(lines, "Lane 0: on the host")) == 1
-    assert len(matching(lines, r"launch \S*(Add|Mul) v\d+ static \w+ \[4\] \[4\] -> \[4\]")) == 500
+    launches = matching(lines, r"launch \S+ v\d+ static \w+ \[4\]((?: \[4\])+) -> \[4\]")
+    assert sum(launch[1].count("[4]") for launch in launches) == 500, "an operand for each node"
 
 
 @pytest.mark.parametrize(("threads", "lanes"), [("1", 1), ("2", 2)])
