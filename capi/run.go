@@ -33,6 +33,7 @@ type run struct {
 	runSettings
 	session *session
 	state   *state
+	ports   engine.Ports // that the run has where it names none
 	inputs  []*value
 	strings arena    // the encoding of those that the inputs wrap
 	given   []*value // for each output, the caller's value, or nil
@@ -87,6 +88,7 @@ func (r *run) takeRequest(a *arguments, inputs, outputs int) (err error) {
 	if r.session, err = acquire[*session](a.session); err != nil {
 		return err
 	}
+	r.ports = r.session.Session
 	if err := r.takeOptions(a.options); err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (r *run) takeRequest(a *arguments, inputs, outputs int) (err error) {
 	if err := cmp.Or(inputsErr, outputsErr); err != nil {
 		return err
 	}
-	if all := len(r.ports().Outputs()); a.outputNames == nil && outputs != all {
+	if all := len(r.ports.Outputs()); a.outputNames == nil && outputs != all {
 		return invalid("output_count is %d, expected %d: without output_names, a run gives every output "+
 			"that no state carries", outputs, all)
 	}
@@ -110,12 +112,9 @@ func (r *run) takeOptions(h handle) (err error) {
 	if r.state, err = acquire[*state](r.stateHandle); err != nil {
 		return err
 	}
-	// The engine would refuse it too, but only after its ports had been taken for the session's.
-	if r.state.session != r.session {
-		return invalid("the state belongs to another session")
-	}
 	r.State = r.state.State
-	return nil
+	r.ports, err = r.session.PortsWith(r.State)
+	return err
 }
 
 func (r *run) takeInputs(handles []handle) error {
@@ -225,23 +224,10 @@ func (r *run) letGo() {
 	}
 }
 
-// ports gives the inputs and the outputs that a run has where it names none.
-type ports interface {
-	Inputs() []graph.Port
-	Outputs() []graph.Port
-}
-
-func (r *run) ports() ports {
-	if r.state != nil {
-		return r.state
-	}
-	return r.session
-}
-
-func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.ports().Inputs()) }
+func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.ports.Inputs()) }
 
 func (r *run) outputLabel(i int) string {
-	return label("output", i, r.OutputNames, r.ports().Outputs())
+	return label("output", i, r.OutputNames, r.ports.Outputs())
 }
 
 // label names an input or an output for a message.

@@ -13,7 +13,6 @@ import (
 type state struct {
 	counted
 	*engine.State
-	session *session // only to compare: it may be released first
 }
 
 func (*state) kind() string { return "state" }
@@ -39,7 +38,7 @@ func core_state_create(h *C.plait_session, outputNames, inputNames *C.const_name
 				return nil, err
 			}
 			carried, err := s.NewState(outputs, inputs)
-			return &state{State: carried, session: s}, err
+			return &state{State: carried}, err
 		})
 	})
 }

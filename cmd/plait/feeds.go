@@ -28,7 +28,7 @@ type feeds struct {
 }
 
 func newFeeds(session *engine.Session) *feeds {
-	return &feeds{required: portNames(session.Inputs()), accepted: portNames(session.Model().Main.Inputs)}
+	return &feeds{required: portNames(session.Inputs()), accepted: session.Accepted()}
 }
 
 // read returns a request with the inputs that the arguments give. The engine checks them.

@@ -67,17 +67,13 @@ func (c *planCache) add(p planned) {
 }
 
 func (c *planCache) each(do func(*executor.Executor)) {
-	if c.usual != nil {
-		do(c.usual)
-	}
+	do(c.usual)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range c.others {
 		do(p.Executor)
 	}
 }
-
-func (c *planCache) trim() { c.each((*executor.Executor).Trim) }
 
 // executorFor returns the executor of a variant, which it plans if it is new.
 func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
@@ -126,13 +122,12 @@ func (s *Session) declared(v *variant) []graph.Fact {
 	facts := make([]graph.Fact, len(v.inputs))
 	for i, position := range v.inputs {
 		// The ties that a run checks are those among the inputs that have no default.
-		port := s.ports.inputs[position]
-		facts[i] = port.Fact(!v.untied && s.model.Main.Constants[port.Name] == nil)
+		facts[i] = s.ports.inputs[position].Fact(!v.untied && s.ports.defaultOf(position) == nil)
 	}
 	return facts
 }
 
-// link returns the graph of a variant, from the main definition or a copy of it.
+// link returns the graph of a variant, from the session's definition or a copy of it.
 func (s *Session) link(def graph.Def, v *variant, facts []graph.Fact) (*graph.Graph, error) {
 	def.Outputs = nil
 	for _, name := range v.outputs {
@@ -140,7 +135,7 @@ func (s *Session) link(def graph.Def, v *variant, facts []graph.Fact) (*graph.Gr
 	}
 	var names []string
 	for _, position := range v.inputs {
-		names = append(names, s.ports.inputs[position].Name)
+		names = append(names, s.ports.def.Inputs[position].Name)
 	}
 	return graph.Link(&def, names, facts)
 }
@@ -151,7 +146,7 @@ func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Gr
 	var folded device.Region
 	defer folded.Free()
 
-	g, err := s.link(*s.model.Main, v, facts)
+	g, err := s.link(*s.ports.def, v, facts)
 	if err != nil {
 		return err
 	}

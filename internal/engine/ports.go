@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -12,15 +13,18 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// ports is a model's inputs and outputs. Elsewhere inputs go by their positions here.
+// ports is an entry's inputs and outputs. Elsewhere inputs go by their positions here.
 type ports struct {
-	inputs       []graph.Port
-	inputsByName map[string]int
+	def          *graph.Def             // whose ports are in the same order, under the graph's own names
+	inputs       []graph.Port           // under the caller's names, as the outputs are
+	inputsByName map[string]int         // without the variables
+	variables    map[int]graph.Variable // by input
+	aliases      map[string]string      // the graph's name for each output of a named entry
 	ties         []tie
 	signature
 	// promised has the declared types of the outputs whose real types only a run can tell.
 	promised map[string]tensor.Type
-	// values tells the names that a run may ask for.
+	// values tells the graph's names that a run may ask for.
 	values func() map[string]bool
 }
 
@@ -29,7 +33,7 @@ type signature struct {
 	required      []int
 	requiredPorts []graph.Port
 	outputs       []graph.Port
-	outputNames   []string
+	outputNames   []string // the graph's own
 }
 
 // tie is two axes of inputs that the model gives the same name, and so declares to be equal.
@@ -37,18 +41,44 @@ type tie struct{ first, second place }
 
 type place struct{ input, axis int }
 
-func newPorts(def *graph.Def) (ports, error) {
-	p := ports{inputs: def.Inputs, inputsByName: map[string]int{}, signature: signature{outputs: slices.Clone(def.Outputs)}}
-	p.promised = map[string]tensor.Type{}
+// newPorts returns the ports of a graph, as an entry names them unless that is nil.
+func newPorts(def *graph.Def, named *graph.Entry) (p ports, err error) {
+	if named != nil {
+		if def, err = arranged(named); err != nil {
+			return p, err
+		}
+	}
+	p = ports{def: def, inputs: slices.Clone(def.Inputs), signature: signature{outputs: slices.Clone(def.Outputs)}}
+	p.inputsByName, p.promised = map[string]int{}, map[string]tensor.Type{}
 	p.values = sync.OnceValue(func() map[string]bool { return valueNames(def) })
+	for _, port := range def.Outputs {
+		p.outputNames = append(p.outputNames, port.Name)
+	}
+	if named != nil {
+		p.rename(named)
+	}
+	if err := p.findVariables(); err != nil {
+		return p, err
+	}
+	err = p.indexInputs()
+	return p, err
+}
+
+func (p *ports) indexInputs() error {
 	named := map[string]place{}
 	for i, port := range p.inputs {
-		p.inputsByName[port.Name] = i
-		if def.Constants[port.Name] != nil {
+		if _, hidden := p.variables[i]; hidden {
 			continue
 		}
-		if err := checkInputPort(port); err != nil {
-			return p, fmt.Errorf("input %q: %w", port.Name, err)
+		if other, ok := p.inputsByName[port.Name]; ok && p.def.Inputs[other].Name != p.def.Inputs[i].Name {
+			return fmt.Errorf("input %q is named twice", port.Name)
+		}
+		p.inputsByName[port.Name] = i
+		if p.defaultOf(i) != nil {
+			continue
+		}
+		if err := cmp.Or(checkInputPort(port), checkQuantization(port)); err != nil {
+			return fmt.Errorf("input %q: %w", port.Name, err)
 		}
 		p.required, p.requiredPorts = append(p.required, i), append(p.requiredPorts, port)
 		for axis, declared := range ownAxes(&port) {
@@ -59,11 +89,14 @@ func newPorts(def *graph.Def) (ports, error) {
 			}
 		}
 	}
-	for _, port := range p.outputs {
-		p.outputNames = append(p.outputNames, port.Name)
-	}
-	return p, nil
+	return nil
 }
+
+// defaultOf returns the value of an input that is not fed, or nil if it must be.
+func (p *ports) defaultOf(input int) *tensor.Tensor { return p.def.Constants[p.def.Inputs[input].Name] }
+
+// Accepted returns the names of the inputs that a run may be given, those with defaults among them.
+func (s *Session) Accepted() []string { return slices.Sorted(maps.Keys(s.ports.inputsByName)) }
 
 // ownAxes returns the axes of the value itself. Those that a container declares are of each tensor in
 // it, where one name may stand for different sizes.
@@ -90,13 +123,6 @@ func valueNames(def *graph.Def) map[string]bool {
 	return names
 }
 
-func (p *ports) checkValue(name string) error {
-	if !p.values()[name] {
-		return fmt.Errorf("unknown output %q: the model has %s, and no inner value of that name", name, names(p.outputs))
-	}
-	return nil
-}
-
 func checkKind(port graph.Port) error {
 	switch {
 	case port.Kind != graph.KindTensor && !port.Type.IsContainer():
@@ -121,11 +147,27 @@ func checkInputPort(port graph.Port) error {
 	return err
 }
 
+// checkQuantization holds what callers are told against the port, since they index by it.
+func checkQuantization(port graph.Port) error {
+	switch q := port.Quantization; {
+	case q == nil:
+	case len(q.Scales) == 0 || len(q.Scales) != len(q.ZeroPoints):
+		return fmt.Errorf("it has %s and %s", count(len(q.Scales), "scale"), count(len(q.ZeroPoints), "zero point"))
+	case q.Axis < 0 || len(q.Scales) > 1 && port.Ranked &&
+		(q.Axis >= len(port.Axes) || port.Axes[q.Axis].Size != graph.Free && port.Axes[q.Axis].Size != len(q.Scales)):
+		return fmt.Errorf("it has %s along axis %d, but its shape is %s", count(len(q.Scales), "scale"), q.Axis, tensor.List(port.Axes))
+	}
+	return nil
+}
+
 // settleOutputs holds the declared outputs against what inference found, and fills in what the
 // model leaves undeclared.
 func (p *ports) settleOutputs(results []graph.Fact) error {
 	for i, result := range results {
 		port := &p.outputs[i]
+		if err := checkQuantization(*port); err != nil {
+			return fmt.Errorf("output %q: %w", port.Name, err)
+		}
 		// The standard is loose about whether a value that is there is optional.
 		loose := port.Type == tensor.OptionalOf(result.Type) || result.Type == tensor.OptionalOf(port.Type)
 		if port.Type != 0 && result.Type != 0 && port.Type != result.Type && !loose {
@@ -133,7 +175,7 @@ func (p *ports) settleOutputs(results []graph.Fact) error {
 		}
 		port.Type = cmp.Or(result.Type, port.Type)
 		if result.Type == 0 && port.Type != 0 {
-			p.promised[port.Name] = port.Type
+			p.promised[p.outputNames[i]] = port.Type
 		}
 		if err := checkKind(*port); err != nil && (port.Type != 0 || port.Kind != graph.KindTensor) {
 			return fmt.Errorf("output %q: %w", port.Name, err)
@@ -156,9 +198,17 @@ func (p *ports) settleOutputs(results []graph.Fact) error {
 
 // names lists ports for a message.
 func names(ports []graph.Port) string {
-	quoted := make([]string, len(ports))
+	list := make([]string, len(ports))
 	for i, port := range ports {
-		quoted[i] = strconv.Quote(port.Name)
+		list[i] = port.Name
 	}
-	return tensor.List(quoted)
+	return quoted(list)
+}
+
+func quoted(names []string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = strconv.Quote(name)
+	}
+	return tensor.List(list)
 }

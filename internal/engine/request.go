@@ -12,9 +12,9 @@ import (
 
 // Request is what a run is given and asked for.
 type Request struct {
-	InputNames []string // if nil, the inputs are in the order of Inputs: the state's, or the session's
+	InputNames []string // if nil, the inputs are in the order of Inputs, or of those of PortsWith
 	Inputs     []*tensor.Tensor
-	// OutputNames may name any value of the main graph. If it is nil, they are those of Outputs.
+	// OutputNames may name any value of the session's graph. If it is nil, they are those of Outputs.
 	OutputNames []string
 	// Alloc gives the memory of each requested output, once. If it is nil, the Go heap does.
 	Alloc kernel.Allocator

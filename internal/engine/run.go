@@ -61,10 +61,8 @@ func (s *Session) newCall(r *Request, usual *signature, inputs []*tensor.Tensor)
 		c.alloc = onGoHeap
 	}
 	if r.OutputNames != nil {
-		c.outputs = r.OutputNames
-	}
-	for _, name := range r.OutputNames {
-		if err := s.ports.checkValue(name); err != nil {
+		var err error
+		if c.outputs, err = s.ports.resolve(r.OutputNames); err != nil {
 			return c, withCode(err, InvalidArgument)
 		}
 	}

@@ -6,6 +6,7 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -18,23 +19,29 @@ import (
 	"github.com/plait-runtime/plait/executor"
 )
 
-// Session is a model that is ready to run. It is safe for concurrent use.
+// Session is an entry of a model that is ready to run. It is safe for concurrent use.
 type Session struct {
+	*loaded
+	*entry
+
+	open   sync.RWMutex // held for reading by each use
+	closed bool
+}
+
+// loaded is a model, with all that the sessions of its entries share.
+type loaded struct {
 	source source
 	model  *graph.Model
-	ports  ports
 
 	// What each stage is given.
 	optimizing optimize.Scope
 	planning   plan.Options
 	running    executor.Options
 
-	plans   planCache
-	tracing tracing
-	turns   *semaphore.Weighted // of runs, if there is a memory limit
-
-	open   sync.RWMutex // held for reading by each use
-	closed bool
+	entries  entryCache
+	tracing  tracing
+	turns    *semaphore.Weighted // of runs, if there is a memory limit
+	sessions atomic.Int64        // that are open
 }
 
 // Open opens a model file.
@@ -66,7 +73,7 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		if err := checkOperators(name, s.optimizing); err != nil {
 			return err
 		}
-		return s.source.blame(s.load())
+		return s.source.blame(s.load(s.model.Main, nil))
 	})
 	if err != nil {
 		s.Close()
@@ -76,7 +83,8 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 }
 
 func newSession(name string, o Options) *Session {
-	s := &Session{source: source{name: name}, tracing: tracing{prefix: o.TracePrefix}}
+	s := &Session{loaded: &loaded{source: source{name: name}, tracing: tracing{prefix: o.TracePrefix}}}
+	s.sessions.Store(1)
 	s.running = executor.Options{Pool: workers.New(o.threads()), Mode: o.Execution}
 	if o.TracePrefix != "" {
 		s.running.Trace = executor.NewTrace()
@@ -86,15 +94,16 @@ func newSession(name string, o Options) *Session {
 	}
 	s.planning = plan.Options{Places: o.places(), Store: weights.NewStore(s.source.files.Evict), Seats: s.running.Pool.Seats()}
 	for _, place := range s.planning.Places {
-		s.running.Heaps = append(s.running.Heaps, &device.Heap{Device: place.Device(), Limit: o.MemoryLimit, Reclaim: s.plans.trim})
+		s.running.Heaps = append(s.running.Heaps, &device.Heap{Device: place.Device(), Limit: o.MemoryLimit, Reclaim: s.entries.trim})
 	}
 	s.optimizing.Ops, s.planning.Ops = registries(o.Operators)
 	return s
 }
 
-// load builds the plan for the usual run, which checks the whole model.
-func (s *Session) load() (err error) {
-	if s.ports, err = newPorts(s.model.Main); err != nil {
+// load builds the plan for the usual run, which checks the whole graph. The main one has no names.
+func (s *Session) load(def *graph.Def, named *graph.Entry) (err error) {
+	s.entry = &entry{}
+	if s.ports, err = newPorts(def, named); err != nil {
 		return err
 	}
 	usual := variant{inputs: s.ports.required, outputs: s.ports.outputNames}
@@ -103,7 +112,10 @@ func (s *Session) load() (err error) {
 		return err
 	}
 	s.plans.usualVariant = usual
-	return s.ports.settleOutputs(results)
+	if err = s.ports.settleOutputs(results); err == nil {
+		s.entries.ready.Store(named, s.entry)
+	}
+	return err
 }
 
 // use calls f under a Guard, unless the session is closed, and keeps it open meanwhile.
@@ -145,9 +157,10 @@ func (s *Session) Usage() Usage {
 }
 
 // Trim frees the working memory that is held only for the next runs.
-func (s *Session) Trim() { s.plans.trim() }
+func (s *Session) Trim() { s.entries.trim() }
 
-// Close waits for the runs in progress, and gives all memory back. Later runs fail.
+// Close waits for the session's runs, and fails later ones. The last of a model's sessions to be
+// closed gives all memory back.
 func (s *Session) Close() {
 	s.open.Lock()
 	defer s.open.Unlock()
@@ -155,7 +168,10 @@ func (s *Session) Close() {
 		return
 	}
 	s.closed = true
-	s.plans.each((*executor.Executor).Close)
+	if s.sessions.Add(-1) > 0 {
+		return
+	}
+	s.entries.each((*executor.Executor).Close)
 	s.running.Pool.Close()
 	s.planning.Store.Close()
 	s.source.close()

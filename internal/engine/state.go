@@ -1,100 +1,69 @@
 package engine
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// State carries outputs of one run to inputs of the next, on the device that computes them.
-// It serves one run at a time, and changes only when one succeeds.
+// State carries values from one run to the next, on the device that computes them: all the model's
+// variables, and the outputs that the caller pairs with inputs. It serves all the sessions of a model,
+// one run at a time, and changes only when a run succeeds.
 type State struct {
-	session *Session
-	signature
+	model     *loaded
+	pairs     []pair
+	variables map[string]*cell
+	bindings  sync.Map // from an *entry to its *binding
 
-	mu     sync.Mutex // held by its run
+	mu     sync.Mutex // held by its run, for the cells
 	closed bool
-	pairs  []pair
 }
 
-// pair is an output, the input that it becomes, and the two buffers that they take in turn.
+// pair is an output and the input that it becomes, by the caller's names.
 type pair struct {
-	output   string
-	input    int
-	initial  *tensor.Tensor // the input's default, if it has one
-	valid    bool           // a run has written current
-	current  buffer
-	upcoming buffer
+	output, input string
+	cell
 }
 
-// NewState returns a state in which each of the outputs is fed back to the input at its position.
+// cell is a carried value, and the two buffers that it takes in turn.
+type cell struct {
+	valid             bool // a run has written current
+	current, upcoming buffer
+}
+
+// NewState returns a state of the model's variables, in which each of the outputs is also fed back to
+// the input at its position. A pair holds in every entry that has its output.
 func (s *Session) NewState(outputs, inputs []string) (*State, error) {
-	st := &State{session: s}
+	st := &State{model: s.loaded, variables: map[string]*cell{}}
 	err := s.use(func() error {
-		if len(outputs) != len(inputs) || len(inputs) == 0 {
+		for _, v := range s.Variables() {
+			st.variables[v.Name] = &cell{}
+		}
+		if len(outputs) != len(inputs) {
 			return fmt.Errorf("a state needs pairs of an output and an input, but got %s and %s", count(len(outputs), "output"), count(len(inputs), "input"))
 		}
-		for i := range inputs {
-			if err := st.addPair(outputs[i], inputs[i]); err != nil {
-				return err
-			}
+		if len(inputs) == 0 && len(st.variables) == 0 {
+			return errors.New("a state needs pairs of an output and an input, since the model has no variables")
 		}
-		return nil
+		if _, err := s.ports.resolve(outputs); err != nil {
+			return err
+		}
+		for i := range inputs {
+			st.pairs = append(st.pairs, pair{output: outputs[i], input: inputs[i]})
+		}
+		_, err := st.bindingOf(s)
+		return err
 	})
 	if err != nil {
 		return nil, withCode(err, InvalidArgument)
 	}
-	for i, port := range s.Inputs() {
-		if !slices.Contains(inputs, port.Name) {
-			st.required, st.requiredPorts = append(st.required, s.ports.required[i]), append(st.requiredPorts, port)
-		}
-	}
-	for _, port := range s.Outputs() {
-		if !slices.Contains(outputs, port.Name) {
-			st.outputs, st.outputNames = append(st.outputs, port), append(st.outputNames, port.Name)
-		}
-	}
 	return st, nil
 }
-
-func (st *State) addPair(output, input string) (err error) {
-	s := st.session
-	position, ok := s.ports.inputsByName[input]
-	if !ok {
-		return fmt.Errorf("unknown input %q: the model has %s", input, names(s.Inputs()))
-	}
-	if slices.ContainsFunc(st.pairs, func(p pair) bool { return p.input == position }) {
-		return fmt.Errorf("input %q is paired twice", input)
-	}
-	if err := s.ports.checkValue(output); err != nil {
-		return err
-	}
-	port := s.ports.inputs[position]
-	if i := slices.Index(s.ports.outputNames, output); i >= 0 && cmp.Or(s.Outputs()[i].Type, port.Type) != port.Type {
-		return fmt.Errorf("output %q is %v, but input %q is %v", output, s.Outputs()[i].Type, input, port.Type)
-	}
-	p := pair{output: output, input: position}
-	if initial := s.model.Main.Constants[input]; initial != nil {
-		if err := cmp.Or(checkKind(port), checkForm(&port, initial), s.source.checkUnchanged()); err != nil {
-			return fmt.Errorf("input %q: %w", input, err)
-		}
-		p.initial, err = s.planning.Store.Keep(initial, nil)
-	}
-	st.pairs = append(st.pairs, p)
-	return err
-}
-
-// Inputs describes the inputs that a run with this state must be given.
-func (st *State) Inputs() []graph.Port { return st.requiredPorts }
-
-// Outputs describes the outputs that a run with this state gives, unless it names others.
-func (st *State) Outputs() []graph.Port { return st.outputs }
 
 // hold takes the state for a run or a reset, unless another has it.
 func (st *State) hold() error {
@@ -128,54 +97,60 @@ func (st *State) Close() {
 
 func (st *State) free() {
 	for i := range st.pairs {
-		p := &st.pairs[i]
-		p.valid = false
-		p.current.block.Free()
-		p.upcoming.block.Free()
+		st.pairs[i].free()
+	}
+	for _, c := range st.variables {
+		c.free()
 	}
 }
 
+func (c *cell) free() {
+	c.valid = false
+	c.current.block.Free()
+	c.upcoming.block.Free()
+}
+
 func (st *State) run(ctx context.Context, s *Session, r *Request) ([]tensor.Tensor, error) {
-	if st.session != s {
-		return nil, Errorf(InvalidArgument, "the state belongs to another session")
+	b, err := st.bindingOf(s)
+	if err != nil {
+		return nil, err
 	}
 	if err := st.hold(); err != nil {
 		return nil, err
 	}
 	defer st.mu.Unlock()
-	inputs, err := s.ports.placeInputs(r, &st.signature)
+	inputs, err := s.ports.placeInputs(r, &b.signature)
 	if err != nil {
 		return nil, withCode(err, InvalidArgument)
 	}
-	staged := make([]buffer, len(st.pairs)) // each paired input, which is given a block only if it needs one
+	staged := make([]buffer, len(b.feeds)) // each carried input, which is given a block only if it needs one
 	defer func() {
 		for i := range staged {
 			staged[i].block.Free()
 		}
 	}()
-	for i := range st.pairs {
-		if err := st.stage(&st.pairs[i], &staged[i], inputs); err != nil {
+	for i := range b.feeds {
+		if err := s.stage(&b.feeds[i], &staged[i], inputs); err != nil {
 			return nil, err
 		}
 	}
-	c, err := s.newCall(r, &st.signature, inputs)
+	c, err := s.newCall(r, &b.signature, inputs)
 	if err != nil {
 		return nil, err
 	}
 
 	requested, alloc := len(c.outputs), c.alloc
-	c.outputs = slices.Clip(c.outputs)
-	for _, p := range st.pairs {
-		c.carried = append(c.carried, plan.Carry{Output: len(c.outputs), Input: slices.Index(c.variant.inputs, p.input)})
-		c.outputs = append(c.outputs, p.output)
+	c.outputs, c.carried = slices.Concat(c.outputs, b.written), make([]plan.Carry, len(b.written))
+	for i := range c.carried {
+		c.carried[i] = plan.Carry{Output: requested + i, Input: slices.Index(c.variant.inputs, b.feeds[i].input)}
 	}
 	e, err := s.executorFor(&c.variant)
 	if err != nil {
 		return nil, err
 	}
 	main := e.Plan().Main()
-	for i, carry := range c.carried {
-		if err := s.move(&staged[i], main.Slots[main.Inputs[carry.Input]].Place); err != nil {
+	for i, f := range b.feeds {
+		if err := s.move(&staged[i], main.Slots[main.Inputs[slices.Index(c.variant.inputs, f.input)]].Place); err != nil {
 			return nil, err
 		}
 	}
@@ -183,38 +158,40 @@ func (st *State) run(ctx context.Context, s *Session, r *Request) ([]tensor.Tens
 		if i < requested {
 			return alloc(i, t, shape, size)
 		}
-		p := &st.pairs[i-requested]
-		port, result := &s.ports.inputs[p.input], tensor.Tensor{Type: t, Shape: shape}
-		if err := checkForm(port, &result); err != nil {
-			return nil, fmt.Errorf("output %q cannot become input %q: %w", p.output, port.Name, err)
+		f, result := &b.feeds[i-requested], tensor.Tensor{Type: t, Shape: shape}
+		if err := checkForm(&s.ports.inputs[f.input], &result); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.refusal, err)
 		}
-		err := s.reserve(&p.upcoming, result, size, main.Slots[main.Outputs[i]].Place)
-		return p.upcoming.Data, err
+		err := s.reserve(&f.upcoming, result, size, main.Slots[main.Outputs[i]].Place)
+		return f.upcoming.Data, err
 	}
 	outputs, err := s.execute(ctx, e, &c)
 	if err != nil {
 		return nil, err
 	}
-	for i := range st.pairs {
-		p := &st.pairs[i]
-		p.valid, p.current, p.upcoming = true, p.upcoming, p.current
+	for _, f := range b.feeds[:len(b.written)] {
+		f.valid, f.current, f.upcoming = true, f.upcoming, f.current
 	}
 	return outputs[:requested], nil
 }
 
-// stage puts the value of a paired input among the inputs: the one that the run was given, or the
+// stage puts the value of a carried input among the inputs: the one that the run was given, or the
 // carried one, or else the first.
-func (st *State) stage(p *pair, b *buffer, inputs []*tensor.Tensor) (err error) {
-	switch {
-	case inputs[p.input] != nil:
-		b.Tensor = *inputs[p.input]
-	case p.valid:
-		b.Tensor, b.place = p.current.Tensor, p.current.place
-	case p.initial != nil:
-		b.Tensor = *p.initial
+func (s *Session) stage(f *feed, b *buffer, inputs []*tensor.Tensor) (err error) {
+	switch port := &s.ports.inputs[f.input]; {
+	case inputs[f.input] != nil:
+		b.Tensor = *inputs[f.input]
+	case f.valid:
+		// Another entry may have written it, and declare it otherwise.
+		if err := checkForm(port, &f.current.Tensor); err != nil {
+			return fmt.Errorf("the state's value of %q: %w", port.Name, err)
+		}
+		b.Tensor, b.place = f.current.Tensor, f.current.place
+	case f.initial != nil:
+		b.Tensor = *f.initial
 	default:
-		err = st.zeros(b, &st.session.ports.inputs[p.input], inputs)
+		err = s.zeros(b, port, inputs)
 	}
-	inputs[p.input] = &b.Tensor
+	inputs[f.input] = &b.Tensor
 	return err
 }

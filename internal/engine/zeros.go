@@ -8,7 +8,7 @@ import (
 
 // zeros makes the first value of an input. A free size is that of its name among the other inputs,
 // as a batch is, or else 0, as the length of a cache is. Strings and containers are empty.
-func (st *State) zeros(b *buffer, port *graph.Port, inputs []*tensor.Tensor) error {
+func (s *Session) zeros(b *buffer, port *graph.Port, inputs []*tensor.Tensor) error {
 	if port.Type.IsContainer() {
 		b.Tensor = *emptyContainer(port.Type)
 		return nil
@@ -18,7 +18,7 @@ func (st *State) zeros(b *buffer, port *graph.Port, inputs []*tensor.Tensor) err
 	}
 	named := map[string]int{}
 	for position, t := range inputs {
-		for axis, declared := range ownAxes(&st.session.ports.inputs[position]) {
+		for axis, declared := range ownAxes(&s.ports.inputs[position]) {
 			if t != nil && declared.Name != "" {
 				named[declared.Name] = t.Shape[axis]
 			}
@@ -38,7 +38,7 @@ func (st *State) zeros(b *buffer, port *graph.Port, inputs []*tensor.Tensor) err
 	if err != nil {
 		return err
 	}
-	return st.session.reserve(b, tensor.Tensor{Type: port.Type, Shape: shape}, size, plan.Host)
+	return s.reserve(b, tensor.Tensor{Type: port.Type, Shape: shape}, size, plan.Host)
 }
 
 func emptyContainer(t tensor.Type) *tensor.Tensor {
