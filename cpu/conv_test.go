@@ -14,10 +14,10 @@ import (
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-// randomWindow returns the attributes of a window over one or two axes, and sizes that it fits in.
+// randomWindow returns the attributes of a window over up to three axes, and sizes that it fits in.
 func randomWindow(r *rand.Rand) (a attrs, kernel, sizes []int) {
 	var strides, dilations, starts, ends []int
-	for range pick(r, 1, 2, 2) {
+	for range pick(r, 1, 1, 2, 2, 2, 2, 3) {
 		taps, dilation := pick(r, 1, 1, 2, 3, 3, 5), pick(r, 1, 1, 1, 2)
 		kernel, dilations, strides = append(kernel, taps), append(dilations, dilation), append(strides, pick(r, 1, 1, 2, 3))
 		starts, ends = append(starts, pick(r, 0, 0, 1, 3)), append(ends, pick(r, 0, 0, 1, 2))
@@ -39,7 +39,7 @@ func TestConvOverRandomWindows(t *testing.T) {
 			a, kernel, sizes := randomWindow(r)
 			groups, depth, cols := pick(r, 1, 1, 2, 3), pick(r, 0, 1, 3, 3, 16, 21), pick(r, 1, 5, 16, 35)
 			if seed%3 == 0 {
-				groups, depth, cols = pick(r, 2, 7, 8, 31, 32, 45), 1, 1
+				groups, depth, cols = pick(r, 2, 7, 8, 31, 32, 45), 1, pick(r, 1, 1, 1, 2, 3)
 			}
 			a["group"] = groups
 			agree(t, func(b *builder) string {
@@ -133,8 +133,8 @@ func TestChannelsLastSpreads(t *testing.T) {
 		{"not through a bound of a higher rank", func(b *builder) string {
 			return b.Op("Clip", b.Transpose(b.Input(2, 3), 1, 0), b.Weights(1, 1, 1))
 		}, "Transpose Clip"},
-		{"not to a convolution over three axes", func(b *builder) string {
-			return b.Op("Conv", b.Input(1, 2, 3, 3, 3), b.Weights(2, 2, 2, 2, 2))
+		{"not to a convolution over four axes", func(b *builder) string {
+			return b.Op("Conv", b.Input(1, 2, 3, 3, 3, 3), b.Weights(2, 2, 2, 2, 2, 2))
 		}, "Conv"},
 	})
 }

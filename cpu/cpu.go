@@ -67,10 +67,16 @@ func (s site) kernel(tile ops.Tiling) *kernel.Kernel {
 
 // builders holds the tuned kernels. A builder returns nil for a node that it does not serve.
 var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
-	opMatMul: buildMatMul, opConv: buildConv, opDepthwise: buildDepthwise,
+	opMatMul: buildMatMul, opConv: buildAnyConv, opConvTranspose: buildConvTranspose, opDepthwise: buildDepthwise,
 	opMaxPool: buildPool, opAveragePool: buildPool, opGlobalMaxPool: buildGlobalPool, opGlobalAveragePool: buildGlobalPool,
 	"Softmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
-	"Transpose": buildTranspose, opAttention: buildAttention, opInverted: buildInverted,
+	"Transpose": buildTranspose, opInverted: buildInverted,
+}
+
+// mixedBuilders is builders for nodes that have other types beside float32, or several outputs.
+// They check the types themselves.
+var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
+	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent,
 }
 
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
@@ -78,11 +84,13 @@ func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, erro
 	if err != nil {
 		return nil, err
 	}
-	build := builders[n.Op]
-	if build == nil {
-		build = buildChain
+	build := mixedBuilders[n.Op]
+	if build == nil && isFloat32(n) {
+		if build = builders[n.Op]; build == nil {
+			build = buildChain
+		}
 	}
-	if isFloat32(n) || n.Op == opAttention {
+	if build != nil {
 		if k, err := build(site{t, n, operator, store}); k != nil || err != nil {
 			return k, err
 		}

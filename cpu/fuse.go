@@ -95,7 +95,7 @@ func fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
 // each index of the last axis, or as its residual if it has the shape of the result.
 func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 	for y, addend := range optimize.Operands(n, "Add") {
-		f := behind(y, opMatMul, opConv, opDepthwise)
+		f := behind(y, opMatMul, opConv, opDepthwise, opConvTranspose)
 		if f == nil || !f.ofMatrices() || !y.SameShape(&n.Outputs[0].Fact) {
 			continue
 		}
@@ -103,7 +103,7 @@ func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 		switch {
 		case f.inputs[inBias] == nil && rank > 0 && addend.Shape[rank-1].Equal(cols) && addend.Shape[:rank-1].Count().Is(1):
 			f.inputs[inBias] = addend
-		case f.inputs[inResidual] == nil && f.node.Op != opDepthwise && addend.SameShape(&y.Fact):
+		case f.inputs[inResidual] == nil && (f.node.Op == opMatMul || f.node.Op == opConv) && addend.SameShape(&y.Fact):
 			f.inputs[inResidual] = addend
 		default:
 			continue
@@ -115,7 +115,7 @@ func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 
 // fuseActivation takes a function of each element into the product or the convolution before it.
 func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
-	f := behind(n.Input(0), opMatMul, opConv, opDepthwise)
+	f := behind(n.Input(0), opMatMul, opConv, opDepthwise, opConvTranspose)
 	if f == nil {
 		return nil
 	}

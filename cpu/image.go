@@ -20,7 +20,7 @@ func imageOf(shape tensor.Shape, window ops.Window, kernel tensor.Shape) image {
 	spans := window.Spans(shape[1:last], kernel)
 	m := image{batch: shape[0], channels: shape[last], across: spans[len(spans)-1], down: spans[0]}
 	if len(spans) == 1 {
-		m.down = ops.Span{In: 1, Out: 1, Kernel: 1, Stride: 1, Dilation: 1}
+		m.down = singleTaps(1)
 	}
 	return m
 }

@@ -6,33 +6,63 @@ import (
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// inChannelsLast adds a private operator between the Transposes that give it its layout.
-func inChannelsLast(p *graph.Patch, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
+// inChannelsLast adds a private operator for a node, between the Transposes that give it its layout.
+func inChannelsLast(p *graph.Patch, n *graph.Node, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
 	to, back := tensor.ChannelsLast(rank), tensor.ChannelsLast(rank).Inverse()
 	inputs = slices.Concat([]*graph.Value{p.Transpose(inputs[0], to)}, inputs[1:])
-	return p.Transpose(p.Add(op, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...), back)
+	like := &graph.Node{Op: op, Version: n.Version, Origin: n.Origin, Outputs: n.Outputs}
+	return p.Transpose(p.Copy(like, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...)[0], back)
 }
 
-// lowerWindow makes a convolution or a pool over one or two axes channels-last.
+var windowOps = map[graph.Op]graph.Op{"Conv": opConv, "ConvTranspose": opConvTranspose, "MaxPool": opMaxPool, "AveragePool": opAveragePool}
+
+// lowerWindow makes a convolution or a pool over up to three axes channels-last.
 func lowerWindow(p *graph.Patch, n *graph.Node) []*graph.Value {
-	op := map[graph.Op]graph.Op{"Conv": opConv, "MaxPool": opMaxPool, "AveragePool": opAveragePool}[n.Op]
+	op := windowOps[n.Op]
 	if op == "" || !isFloat32(n) {
 		return nil
 	}
-	attrs := n.Attrs.Reader()
+	attrs, inputs := n.Attrs.Reader(), slices.Clone(n.Inputs)
 	rank := 2 + len(attrs.Ints("kernel_shape"))
-	if op == opConv {
-		weights, groups := n.Inputs[1].Shape, attrs.Int("group", 1)
-		if rank = len(weights); rank > 1 && groups > 1 && weights[0].Is(groups) && weights[1].Is(1) {
-			op = opDepthwise
-		}
+	if op == opConv || op == opConvTranspose {
+		rank = len(inputs[inRight].Shape)
 	}
-	if rank != 3 && rank != 4 {
+	phases := 1
+	for _, stride := range attrs.Ints("strides") {
+		phases = min(phases*stride, maxPhases+1)
+	}
+	if rank < 3 || rank > volumeRank || op == opConvTranspose && phases > maxPhases {
 		return nil
 	}
-	return []*graph.Value{inChannelsLast(p, op, n.Attrs, rank, n.Inputs...)}
+	own, groups := n.Attrs, attrs.Int("group", 1)
+	if op == opConv && rank < volumeRank && groups > 1 && inputs[inRight].Shape[1].Is(1) {
+		// A few filters on each channel would leave most of a panel empty, so the channels are repeated.
+		switch x, filters := inputs[inLeft], inputs[inRight].Shape[0]; {
+		case filters.Is(groups):
+			op = opDepthwise
+		case x.Ranked && x.Shape[1].Is(groups) && isMultiplied(filters, groups):
+			count, _ := filters.Value()
+			op, own, inputs[inLeft] = opDepthwise, own.With("group", int64(count)), repeatChannels(p, x, groups, count)
+		}
+	}
+	return []*graph.Value{inChannelsLast(p, n, op, own, rank, inputs...)}
+}
+
+// isMultiplied reports whether each group has a few filters, and all are few enough to list.
+func isMultiplied(filters graph.Dim, groups int) bool {
+	count, known := filters.Value()
+	return known && count > groups && count <= min(groups*isa.TileCols/2, 1<<16)
+}
+
+func repeatChannels(p *graph.Patch, x *graph.Value, from, to int) *graph.Value {
+	indices, last := make([]int, to), tensor.ChannelsLast(len(x.Shape))
+	for i := range indices {
+		indices[i] = i * from / to
+	}
+	return p.Transpose(p.Add("Gather", graph.Attrs{"axis": int64(-1)}, p.Transpose(x, last), graph.Ints(indices...)), last.Inverse())
 }
 
 // lowerSpatialMean does the same for a reduction of all the spatial axes, if its input is
@@ -55,7 +85,7 @@ func lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if _, perm := optimize.Transposed(x); rank < 3 || x.Type != tensor.Float32 || !slices.Equal(perm, tensor.ChannelsLast(rank).Inverse()) {
 		return nil
 	}
-	y := inChannelsLast(p, op, nil, rank, x)
+	y := inChannelsLast(p, n, op, nil, rank, x)
 	if len(out.Shape) != rank {
 		y = p.Add("Flatten", nil, y)
 	}

@@ -15,7 +15,10 @@ func buildPool(s site) (*kernel.Kernel, error) {
 		pool.fold = isa.Maximum
 	}
 	return s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
-		return kernel.Work{Launch: pool.over(imageOf(in[inLeft].Shape, window, window.Kernel)).launch(func(*kernel.Context) band { return band{} })}
+		if len(in[inLeft].Shape) == volumeRank {
+			return pool.overVolume(in[inLeft].Shape, window)
+		}
+		return kernel.Work{Launch: pool.over(imageOf(in[inLeft].Shape, window, window.Kernel)).launch(noParameters)}
 	}), nil
 }
 

@@ -15,6 +15,7 @@ const (
 	opMatMul            graph.Op = "cpu.MatMul"
 	opConv              graph.Op = "cpu.Conv"
 	opDepthwise         graph.Op = "cpu.Depthwise"
+	opConvTranspose     graph.Op = "cpu.ConvTranspose"
 	opMaxPool           graph.Op = "cpu.MaxPool"
 	opAveragePool       graph.Op = "cpu.AveragePool"
 	opGlobalMaxPool     graph.Op = "cpu.GlobalMaxPool"
@@ -23,7 +24,7 @@ const (
 
 var portableOps = map[graph.Op]graph.Op{
 	opMatMul: "MatMul", opConv: "Conv", opDepthwise: "Conv", opMaxPool: "MaxPool", opAveragePool: "AveragePool",
-	opGlobalMaxPool: "GlobalMaxPool", opGlobalAveragePool: "GlobalAveragePool",
+	opConvTranspose: "ConvTranspose", opGlobalMaxPool: "GlobalMaxPool", opGlobalAveragePool: "GlobalAveragePool",
 }
 
 func privateOps() (all []ops.Op) {

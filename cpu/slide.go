@@ -62,13 +62,17 @@ func (s *slider) pixelCycles() float64 {
 
 // launch takes the weights and the bias, if there are any, from parameters.
 func (s *slider) launch(parameters func(c *kernel.Context) band) launcher {
+	return s.launchBetween(firstOutput, firstInput, parameters)
+}
+
+func (s *slider) launchBetween(dst, src func(c *kernel.Context) []float32, parameters func(c *kernel.Context) band) launcher {
 	pieces, rowSize := max(len(s.cols), 1), s.across.Out*s.channels
 	return spread(s.batch*s.down.Out*pieces, s.pixelCycles()*float64(s.across.Out)/float64(pieces), func(c *kernel.Context, _, first, end int) {
 		b := parameters(c)
 		for i := first; i < end; i++ {
 			row := i / pieces
-			b.in = floats(c.Inputs[inLeft])[s.offset(row/s.down.Out, 0, 0):]
-			s.slide(floats(c.Outputs[0])[row*rowSize:][:rowSize], &b, row%s.down.Out, i%pieces)
+			b.in = src(c)[s.offset(row/s.down.Out, 0, 0):]
+			s.slide(dst(c)[row*rowSize:][:rowSize], &b, row%s.down.Out, i%pieces)
 		}
 	})
 }

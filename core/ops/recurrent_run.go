@@ -13,17 +13,15 @@ const recurrentShares = 16
 
 func runRecurrence[T tensor.Float](r *recurrence) Run {
 	return func(c *kernel.Context) error {
-		x := c.Inputs[rnnX].Shape
-		steps, batch, hidden := x[0], x[1], c.Inputs[rnnR].Shape[2]
-		if r.batchFirst {
+		x := c.Inputs[RecurrentX].Shape
+		steps, batch, hidden := x[0], x[1], c.Inputs[RecurrentR].Shape[2]
+		if r.BatchFirst {
 			steps, batch = batch, steps
 		}
-		for item := range batch {
-			if length := recurrentLength(c, item, steps); length < 0 || length > steps {
-				return fmt.Errorf("sequence %d has length %d, expected 0 to %d", item, length, steps)
-			}
+		if err := CheckSequenceLengths(c, batch, steps); err != nil {
+			return err
 		}
-		passes := batch * r.directions
+		passes := batch * r.Directions
 		shares := min(passes, recurrentShares)
 		inBlocks(c, shares, steps*r.cell.gates()*hidden*(x[2]+hidden), func(first, end int) {
 			p := recurrentPass[T]{
@@ -38,10 +36,20 @@ func runRecurrence[T tensor.Float](r *recurrence) Run {
 	}
 }
 
-// recurrentLength returns how many of the steps belong to an item of the batch.
-func recurrentLength(c *kernel.Context, item, steps int) int {
+// CheckSequenceLengths fails if the lengths that a recurrent node is given exceed its steps.
+func CheckSequenceLengths(c *kernel.Context, batch, steps int) error {
+	for item := range batch {
+		if length := SequenceLength(c, item, steps); length < 0 || length > steps {
+			return fmt.Errorf("sequence %d has length %d, expected 0 to %d", item, length, steps)
+		}
+	}
+	return nil
+}
+
+// SequenceLength returns how many of the steps belong to an item of the batch.
+func SequenceLength(c *kernel.Context, item, steps int) int {
 	length := [1]int64{int64(steps)}
-	if lengths := c.Input(rnnLengths); lengths != nil {
+	if lengths := c.Input(recurrentLengths); lengths != nil {
 		tensor.Load(length[:], lengths, item, 1)
 	}
 	return int(length[0])
@@ -73,32 +81,32 @@ func (p *recurrentPass[T]) run(c *kernel.Context, direction, item int) {
 		return elements[i*size:][:size]
 	}
 	p.activate = p.activations[direction]
-	p.w, p.r = row(rnnW, direction, p.directions), row(rnnR, direction, p.directions)
-	p.bias, p.peepholes = row(rnnB, direction, p.directions), row(rnnPeepholes, direction, p.directions)
+	p.w, p.r = row(RecurrentW, direction, p.Directions), row(RecurrentR, direction, p.Directions)
+	p.bias, p.peepholes = row(RecurrentB, direction, p.Directions), row(recurrentPeepholes, direction, p.Directions)
 
 	stateRow := direction*p.batch + item
-	if p.batchFirst {
-		stateRow = item*p.directions + direction
+	if p.BatchFirst {
+		stateRow = item*p.Directions + direction
 	}
 	states := [][]T{p.h, p.memory}
 	for i, state := range states {
 		clear(state)
-		copy(state, row(rnnInitialH+i, stateRow, p.directions*p.batch))
+		copy(state, row(RecurrentH+i, stateRow, p.Directions*p.batch))
 	}
 
-	length := recurrentLength(c, item, p.steps)
+	length := SequenceLength(c, item, p.steps)
 	for step := 0; step < p.steps && !c.Stopped(); step++ {
 		t := step
-		if step < length && p.reverse && direction == p.directions-1 {
+		if step < length && p.Reverse && direction == p.Directions-1 {
 			t = length - 1 - step
 		}
-		xRow, yRow := t*p.batch+item, t*p.directions*p.batch+stateRow
-		if p.batchFirst {
+		xRow, yRow := t*p.batch+item, t*p.Directions*p.batch+stateRow
+		if p.BatchFirst {
 			xRow = item*p.steps + t
-			yRow = xRow*p.directions + direction
+			yRow = xRow*p.Directions + direction
 		}
 		if y := tensor.Elements[T](c.Outputs[0])[yRow*hidden:][:hidden]; step < length {
-			p.step(row(rnnX, xRow, p.steps*p.batch))
+			p.step(row(RecurrentX, xRow, p.steps*p.batch))
 			copy(y, p.h)
 		} else {
 			clear(y)
@@ -125,7 +133,7 @@ func (p *recurrentPass[T]) step(x []T) {
 
 func (p *recurrentPass[T]) stepGRU(x []T) {
 	update, reset, candidate := p.gate(0, x, p.h), p.gate(1, x, p.h), p.sumsOf(2)
-	if p.linearBeforeReset {
+	if p.LinearBeforeReset {
 		p.addLinear(2, p.h, p.r, p.cell.gates())
 		for j := range candidate {
 			candidate[j] *= p.clipped(0, reset[j])
