@@ -82,10 +82,10 @@ func reshapeByAttribute(n *Node) []*graph.Value {
 
 func splitByEither(n *Node) []*graph.Value {
 	var sizes *graph.Value
-	if n.Input(1) != nil {
+	if listed := n.Ints("split"); n.Input(1) != nil {
 		sizes = asIntegers(n, n.Inputs[1])
-	} else if n.Has("split") {
-		sizes = graph.Ints(n.Ints("split")...)
+	} else if listed != nil {
+		sizes = graph.Ints(listed...)
 	}
 	return n.AddMany("Split", graph.Attrs{"axis": int64(n.Int("axis", 0))}, n.Outputs, n.Inputs[0], sizes)
 }

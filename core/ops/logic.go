@@ -61,7 +61,7 @@ func connective(name graph.Op, f func(a, b int64) int64) Op {
 }
 
 var equal = Op{
-	Name: "Equal", Since: 1, T: Any | Strings, Inputs: pair, Form: Elementwise,
+	Name: "Equal", Since: 7, T: Any | Strings, Inputs: pair, Form: Elementwise,
 	Build: func(n *Node) Operator {
 		return Operator{
 			Types: []tensor.Type{tensor.Bool},

@@ -63,6 +63,9 @@ const (
 	// Custom is a user's operator. Its Run allocates the outputs, and may give other results for the
 	// same inputs, so it is never folded.
 	Custom
+	// Random gives other results at each launch, and its kernel counts them. So it is never folded,
+	// merged with its like or computed with a layout, and its work is its own.
+	Random
 )
 
 // Input describes one input of an operator.

@@ -15,10 +15,6 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// Random gives other results at each launch, and its kernel counts them. So it is never folded,
-// merged with its like or computed with a layout, and its work is its own.
-const Random Form = -1
-
 func init() {
 	register(
 		drawing("RandomNormal", readNormal), drawingLike("RandomNormalLike", readNormal),

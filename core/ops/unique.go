@@ -100,17 +100,11 @@ func findFirsts(order, firstOf []int64, compare func(a, b int64) int) []int64 {
 // sliceComparer returns the lexicographic order of the slices along an axis. It is given room for a
 // key of each element.
 func sliceComparer(x *tensor.Tensor, axis int, keys []uint64) func(a, b int64) int {
-	if x.Type == tensor.String {
-		return comparerOf(tensor.Strings(x), x.Shape[axis], x.Shape[axis+1:].Count())
-	}
+	_, along, inner := Around(x.Shape, axis)
 	loadOrder(keys, x, 0, 1)
-	return comparerOf(keys, x.Shape[axis], x.Shape[axis+1:].Count())
-}
-
-func comparerOf[E cmp.Ordered](elements []E, along, inner int) func(a, b int64) int {
 	return func(a, b int64) (order int) {
-		for start := 0; start < len(elements) && order == 0; start += along * inner {
-			order = slices.Compare(elements[start+int(a)*inner:][:inner], elements[start+int(b)*inner:][:inner])
+		for start := 0; start < len(keys) && order == 0; start += along * inner {
+			order = slices.Compare(keys[start+int(a)*inner:][:inner], keys[start+int(b)*inner:][:inner])
 		}
 		return order
 	}
@@ -124,15 +118,6 @@ func emitSlices(c *kernel.Context, x *tensor.Tensor, axis int, listed []int64) e
 	}
 	shape := slices.Clone(x.Shape)
 	shape[axis] = len(listed)
-	if x.Type == tensor.String {
-		all, picked := tensor.Strings(x), make([]string, 0, shape.Count())
-		for i := range outer {
-			for _, index := range listed {
-				picked = append(picked, all[(i*along+int(index))*inner:][:inner]...)
-			}
-		}
-		return c.Emit(0, tensor.EncodeStrings(shape, picked))
-	}
 	output, err := c.Allocate(0, x.Type, shape)
 	if err != nil {
 		return err

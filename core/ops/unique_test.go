@@ -1,6 +1,10 @@
 package ops_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/plait-runtime/plait/core/tensor"
+)
 
 func TestUnique(t *testing.T) {
 	inOrder := attrs{"sorted": int64(0)}
@@ -13,6 +17,8 @@ func TestUnique(t *testing.T) {
 			want: tensors{f32(shape{2, 2}, 1, 1, 4, 5), list(1, 0), list(1, 0, 1), list(1, 2)}},
 		{name: "takes all NaNs for one", op: "Unique", in: tensors{floatList(nan, 1, nan)}, want: tensors{floatList(1, nan)}},
 		{name: "tells large integers apart", op: "Unique", in: tensors{list(1<<60+1, 1<<60)}, want: tensors{list(1<<60, 1<<60+1)}},
+		{name: "sorts strings", op: "Unique", in: tensors{tensor.EncodeStrings(shape{3}, []string{"b", "", "b"}).Tensor()},
+			want: tensors{tensor.EncodeStrings(shape{2}, []string{"", "b"}).Tensor(), list(1, 0)}},
 		{name: "takes an empty input", op: "Unique", in: tensors{ramp(2, 0)}, want: tensors{ramp(0), list(), list(), list()}},
 		{name: "takes empty slices for equal", op: "Unique", attrs: attrs{"axis": int64(0)}, in: tensors{ramp(2, 0)}, want: tensors{ramp(1, 0), list(0), list(0, 0), list(2)}},
 		{name: "needs the axis", op: "Unique", attrs: attrs{"axis": int64(1)}, in: tensors{ramp(2)}, err: "axis 1 is out of range"},

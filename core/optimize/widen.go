@@ -120,7 +120,7 @@ func (w widener) staysWide(op *ops.Op, n *graph.Node) bool {
 		}
 	}
 	isContainer := func(v *graph.Value) bool { return v.Type.IsContainer() }
-	return wide && !passed && op.Form != ops.Custom && !slices.ContainsFunc(n.Outputs, isContainer)
+	return wide && !passed && op.Form != ops.Custom && op.Form != ops.Random && !slices.ContainsFunc(n.Outputs, isContainer)
 }
 
 func (w widener) wide(p *graph.Patch, v *graph.Value, t tensor.Type) *graph.Value {
