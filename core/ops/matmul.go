@@ -78,7 +78,7 @@ func multiplyBatches[T tensor.Number, W tensor.Wide](c *kernel.Context) error {
 }
 
 var gemm = Op{
-	Name: "Gemm", Since: 1, T: Floats, AnyRank: true,
+	Name: "Gemm", Since: 1, T: matMul.T, AnyRank: true,
 	Inputs: []Input{{Name: "A"}, {Name: "B"}, {Name: "C", Optional: true}},
 	Build: func(n *Node) Operator {
 		if n.Version < 7 {
@@ -88,7 +88,14 @@ var gemm = Op{
 			alpha: float64(n.Float("alpha", 1)), beta: float64(n.Float("beta", 1)),
 			transA: n.Bool("transA", false), transB: n.Bool("transB", false),
 		}
-		return Operator{Shape: g.shape, Run: byFloat(n.T, runGemm[float32], runGemm[float64])(g)}
+		run := byFloat(n.T, runGemm[float32, float64], runGemm[float64, float64])
+		if Integers.Has(n.T) {
+			run = bySize(n.T, nil, nil, runGemm[uint32, int64], runGemm[uint64, int64])
+			if g.alpha != float64(int64(g.alpha)) || g.beta != float64(int64(g.beta)) {
+				n.Fail(graph.Unsupportedf("alpha and beta are %v and %v, expected whole numbers for %v", g.alpha, g.beta, n.T))
+			}
+		}
+		return Operator{Shape: g.shape, Run: run(g)}
 	},
 }
 
@@ -132,7 +139,7 @@ func shapeOrUnknown(f *graph.Fact, rank int) graph.Shape {
 	return graph.UnknownShape(rank)
 }
 
-func runGemm[T tensor.Float](g gemmAttrs) Run {
+func runGemm[T tensor.Number, W tensor.Wide](g gemmAttrs) Run {
 	return func(c *kernel.Context) error {
 		shape, y := c.Outputs[0].Shape, tensor.Elements[T](c.Outputs[0])
 		a, b := matrixOf[T](c.Inputs[0], g.transA), matrixOf[T](c.Inputs[1], g.transB)
@@ -143,10 +150,10 @@ func runGemm[T tensor.Float](g gemmAttrs) Run {
 			addend = matrix[T]{tensor.Elements[T](t), 0, strides[0], strides[1]}
 		}
 		inStrips(c, shape[0], shape[1], depth, func(s strip) {
-			var sums [chunk]float64
+			var sums [chunk]W
 			addProduct(sums[:s.length], depth, a.from(s.row, 0), b.from(0, s.column))
 			for j, sum := range sums[:s.length] {
-				y[s.offset+j] = T(g.alpha*sum + g.beta*float64(addend.at(s.row, s.column+j)))
+				y[s.offset+j] = T(W(g.alpha)*sum + W(g.beta)*W(addend.at(s.row, s.column+j)))
 			}
 		})
 		return nil

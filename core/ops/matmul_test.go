@@ -43,6 +43,8 @@ func TestGemm(t *testing.T) {
 		},
 		{name: "a beta of 0 leaves C unread", op: "Gemm", attrs: attrs{"beta": float32(0)}, in: tensors{ramp(1, 2), ramp(2, 1), f32(shape{}, nan)}, want: tensors{f32(shape{1, 1}, 1)}},
 		{name: "a depth of 0 leaves C", op: "Gemm", in: tensors{ramp(1, 0), ramp(0, 300), ramp(300)}, want: tensors{ramp(1, 300)}},
+		{name: "keeps every bit of an int64", op: "Gemm", attrs: attrs{"alpha": float32(-2)}, in: tensors{i64(shape{1, 1}, 1<<60+1), i64(shape{1, 1}, 1), list(1)}, want: tensors{i64(shape{1, 1}, -1<<61-1)}},
+		{name: "scales integers only by whole numbers", op: "Gemm", attrs: attrs{"alpha": float32(0.5)}, in: tensors{i64(shape{1, 1}, 1), i64(shape{1, 1}, 1)}, err: "expected whole numbers for int64"},
 		{name: "opset 6 broadcasts on request", op: "Gemm", version: 6, attrs: attrs{"broadcast": int64(1)}, in: tensors{ramp(2, 1), ramp(1, 2), ramp(2)}, want: tensors{f32(shape{2, 2}, 0, 1, 0, 2)}},
 
 		{name: "depths must agree", op: "Gemm", attrs: attrs{"transB": int64(1)}, in: tensors{ramp(2, 3), ramp(3, 4)}, err: "cannot multiply [2, 3] by [4, 3] (once transposed)"},
