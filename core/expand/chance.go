@@ -13,13 +13,11 @@ func init() {
 	)
 }
 
-var toFloat64 = graph.Attrs{"to": int64(tensor.Float64)}
-
 // bernoulli follows the standard's text, and not its function, which gives 1 with a chance of 1 − p.
 func bernoulli(n *Node) []*graph.Value {
 	p := n.Inputs[0]
 	draws := n.Add("RandomUniformLike", n.PassOn("dtype").With("dtype", int64(tensor.Float64)), p)
-	hits := n.Add("Less", nil, draws, n.Add("Cast", toFloat64, p))
+	hits := n.Add("Less", nil, draws, n.Cast(p, tensor.Float64))
 	if n.Has("dtype") {
 		return only(n.Add("Cast", graph.Attrs{"to": int64(n.Int("dtype", 0))}, hits))
 	}
@@ -36,7 +34,7 @@ func dropout(n *Node) []*graph.Value {
 		y, mask = n.Add("Identity", nil, x), n.Add("Expand", nil, graph.Number(tensor.Bool, 1), n.Add("Shape", nil, x))
 	} else {
 		mask = n.Add("GreaterOrEqual", nil, n.Add("RandomUniformLike", draws, x), ratio)
-		scaled := n.Add("Div", nil, n.Add("Cast", toFloat64, x), n.Add("Sub", nil, n.Number(ratio, 1), ratio))
+		scaled := n.Add("Div", nil, n.Cast(x, tensor.Float64), n.Add("Sub", nil, n.Number(ratio, 1), ratio))
 		y = n.Add("CastLike", nil, n.Add("Where", nil, mask, scaled, n.Number(scaled, 0)), x)
 	}
 	if n.Version < 10 {
@@ -63,6 +61,6 @@ func droppedShare(n *Node) *graph.Value {
 	if ratio == nil {
 		ratio = graph.Number(tensor.Float64, 0.5)
 	}
-	ratio = n.Add("Where", nil, training, n.Add("Cast", toFloat64, ratio), graph.Number(tensor.Float64, 0))
+	ratio = n.Add("Where", nil, training, n.Cast(ratio, tensor.Float64), graph.Number(tensor.Float64, 0))
 	return n.Add("Reshape", nil, ratio, graph.Ints())
 }

@@ -40,10 +40,9 @@ func broadcastOnRequest(name graph.Op) func(n *Node) []*graph.Value {
 
 // linedUp returns v with as many further axes of size 1 as put its first under an axis of whole.
 func linedUp(n *Node, v, whole *graph.Value, axis int) *graph.Value {
-	sizes, covered := n.Add("Shape", nil, v), n.Add("Shape", graph.Attrs{"start": int64(axis)}, whole)
+	sizes, covered := n.Add("Shape", nil, v), n.Sizes(whole, axis, tensor.MaxRank)
 	missing := n.Add("Sub", nil, n.Add("Shape", nil, covered), n.Add("Shape", nil, sizes))
-	target := n.Add("Concat", graph.Attrs{"axis": int64(0)}, sizes, onesOf(n, n.Add("Max", nil, missing, graph.Ints(0))))
-	return n.Add("Reshape", graph.Attrs{"allowzero": int64(1)}, v, target)
+	return n.Reshape(v, sizes, onesOf(n, n.Add("Max", nil, missing, graph.Ints(0))))
 }
 
 // onesOf returns a list of integers that are all 1, whose length is the only element of count.
@@ -63,7 +62,7 @@ var typeNames = []string{
 func castByName(n *Node) []*graph.Value {
 	n.Require("to")
 	to := slices.Index(typeNames, n.Choice("to", typeNames[1:]...))
-	return only(n.Add("Cast", graph.Attrs{"to": int64(to)}, n.Inputs[0]))
+	return only(n.Cast(n.Inputs[0], tensor.Type(to)))
 }
 
 func clipByAttributes(n *Node) []*graph.Value {
@@ -92,7 +91,7 @@ func splitByEither(n *Node) []*graph.Value {
 
 // asIntegers returns a list of int64, for settings that had the type of the data.
 func asIntegers(n *Node, v *graph.Value) *graph.Value {
-	return n.Add("Reshape", nil, n.Add("Cast", graph.Attrs{"to": int64(tensor.Int64)}, v), graph.Ints(-1))
+	return n.Add("Reshape", nil, n.Cast(v, tensor.Int64), graph.Ints(-1))
 }
 
 func tileOneAxis(n *Node) []*graph.Value {

@@ -20,7 +20,7 @@ func softmaxCrossEntropy(n *Node) []*graph.Value {
 }
 
 func negativeLogLikelihood(n *Node) []*graph.Value {
-	x, labels := n.Inputs[0], n.Add("Cast", graph.Attrs{"to": int64(tensor.Int64)}, n.Inputs[1])
+	x, labels := n.Inputs[0], n.Cast(n.Inputs[1], tensor.Int64)
 	unlessIgnored := func(v *graph.Value) *graph.Value { return v }
 	if n.Has("ignore_index") {
 		ignored := n.Add("Equal", nil, labels, graph.Constant(tensor.Scalar(int64(n.Int("ignore_index", 0)))))
