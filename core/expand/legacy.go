@@ -19,6 +19,7 @@ func init() {
 		Op{Name: "Cast", Since: 1, Before: 6, Required: 1, Expand: castByName},
 		Op{Name: "Clip", Since: 1, Before: 11, Required: 1, Expand: clipByAttributes},
 		Op{Name: "Concat", Since: 1, Before: 4, Required: 1, Optional: ops.Many, Expand: concatChannels},
+		Op{Name: "Pad", Since: 1, Before: 2, Required: 1, Expand: padByPaddings},
 		Op{Name: "Reshape", Since: 1, Before: 5, Required: 1, Expand: reshapeByAttribute},
 		Op{Name: "Split", Since: 1, Before: 2, Required: 1, Optional: 1, Expand: splitByEither},
 		Op{Name: "Tile", Since: 1, Before: 6, Required: 3, Expand: tileOneAxis},
@@ -72,6 +73,12 @@ func clipByAttributes(n *Node) []*graph.Value {
 
 func concatChannels(n *Node) []*graph.Value {
 	return only(n.Add("Concat", graph.Attrs{"axis": int64(n.Int("axis", 1))}, n.Inputs...))
+}
+
+func padByPaddings(n *Node) []*graph.Value {
+	n.Require("paddings")
+	x := n.Inputs[0]
+	return only(n.Add("Pad", n.PassOn("paddings", "value"), x, graph.Ints(n.Ints("paddings")...), n.Number(x, n.Float("value", 0))))
 }
 
 func reshapeByAttribute(n *Node) []*graph.Value {

@@ -22,6 +22,7 @@ func TestOldVersions(t *testing.T) {
 		{name: "Clip has finite defaults", op: "Clip", version: 6, attrs: attrs{"max": float32(1)}, in: tensors{f32(shape{1}, float32(math.Inf(-1)))}, want: tensors{f32(shape{1}, -math.MaxFloat32)}},
 		{name: "Clip takes attributes", op: "Clip", version: 1, attrs: attrs{"min": float32(2), "max": float32(3)}, in: tensors{square}, want: tensors{f32(shape{2, 2}, 2, 2, 3, 3)}},
 		{name: "Concat joins channels by default", op: "Concat", version: 1, in: tensors{square, f32(shape{2, 1}, 5, 6)}, want: tensors{f32(shape{2, 3}, 1, 2, 5, 3, 4, 6)}},
+		{name: "Pad takes paddings", op: "Pad", version: 1, attrs: attrs{"paddings": []int64{1, 0}, "value": float32(7)}, in: tensors{pair}, want: tensors{f32(shape{3}, 7, 10, 2)}},
 		{name: "Reshape takes an attribute", op: "Reshape", version: 1, attrs: attrs{"shape": []int64{0, -1, 1}}, in: tensors{square}, want: tensors{f32(shape{2, 2, 1}, 1, 2, 3, 4)}},
 		{name: "Split takes sizes as floats", op: "Split", version: 1, in: tensors{pair, f32(shape{2}, 0, 2)}, want: tensors{f32(shape{0}), pair}},
 		{name: "Split takes sizes as an attribute", op: "Split", version: 1, attrs: attrs{"split": []int64{2, 0}}, in: tensors{pair}, want: tensors{pair, f32(shape{0})}},

@@ -17,7 +17,7 @@ const OpAppend graph.Op = "plait.Append"
 func init() { register(tensorScatter, appendOp) }
 
 var tensorScatter = Op{
-	Name: "TensorScatter", Since: 24, T: Any,
+	Name: "TensorScatter", Since: 24, T: Any | Strings,
 	Inputs: []Input{{Name: "past_cache"}, {Name: "update"}, {Name: "write_indices", Types: Int64s, Optional: true}},
 	Build: func(n *Node) Operator {
 		axis, circular := n.Int("axis", -2), n.Choice("mode", "linear", "circular") == "circular"

@@ -27,7 +27,7 @@ var batchNorm = Op{
 }
 
 var instanceNorm = Op{
-	Name: "InstanceNormalization", Since: 6, T: Floats, Inputs: []Input{{Name: "input"}, {Name: "scale"}, {Name: "B"}},
+	Name: "InstanceNormalization", Since: 1, T: Floats, Inputs: []Input{{Name: "input"}, {Name: "scale"}, {Name: "B"}},
 	Build: func(n *Node) Operator {
 		return Operator{Shape: channelNormShape(3), Run: byFloat(n.T, runChannelNorm[float32], runChannelNorm[float64])(readEpsilon(n))}
 	},
