@@ -5,10 +5,9 @@
 package format
 
 import (
-	"fmt"
-	"runtime"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/format/internal/flat"
 	"github.com/plait-runtime/plait/core/format/nchwc"
 	"github.com/plait-runtime/plait/core/format/onnx"
 	"github.com/plait-runtime/plait/core/format/ort"
@@ -57,19 +56,7 @@ func identifier(data []byte) string {
 	return string(data[4:8])
 }
 
-// readFlatbuffer stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
-// offset outside the file. A memory fault is not the content's doing, and goes on to the caller.
-func readFlatbuffer(read func([]byte) (*graph.Model, error), data []byte) (model *graph.Model, err error) {
-	defer func() {
-		switch failure := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			panic(failure)
-		case runtime.Error:
-			err = fmt.Errorf("the file is cut short or damaged: it refers to more than its %d bytes", len(data))
-		default:
-			panic(failure)
-		}
-	}()
+func readFlatbuffer(read func([]byte) (*graph.Model, error), data []byte) (_ *graph.Model, err error) {
+	defer flat.Recover(&err, len(data))
 	return read(data)
 }
