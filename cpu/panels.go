@@ -45,10 +45,20 @@ func (f factor) pack(set isa.Set, dst, src []float32, panel int) {
 	}
 }
 
+// packRows is how many rows of a wide matrix are taken across all its panels together. A panel that
+// went down all the rows would touch a new page for each.
+const packRows = 32
+
 // packAll packs all the panels, one after another.
 func (f factor) packAll(set isa.Set, dst, src []float32) {
-	for panel := range f.panels() {
-		f.pack(set, dst[panel*f.panelSize():], src, panel)
+	part, size := f, f.panelSize()
+	for row := 0; row < f.depth; row += part.depth {
+		if f.taps == 1 && f.colStep == 1 {
+			part.depth = min(packRows, f.depth-row)
+		}
+		for panel := range f.panels() {
+			part.pack(set, dst[panel*size+row*isa.TileCols:], src[row*f.depthStep:], panel)
+		}
 	}
 }
 
