@@ -106,11 +106,17 @@ func (w *winograd) transform(dst, x, zeros []float32, pixels []uintptr, tiles in
 	span, padding := w.right.Span(), piece(zeros, 0, w.channels)
 	for tile := range tiles.size() {
 		n, top, left := w.corner(tiles.first + tile)
+		firstCol := w.across.Start(left)
+		within := interval{min(span, max(0, -firstCol)), min(span, w.across.In-firstCol)}
 		for i := range span {
-			for j := range span {
-				pixels[i*span+j] = padding
-				if row, col := w.down.Start(top)+i, w.across.Start(left)+j; uint(row) < uint(w.down.In) && uint(col) < uint(w.across.In) {
-					pixels[i*span+j] = piece(x, w.offset(n, row, col), w.channels)
+			line, row := pixels[i*span:][:span], w.down.Start(top)+i
+			for j := range line {
+				line[j] = padding
+			}
+			if uint(row) < uint(w.down.In) && within.size() > 0 {
+				first := piece(x, w.offset(n, row, firstCol+within.first), within.size()*w.channels)
+				for j := range within.size() {
+					line[within.first+j] = first + uintptr(j*w.channels*floatSize)
 				}
 			}
 		}

@@ -150,7 +150,7 @@ otherwise1:
 	RET
 
 // func winogradInput2(dst *float32, pixels *uintptr, channels int, pointStep int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·winogradInput2(SB), $544-32
 	MOVQ dst+0(FP), AX
 	MOVQ pixels+8(FP), CX
@@ -164,138 +164,149 @@ TEXT ·winogradInput2(SB), $544-32
 	JGE  done2
 
 advance1:
-	MOVQ    AX, R8
-	MOVQ    (CX), R9
-	VMOVUPS (R9)(SI*4), Y0
-	MOVQ    32(CX), R9
-	VMOVUPS (R9)(SI*4), Y1
-	MOVQ    64(CX), R9
-	VMOVUPS (R9)(SI*4), Y2
-	MOVQ    96(CX), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y4, 128(BX)
-	VMOVUPS Y2, 256(BX)
-	VMOVUPS Y1, 384(BX)
-	MOVQ    8(CX), R9
-	VMOVUPS (R9)(SI*4), Y0
-	MOVQ    40(CX), R9
-	VMOVUPS (R9)(SI*4), Y1
-	MOVQ    72(CX), R9
-	VMOVUPS (R9)(SI*4), Y2
-	MOVQ    104(CX), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y4, 160(BX)
-	VMOVUPS Y2, 288(BX)
-	VMOVUPS Y1, 416(BX)
-	MOVQ    16(CX), R9
-	VMOVUPS (R9)(SI*4), Y0
-	MOVQ    48(CX), R9
-	VMOVUPS (R9)(SI*4), Y1
-	MOVQ    80(CX), R9
-	VMOVUPS (R9)(SI*4), Y2
-	MOVQ    112(CX), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y4, 192(BX)
-	VMOVUPS Y2, 320(BX)
-	VMOVUPS Y1, 448(BX)
-	MOVQ    24(CX), R9
-	VMOVUPS (R9)(SI*4), Y0
-	MOVQ    56(CX), R9
-	VMOVUPS (R9)(SI*4), Y1
-	MOVQ    88(CX), R9
-	VMOVUPS (R9)(SI*4), Y2
-	MOVQ    120(CX), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, 96(BX)
-	VMOVUPS Y4, 224(BX)
-	VMOVUPS Y2, 352(BX)
-	VMOVUPS Y1, 480(BX)
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	VMOVUPS 64(BX), Y2
-	VMOVUPS 96(BX), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y4, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y2, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y1, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS 128(BX), Y0
-	VMOVUPS 160(BX), Y1
-	VMOVUPS 192(BX), Y2
-	VMOVUPS 224(BX), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y4, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y2, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y1, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS 256(BX), Y0
-	VMOVUPS 288(BX), Y1
-	VMOVUPS 320(BX), Y2
-	VMOVUPS 352(BX), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y4, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y2, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y1, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS 384(BX), Y0
-	VMOVUPS 416(BX), Y1
-	VMOVUPS 448(BX), Y2
-	VMOVUPS 480(BX), Y3
-	VSUBPS  Y2, Y0, Y0
-	VADDPS  Y1, Y2, Y4
-	VSUBPS  Y1, Y2, Y2
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y4, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y2, (R8)(SI*4)
-	ADDQ    DX, R8
-	VMOVUPS Y1, (R8)(SI*4)
-	ADDQ    DX, R8
-	ADDQ    $0x00000008, SI
-	CMPQ    SI, DI
-	JLT     advance1
+	IMUL3Q     $0x00000002, channels+16(FP), R8
+	ADDQ       SI, R8
+	SHLQ       $0x02, R8
+	MOVQ       AX, R9
+	MOVQ       (CX), R10
+	VMOVUPS    (R10)(SI*4), Y0
+	MOVQ       32(CX), R10
+	VMOVUPS    (R10)(SI*4), Y1
+	MOVQ       64(CX), R10
+	VMOVUPS    (R10)(SI*4), Y2
+	MOVQ       96(CX), R10
+	VMOVUPS    (R10)(SI*4), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y4, 128(BX)
+	VMOVUPS    Y2, 256(BX)
+	VMOVUPS    Y1, 384(BX)
+	MOVQ       8(CX), R10
+	VMOVUPS    (R10)(SI*4), Y0
+	MOVQ       40(CX), R10
+	VMOVUPS    (R10)(SI*4), Y1
+	MOVQ       72(CX), R10
+	VMOVUPS    (R10)(SI*4), Y2
+	MOVQ       104(CX), R10
+	VMOVUPS    (R10)(SI*4), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, 32(BX)
+	VMOVUPS    Y4, 160(BX)
+	VMOVUPS    Y2, 288(BX)
+	VMOVUPS    Y1, 416(BX)
+	MOVQ       16(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y0
+	MOVQ       48(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y1
+	MOVQ       80(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y2
+	MOVQ       112(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, 64(BX)
+	VMOVUPS    Y4, 192(BX)
+	VMOVUPS    Y2, 320(BX)
+	VMOVUPS    Y1, 448(BX)
+	MOVQ       24(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y0
+	MOVQ       56(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y1
+	MOVQ       88(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y2
+	MOVQ       120(CX), R10
+	PREFETCHT0 (R10)(R8*1)
+	VMOVUPS    (R10)(SI*4), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, 96(BX)
+	VMOVUPS    Y4, 224(BX)
+	VMOVUPS    Y2, 352(BX)
+	VMOVUPS    Y1, 480(BX)
+	VMOVUPS    (BX), Y0
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    64(BX), Y2
+	VMOVUPS    96(BX), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y4, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y2, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y1, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    128(BX), Y0
+	VMOVUPS    160(BX), Y1
+	VMOVUPS    192(BX), Y2
+	VMOVUPS    224(BX), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y4, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y2, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y1, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    256(BX), Y0
+	VMOVUPS    288(BX), Y1
+	VMOVUPS    320(BX), Y2
+	VMOVUPS    352(BX), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y4, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y2, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y1, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    384(BX), Y0
+	VMOVUPS    416(BX), Y1
+	VMOVUPS    448(BX), Y2
+	VMOVUPS    480(BX), Y3
+	VSUBPS     Y2, Y0, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y1
+	VMOVUPS    Y0, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y4, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y2, (R9)(SI*4)
+	ADDQ       DX, R9
+	VMOVUPS    Y1, (R9)(SI*4)
+	ADDQ       DX, R9
+	ADDQ       $0x00000008, SI
+	CMPQ       SI, DI
+	JLT        advance1
 
 done2:
 	MOVQ         channels+16(FP), DI
@@ -305,14 +316,17 @@ done2:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
-	MOVQ         (CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         32(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         64(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         96(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
+	IMUL3Q       $0x00000002, channels+16(FP), DI
+	ADDQ         SI, DI
+	SHLQ         $0x02, DI
+	MOVQ         (CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         32(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         64(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         96(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
 	VSUBPS       Y3, Y1, Y1
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
@@ -321,14 +335,14 @@ done2:
 	VMOVUPS      Y5, 128(BX)
 	VMOVUPS      Y3, 256(BX)
 	VMOVUPS      Y2, 384(BX)
-	MOVQ         8(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         40(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         72(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         104(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
+	MOVQ         8(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         40(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         72(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         104(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
 	VSUBPS       Y3, Y1, Y1
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
@@ -337,14 +351,18 @@ done2:
 	VMOVUPS      Y5, 160(BX)
 	VMOVUPS      Y3, 288(BX)
 	VMOVUPS      Y2, 416(BX)
-	MOVQ         16(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         48(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         80(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         112(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
+	MOVQ         16(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         48(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         80(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         112(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
 	VSUBPS       Y3, Y1, Y1
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
@@ -353,13 +371,17 @@ done2:
 	VMOVUPS      Y5, 192(BX)
 	VMOVUPS      Y3, 320(BX)
 	VMOVUPS      Y2, 448(BX)
-	MOVQ         24(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         56(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         88(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
+	MOVQ         24(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         56(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         88(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
 	MOVQ         120(CX), CX
+	PREFETCHT0   (CX)(DI*1)
 	VMASKMOVPS   (CX)(SI*4), Y0, Y4
 	VSUBPS       Y3, Y1, Y1
 	VADDPS       Y2, Y3, Y5
@@ -439,7 +461,7 @@ otherwise3:
 	RET
 
 // func winogradOutput2(out *float32, src *float32, bias *float32, residual *float32, check *float32, places *int, tiles int, cols int, pixelStep int, rowStep int, clamps int, low float32, high float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·winogradOutput2(SB), $544-96
 	MOVQ   src+8(FP), AX
 	MOVQ   places+40(FP), CX
@@ -520,19 +542,22 @@ advance3:
 	VADDPS  Y3, Y2, Y2
 
 otherwise6:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise7
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise8
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise7
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise8
+	VADDPS     (R9), Y1, Y1
 
 otherwise8:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise9
-	VADDPS (R9)(SI*4), Y2, Y2
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise9
+	VADDPS     (R9), Y2, Y2
 
 otherwise9:
 	ADDQ pixelStep+64(FP), R9
@@ -551,17 +576,20 @@ otherwise7:
 
 otherwise11:
 otherwise10:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise12
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise12
+	VMOVUPS    Y1, (R9)
 
 otherwise12:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise13
-	VMOVUPS Y2, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise13
+	VMOVUPS    Y2, (R9)
 
 otherwise13:
 	ADDQ pixelStep+64(FP), R9
@@ -588,19 +616,22 @@ otherwise5:
 	VADDPS  Y3, Y2, Y2
 
 otherwise15:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise16
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise17
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise16
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise17
+	VADDPS     (R9), Y1, Y1
 
 otherwise17:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise18
-	VADDPS (R9)(SI*4), Y2, Y2
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise18
+	VADDPS     (R9), Y2, Y2
 
 otherwise18:
 	ADDQ pixelStep+64(FP), R9
@@ -619,17 +650,20 @@ otherwise16:
 
 otherwise20:
 otherwise19:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise21
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise21
+	VMOVUPS    Y1, (R9)
 
 otherwise21:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise22
-	VMOVUPS Y2, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise22
+	VMOVUPS    Y2, (R9)
 
 otherwise22:
 	ADDQ pixelStep+64(FP), R9
@@ -712,18 +746,21 @@ done4:
 otherwise25:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise26
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise27
-	VMASKMOVPS (R8)(SI*4), Y1, Y4
+	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y2, Y2
 
 otherwise27:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise28
-	VMASKMOVPS (R8)(SI*4), Y1, Y4
+	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y3, Y3
 
 otherwise28:
@@ -743,17 +780,20 @@ otherwise26:
 
 otherwise30:
 otherwise29:
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise31
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (R8)
 
 otherwise31:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise32
-	VMASKMOVPS Y3, Y1, (R8)(SI*4)
+	VMASKMOVPS Y3, Y1, (R8)
 
 otherwise32:
 	ADDQ pixelStep+64(FP), R8
@@ -782,18 +822,21 @@ otherwise24:
 otherwise34:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise35
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise36
-	VMASKMOVPS (R8)(SI*4), Y1, Y4
+	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y2, Y2
 
 otherwise36:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise37
-	VMASKMOVPS (R8)(SI*4), Y1, Y4
+	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y3, Y3
 
 otherwise37:
@@ -813,20 +856,23 @@ otherwise35:
 
 otherwise39:
 otherwise38:
-	MOVQ       DI, R8
-	ADDQ       out+0(FP), R8
+	LEAQ       (DI)(SI*4), SI
+	ADDQ       out+0(FP), SI
+	IMUL3Q     $0x00000002, pixelStep+64(FP), R8
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise40
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (SI)
 
 otherwise40:
-	ADDQ       pixelStep+64(FP), R8
+	ADDQ       pixelStep+64(FP), SI
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise41
-	VMASKMOVPS Y3, Y1, (R8)(SI*4)
+	VMASKMOVPS Y3, Y1, (SI)
 
 otherwise41:
-	ADDQ pixelStep+64(FP), R8
+	ADDQ pixelStep+64(FP), SI
 
 otherwise33:
 	ADDQ rowStep+72(FP), DI
@@ -1135,7 +1181,7 @@ otherwise1:
 	RET
 
 // func winogradInput4(dst *float32, pixels *uintptr, channels int, pointStep int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·winogradInput4(SB), $1184-32
 	MOVQ dst+0(FP), AX
 	MOVQ pixels+8(FP), CX
@@ -1149,19 +1195,22 @@ TEXT ·winogradInput4(SB), $1184-32
 	JGE  done2
 
 advance1:
-	MOVQ         AX, R8
-	MOVQ         (CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         48(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         96(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         144(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         192(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         240(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	IMUL3Q       $0x00000004, channels+16(FP), R8
+	ADDQ         SI, R8
+	SHLQ         $0x02, R8
+	MOVQ         AX, R9
+	MOVQ         (CX), R10
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         48(CX), R10
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         96(CX), R10
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         144(CX), R10
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         192(CX), R10
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         240(CX), R10
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1190,18 +1239,18 @@ advance1:
 	VMOVUPS      Y1, 576(BX)
 	VMOVUPS      Y4, 768(BX)
 	VMOVUPS      Y0, 960(BX)
-	MOVQ         8(CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         56(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         104(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         152(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         200(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         248(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	MOVQ         8(CX), R10
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         56(CX), R10
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         104(CX), R10
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         152(CX), R10
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         200(CX), R10
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         248(CX), R10
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1230,18 +1279,24 @@ advance1:
 	VMOVUPS      Y1, 608(BX)
 	VMOVUPS      Y4, 800(BX)
 	VMOVUPS      Y0, 992(BX)
-	MOVQ         16(CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         64(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         112(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         160(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         208(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         256(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	MOVQ         16(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         64(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         112(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         160(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         208(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         256(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1270,18 +1325,24 @@ advance1:
 	VMOVUPS      Y1, 640(BX)
 	VMOVUPS      Y4, 832(BX)
 	VMOVUPS      Y0, 1024(BX)
-	MOVQ         24(CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         72(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         120(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         168(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         216(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         264(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	MOVQ         24(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         72(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         120(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         168(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         216(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         264(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1310,18 +1371,24 @@ advance1:
 	VMOVUPS      Y1, 672(BX)
 	VMOVUPS      Y4, 864(BX)
 	VMOVUPS      Y0, 1056(BX)
-	MOVQ         32(CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         80(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         128(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         176(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         224(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         272(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	MOVQ         32(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         80(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         128(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         176(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         224(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         272(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1350,18 +1417,24 @@ advance1:
 	VMOVUPS      Y1, 704(BX)
 	VMOVUPS      Y4, 896(BX)
 	VMOVUPS      Y0, 1088(BX)
-	MOVQ         40(CX), R9
-	VMOVUPS      (R9)(SI*4), Y0
-	MOVQ         88(CX), R9
-	VMOVUPS      (R9)(SI*4), Y1
-	MOVQ         136(CX), R9
-	VMOVUPS      (R9)(SI*4), Y2
-	MOVQ         184(CX), R9
-	VMOVUPS      (R9)(SI*4), Y3
-	MOVQ         232(CX), R9
-	VMOVUPS      (R9)(SI*4), Y4
-	MOVQ         280(CX), R9
-	VMOVUPS      (R9)(SI*4), Y5
+	MOVQ         40(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y0
+	MOVQ         88(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y1
+	MOVQ         136(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y2
+	MOVQ         184(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y3
+	MOVQ         232(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y4
+	MOVQ         280(CX), R10
+	PREFETCHT0   (R10)(R8*1)
+	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
 	VFMADD231PS  constants<>+384(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
@@ -1418,18 +1491,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	VMOVUPS      192(BX), Y0
 	VMOVUPS      224(BX), Y1
 	VMOVUPS      256(BX), Y2
@@ -1458,18 +1531,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	VMOVUPS      384(BX), Y0
 	VMOVUPS      416(BX), Y1
 	VMOVUPS      448(BX), Y2
@@ -1498,18 +1571,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	VMOVUPS      576(BX), Y0
 	VMOVUPS      608(BX), Y1
 	VMOVUPS      640(BX), Y2
@@ -1538,18 +1611,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	VMOVUPS      768(BX), Y0
 	VMOVUPS      800(BX), Y1
 	VMOVUPS      832(BX), Y2
@@ -1578,18 +1651,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	VMOVUPS      960(BX), Y0
 	VMOVUPS      992(BX), Y1
 	VMOVUPS      1024(BX), Y2
@@ -1618,18 +1691,18 @@ advance1:
 	VMOVUPS      Y4, Y1
 	VFMADD231PS  constants<>+544(SB), Y2, Y1
 	VFNMADD231PS constants<>+544(SB), Y2, Y4
-	VMOVUPS      Y6, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y8, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y5, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y1, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y4, (R8)(SI*4)
-	ADDQ         DX, R8
-	VMOVUPS      Y0, (R8)(SI*4)
-	ADDQ         DX, R8
+	VMOVUPS      Y6, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y8, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y5, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y1, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y4, (R9)(SI*4)
+	ADDQ         DX, R9
+	VMOVUPS      Y0, (R9)(SI*4)
+	ADDQ         DX, R9
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, DI
 	JLT          advance1
@@ -1642,18 +1715,21 @@ done2:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
-	MOVQ         (CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         48(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         96(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         144(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         192(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
-	MOVQ         240(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y6
+	IMUL3Q       $0x00000004, channels+16(FP), DI
+	ADDQ         SI, DI
+	SHLQ         $0x02, DI
+	MOVQ         (CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         48(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         96(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         144(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         192(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
+	MOVQ         240(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
@@ -1682,18 +1758,18 @@ done2:
 	VMOVUPS      Y2, 576(BX)
 	VMOVUPS      Y5, 768(BX)
 	VMOVUPS      Y1, 960(BX)
-	MOVQ         8(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         56(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         104(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         152(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         200(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
-	MOVQ         248(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y6
+	MOVQ         8(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         56(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         104(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         152(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         200(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
+	MOVQ         248(CX), R8
+	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
@@ -1722,18 +1798,24 @@ done2:
 	VMOVUPS      Y2, 608(BX)
 	VMOVUPS      Y5, 800(BX)
 	VMOVUPS      Y1, 992(BX)
-	MOVQ         16(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         64(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         112(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         160(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         208(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
-	MOVQ         256(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y6
+	MOVQ         16(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         64(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         112(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         160(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         208(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
+	MOVQ         256(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
@@ -1762,18 +1844,24 @@ done2:
 	VMOVUPS      Y2, 640(BX)
 	VMOVUPS      Y5, 832(BX)
 	VMOVUPS      Y1, 1024(BX)
-	MOVQ         24(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         72(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         120(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         168(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         216(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
-	MOVQ         264(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y6
+	MOVQ         24(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         72(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         120(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         168(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         216(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
+	MOVQ         264(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
@@ -1802,18 +1890,24 @@ done2:
 	VMOVUPS      Y2, 672(BX)
 	VMOVUPS      Y5, 864(BX)
 	VMOVUPS      Y1, 1056(BX)
-	MOVQ         32(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         80(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         128(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         176(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         224(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
-	MOVQ         272(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y6
+	MOVQ         32(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         80(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         128(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         176(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         224(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
+	MOVQ         272(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
@@ -1842,17 +1936,23 @@ done2:
 	VMOVUPS      Y2, 704(BX)
 	VMOVUPS      Y5, 896(BX)
 	VMOVUPS      Y1, 1088(BX)
-	MOVQ         40(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y1
-	MOVQ         88(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y2
-	MOVQ         136(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y3
-	MOVQ         184(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y4
-	MOVQ         232(CX), DI
-	VMASKMOVPS   (DI)(SI*4), Y0, Y5
+	MOVQ         40(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y1
+	MOVQ         88(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y2
+	MOVQ         136(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y3
+	MOVQ         184(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y4
+	MOVQ         232(CX), R8
+	PREFETCHT0   (R8)(DI*1)
+	VMASKMOVPS   (R8)(SI*4), Y0, Y5
 	MOVQ         280(CX), CX
+	PREFETCHT0   (CX)(DI*1)
 	VMASKMOVPS   (CX)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
 	VFMADD231PS  constants<>+384(SB), Y3, Y7
@@ -2128,7 +2228,7 @@ otherwise3:
 	RET
 
 // func winogradOutput4(out *float32, src *float32, bias *float32, residual *float32, check *float32, places *int, tiles int, cols int, pixelStep int, rowStep int, clamps int, low float32, high float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·winogradOutput4(SB), $1184-96
 	MOVQ   src+8(FP), AX
 	MOVQ   places+40(FP), CX
@@ -2315,31 +2415,36 @@ advance3:
 	VADDPS      Y2, Y6, Y6
 
 otherwise6:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise7
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise8
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise7
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise8
+	VADDPS     (R9), Y1, Y1
 
 otherwise8:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise9
-	VADDPS (R9)(SI*4), Y5, Y5
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise9
+	VADDPS     (R9), Y5, Y5
 
 otherwise9:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000003
-	JLT    otherwise10
-	VADDPS (R9)(SI*4), Y7, Y7
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise10
+	VADDPS     (R9), Y7, Y7
 
 otherwise10:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000004
-	JLT    otherwise11
-	VADDPS (R9)(SI*4), Y6, Y6
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise11
+	VADDPS     (R9), Y6, Y6
 
 otherwise11:
 	ADDQ pixelStep+64(FP), R9
@@ -2362,29 +2467,34 @@ otherwise7:
 
 otherwise13:
 otherwise12:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise14
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise14
+	VMOVUPS    Y1, (R9)
 
 otherwise14:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise15
-	VMOVUPS Y5, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise15
+	VMOVUPS    Y5, (R9)
 
 otherwise15:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000003
-	JLT     otherwise16
-	VMOVUPS Y7, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise16
+	VMOVUPS    Y7, (R9)
 
 otherwise16:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000004
-	JLT     otherwise17
-	VMOVUPS Y6, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise17
+	VMOVUPS    Y6, (R9)
 
 otherwise17:
 	ADDQ pixelStep+64(FP), R9
@@ -2425,31 +2535,36 @@ otherwise5:
 	VADDPS      Y2, Y6, Y6
 
 otherwise19:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise20
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise21
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise20
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise21
+	VADDPS     (R9), Y1, Y1
 
 otherwise21:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise22
-	VADDPS (R9)(SI*4), Y5, Y5
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise22
+	VADDPS     (R9), Y5, Y5
 
 otherwise22:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000003
-	JLT    otherwise23
-	VADDPS (R9)(SI*4), Y7, Y7
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise23
+	VADDPS     (R9), Y7, Y7
 
 otherwise23:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000004
-	JLT    otherwise24
-	VADDPS (R9)(SI*4), Y6, Y6
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise24
+	VADDPS     (R9), Y6, Y6
 
 otherwise24:
 	ADDQ pixelStep+64(FP), R9
@@ -2472,29 +2587,34 @@ otherwise20:
 
 otherwise26:
 otherwise25:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise27
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise27
+	VMOVUPS    Y1, (R9)
 
 otherwise27:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise28
-	VMOVUPS Y5, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise28
+	VMOVUPS    Y5, (R9)
 
 otherwise28:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000003
-	JLT     otherwise29
-	VMOVUPS Y7, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise29
+	VMOVUPS    Y7, (R9)
 
 otherwise29:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000004
-	JLT     otherwise30
-	VMOVUPS Y6, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise30
+	VMOVUPS    Y6, (R9)
 
 otherwise30:
 	ADDQ pixelStep+64(FP), R9
@@ -2535,31 +2655,36 @@ otherwise18:
 	VADDPS      Y2, Y6, Y6
 
 otherwise32:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise33
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise34
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise33
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise34
+	VADDPS     (R9), Y1, Y1
 
 otherwise34:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise35
-	VADDPS (R9)(SI*4), Y5, Y5
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise35
+	VADDPS     (R9), Y5, Y5
 
 otherwise35:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000003
-	JLT    otherwise36
-	VADDPS (R9)(SI*4), Y7, Y7
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise36
+	VADDPS     (R9), Y7, Y7
 
 otherwise36:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000004
-	JLT    otherwise37
-	VADDPS (R9)(SI*4), Y6, Y6
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise37
+	VADDPS     (R9), Y6, Y6
 
 otherwise37:
 	ADDQ pixelStep+64(FP), R9
@@ -2582,29 +2707,34 @@ otherwise33:
 
 otherwise39:
 otherwise38:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise40
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise40
+	VMOVUPS    Y1, (R9)
 
 otherwise40:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise41
-	VMOVUPS Y5, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise41
+	VMOVUPS    Y5, (R9)
 
 otherwise41:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000003
-	JLT     otherwise42
-	VMOVUPS Y7, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise42
+	VMOVUPS    Y7, (R9)
 
 otherwise42:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000004
-	JLT     otherwise43
-	VMOVUPS Y6, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise43
+	VMOVUPS    Y6, (R9)
 
 otherwise43:
 	ADDQ pixelStep+64(FP), R9
@@ -2645,31 +2775,36 @@ otherwise31:
 	VADDPS      Y2, Y6, Y6
 
 otherwise45:
-	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise46
-	MOVQ   R8, R9
-	ADDQ   residual+24(FP), R9
-	CMPQ   16(CX), $0x00000001
-	JLT    otherwise47
-	VADDPS (R9)(SI*4), Y1, Y1
+	CMPQ       residual+24(FP), $0x00
+	JEQ        otherwise46
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       residual+24(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise47
+	VADDPS     (R9), Y1, Y1
 
 otherwise47:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000002
-	JLT    otherwise48
-	VADDPS (R9)(SI*4), Y5, Y5
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise48
+	VADDPS     (R9), Y5, Y5
 
 otherwise48:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000003
-	JLT    otherwise49
-	VADDPS (R9)(SI*4), Y7, Y7
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise49
+	VADDPS     (R9), Y7, Y7
 
 otherwise49:
-	ADDQ   pixelStep+64(FP), R9
-	CMPQ   16(CX), $0x00000004
-	JLT    otherwise50
-	VADDPS (R9)(SI*4), Y6, Y6
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise50
+	VADDPS     (R9), Y6, Y6
 
 otherwise50:
 	ADDQ pixelStep+64(FP), R9
@@ -2692,29 +2827,34 @@ otherwise46:
 
 otherwise52:
 otherwise51:
-	MOVQ    R8, R9
-	ADDQ    out+0(FP), R9
-	CMPQ    16(CX), $0x00000001
-	JLT     otherwise53
-	VMOVUPS Y1, (R9)(SI*4)
+	LEAQ       (R8)(SI*4), R9
+	ADDQ       out+0(FP), R9
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000001
+	JLT        otherwise53
+	VMOVUPS    Y1, (R9)
 
 otherwise53:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000002
-	JLT     otherwise54
-	VMOVUPS Y5, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000002
+	JLT        otherwise54
+	VMOVUPS    Y5, (R9)
 
 otherwise54:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000003
-	JLT     otherwise55
-	VMOVUPS Y7, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000003
+	JLT        otherwise55
+	VMOVUPS    Y7, (R9)
 
 otherwise55:
-	ADDQ    pixelStep+64(FP), R9
-	CMPQ    16(CX), $0x00000004
-	JLT     otherwise56
-	VMOVUPS Y6, (R9)(SI*4)
+	ADDQ       pixelStep+64(FP), R9
+	PREFETCHT0 (R9)(R10*1)
+	CMPQ       16(CX), $0x00000004
+	JLT        otherwise56
+	VMOVUPS    Y6, (R9)
 
 otherwise56:
 	ADDQ pixelStep+64(FP), R9
@@ -2903,32 +3043,37 @@ done4:
 otherwise59:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise60
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise61
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
 otherwise61:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise62
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
 otherwise62:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise63
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
 otherwise63:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise64
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
 otherwise64:
@@ -2952,29 +3097,34 @@ otherwise60:
 
 otherwise66:
 otherwise65:
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise67
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (R8)
 
 otherwise67:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise68
-	VMASKMOVPS Y6, Y1, (R8)(SI*4)
+	VMASKMOVPS Y6, Y1, (R8)
 
 otherwise68:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise69
-	VMASKMOVPS Y8, Y1, (R8)(SI*4)
+	VMASKMOVPS Y8, Y1, (R8)
 
 otherwise69:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise70
-	VMASKMOVPS Y7, Y1, (R8)(SI*4)
+	VMASKMOVPS Y7, Y1, (R8)
 
 otherwise70:
 	ADDQ pixelStep+64(FP), R8
@@ -3017,32 +3167,37 @@ otherwise58:
 otherwise72:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise73
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise74
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
 otherwise74:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise75
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
 otherwise75:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise76
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
 otherwise76:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise77
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
 otherwise77:
@@ -3066,29 +3221,34 @@ otherwise73:
 
 otherwise79:
 otherwise78:
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise80
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (R8)
 
 otherwise80:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise81
-	VMASKMOVPS Y6, Y1, (R8)(SI*4)
+	VMASKMOVPS Y6, Y1, (R8)
 
 otherwise81:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise82
-	VMASKMOVPS Y8, Y1, (R8)(SI*4)
+	VMASKMOVPS Y8, Y1, (R8)
 
 otherwise82:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise83
-	VMASKMOVPS Y7, Y1, (R8)(SI*4)
+	VMASKMOVPS Y7, Y1, (R8)
 
 otherwise83:
 	ADDQ pixelStep+64(FP), R8
@@ -3131,32 +3291,37 @@ otherwise71:
 otherwise85:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise86
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise87
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
 otherwise87:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise88
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
 otherwise88:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise89
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
 otherwise89:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise90
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
 otherwise90:
@@ -3180,29 +3345,34 @@ otherwise86:
 
 otherwise92:
 otherwise91:
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise93
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (R8)
 
 otherwise93:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise94
-	VMASKMOVPS Y6, Y1, (R8)(SI*4)
+	VMASKMOVPS Y6, Y1, (R8)
 
 otherwise94:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise95
-	VMASKMOVPS Y8, Y1, (R8)(SI*4)
+	VMASKMOVPS Y8, Y1, (R8)
 
 otherwise95:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise96
-	VMASKMOVPS Y7, Y1, (R8)(SI*4)
+	VMASKMOVPS Y7, Y1, (R8)
 
 otherwise96:
 	ADDQ pixelStep+64(FP), R8
@@ -3245,32 +3415,37 @@ otherwise84:
 otherwise98:
 	CMPQ       residual+24(FP), $0x00
 	JEQ        otherwise99
-	MOVQ       DI, R8
+	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise100
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
 otherwise100:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise101
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
 otherwise101:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise102
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
 otherwise102:
 	ADDQ       pixelStep+64(FP), R8
+	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise103
-	VMASKMOVPS (R8)(SI*4), Y1, Y3
+	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
 otherwise103:
@@ -3294,32 +3469,37 @@ otherwise99:
 
 otherwise105:
 otherwise104:
-	MOVQ       DI, R8
-	ADDQ       out+0(FP), R8
+	LEAQ       (DI)(SI*4), SI
+	ADDQ       out+0(FP), SI
+	IMUL3Q     $0x00000004, pixelStep+64(FP), R8
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise106
-	VMASKMOVPS Y2, Y1, (R8)(SI*4)
+	VMASKMOVPS Y2, Y1, (SI)
 
 otherwise106:
-	ADDQ       pixelStep+64(FP), R8
+	ADDQ       pixelStep+64(FP), SI
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000002
 	JLT        otherwise107
-	VMASKMOVPS Y6, Y1, (R8)(SI*4)
+	VMASKMOVPS Y6, Y1, (SI)
 
 otherwise107:
-	ADDQ       pixelStep+64(FP), R8
+	ADDQ       pixelStep+64(FP), SI
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000003
 	JLT        otherwise108
-	VMASKMOVPS Y8, Y1, (R8)(SI*4)
+	VMASKMOVPS Y8, Y1, (SI)
 
 otherwise108:
-	ADDQ       pixelStep+64(FP), R8
+	ADDQ       pixelStep+64(FP), SI
+	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000004
 	JLT        otherwise109
-	VMASKMOVPS Y7, Y1, (R8)(SI*4)
+	VMASKMOVPS Y7, Y1, (SI)
 
 otherwise109:
-	ADDQ pixelStep+64(FP), R8
+	ADDQ pixelStep+64(FP), SI
 
 otherwise97:
 	ADDQ rowStep+72(FP), DI

@@ -150,8 +150,15 @@ func (w winograd) transformInput() {
 	function(fmt.Sprint("winogradInput", w.side), "dst *float32, pixels *uintptr, channels, pointStep int", func() {
 		dst, pixels, step, between := param("dst"), param("pixels"), param("pointStep"), w.stackSquare()
 		eachVector(slot("channels"), 1, func(c cursor) {
+			ahead := times(slot("channels"), w.side)
+			build.ADDQ(c.index, ahead)
+			build.SHLQ(operand.U8(2), ahead)
 			w.input.square(w.side+2, between, func(i, j int) vec {
-				return c.read(copyOf(at(pixels).Offset((i*(w.side+2) + j) * pointerSize)))
+				pixel := copyOf(at(pixels).Offset((i*(w.side+2) + j) * pointerSize))
+				if j >= 2 { // The next tile has the other columns from this one.
+					build.PREFETCHT0(at(pixel).Idx(ahead, 1))
+				}
+				return c.read(pixel)
 			}, scatter(c, dst, step))
 		})
 	})
@@ -181,9 +188,11 @@ func (w winograd) transformOutput() {
 
 // finishPixels emits the epilogue for as many of a row's pixels as the image has.
 func finishPixels(y []vec, c cursor, row reg.Register, count operand.Op, check vec) {
+	here := cursor{steps: 1, mask: c.mask}
 	each := func(base string, body func(v vec, pixel reg.Register)) {
-		pixel := sum(row, slot(base))
+		pixel, nextTile := sum(c.start(row), slot(base)), times(slot("pixelStep"), len(y))
 		for j, v := range y {
+			build.PREFETCHT0(at(pixel).Idx(nextTile, 1))
 			ifAtLeast(count, j+1, func() { body(v, pixel) }, nil)
 			build.ADDQ(slot("pixelStep"), pixel)
 		}
@@ -199,7 +208,7 @@ func finishPixels(y []vec, c cursor, row reg.Register, count operand.Op, check v
 			add.onto(v, bias)
 		}
 	})
-	ifNonZero(slot("residual"), func() { each("residual", func(v vec, pixel reg.Register) { add.onto(v, c.read(pixel)) }) })
+	ifNonZero(slot("residual"), func() { each("residual", func(v vec, pixel reg.Register) { add.onto(v, here.read(pixel)) }) })
 	clampAll(y...)
-	each("out", func(v vec, pixel reg.Register) { c.store(pixel, v) })
+	each("out", func(v vec, pixel reg.Register) { here.store(pixel, v) })
 }
