@@ -72,8 +72,19 @@ func newSession(e *engine.Session, err error) (*Session, error) {
 	return s, nil
 }
 
-// Close waits for the runs in progress, and frees the session's memory and threads, which the
-// garbage collector would be slow to do. Outputs stay valid. Later runs fail.
+// Entries returns the names of the model's entries, which LiteRT calls signatures. Most models have none.
+func (s *Session) Entries() []string { return s.engine.Entries() }
+
+// Entry returns another session of the model, which runs the entry of this name, and has that entry's
+// own names and order of inputs and outputs. The two share their weights, threads and working memory,
+// and may be closed in either order.
+func (s *Session) Entry(name string) (*Session, error) {
+	defer runtime.KeepAlive(s)
+	return newSession(s.engine.Entry(name))
+}
+
+// Close waits for the runs in progress. Outputs stay valid. Later runs fail. The last of a model's
+// sessions to be closed frees its memory and threads, which the garbage collector would be slow to do.
 func (s *Session) Close() error {
 	s.engine.Close()
 	return nil
@@ -88,6 +99,16 @@ type Port struct {
 	Shape []int
 	// SizeNames has, for each axis, the name of such a size, or "".
 	SizeNames []string
+	// Quantization is nil unless the file states one, as LiteRT's do.
+	Quantization *Quantization
+}
+
+// Quantization says that each element of a tensor stands for (element − zero point) × scale.
+type Quantization struct {
+	// There are as many Scales as ZeroPoints: one, or one for each place along Axis.
+	Scales     []float32
+	ZeroPoints []int64
+	Axis       int
 }
 
 // Inputs describes the inputs that a run must be given.
@@ -100,6 +121,9 @@ func describe(declared []graph.Port) []Port {
 	ports := make([]Port, len(declared))
 	for i, d := range declared {
 		ports[i] = Port{Name: d.Name, Type: Type(d.Type)}
+		if q := d.Quantization; q != nil {
+			ports[i].Quantization = &Quantization{slices.Clone(q.Scales), slices.Clone(q.ZeroPoints), q.Axis}
+		}
 		if d.Ranked {
 			ports[i].Shape, ports[i].SizeNames = make([]int, len(d.Axes)), make([]string, len(d.Axes))
 		}
@@ -113,9 +137,15 @@ func describe(declared []graph.Port) []Port {
 // Run runs the model and returns the named values, or all its outputs in order if none is named.
 // Any value of the graph may be named, and only what those need is computed. It does not change the
 // inputs, whose shapes may differ from run to run. It stops once ctx is done.
+//
+// The model's variables have their initial values in every run: a streaming model needs RunWith.
 func (s *Session) Run(ctx context.Context, inputs map[string]*Value, outputs ...string) ([]*Value, error) {
+	return s.run(ctx, nil, inputs, outputs)
+}
+
+func (s *Session) run(ctx context.Context, state *engine.State, inputs map[string]*Value, outputs []string) ([]*Value, error) {
 	defer runtime.KeepAlive(s)
-	request := engine.Request{InputNames: make([]string, 0, len(inputs))}
+	request := engine.Request{InputNames: make([]string, 0, len(inputs)), State: state}
 	for name := range inputs {
 		request.InputNames = append(request.InputNames, name)
 	}

@@ -80,18 +80,20 @@ func sizeOf[T any](argument, kind string, p *T) (uintptr, error) {
 		return 0, null(argument)
 	}
 	size, current := *(*uintptr)(unsafe.Pointer(p)), unsafe.Sizeof(*p)
-	first := current
+	earlier := current
 	switch any(p).(type) {
 	case *C.plait_tensor:
-		first = unsafe.Offsetof(C.plait_tensor{}.items)
+		earlier = unsafe.Offsetof(C.plait_tensor{}.items)
 	case *C.plait_port:
-		first = unsafe.Offsetof(C.plait_port{}.type_name)
+		if earlier = unsafe.Offsetof(C.plait_port{}.scale_count); size < earlier {
+			earlier = unsafe.Offsetof(C.plait_port{}.type_name)
+		}
 	}
 	switch {
 	case size >= current:
 		return current, nil
-	case size >= first:
-		return first, nil
+	case size >= earlier:
+		return earlier, nil
 	}
 	return 0, invalid("%s->struct_size is %d, expected sizeof(plait_%s), which is %d", argument, size, kind, current)
 }

@@ -33,6 +33,11 @@
     CALL(session_open_bytes,                                                                       \
          (const void *model, size_t bytes, const plait_options *options, plait_session **session), \
          (ARRAY(model), bytes, options, session))                                                  \
+    CALL(session_entry_names,                                                                      \
+         (const plait_session *session, const char *const **names, size_t *count),                 \
+         (session, names, count))                                                                  \
+    CALL(session_entry, (plait_session *session, const char *name, plait_session **entry),         \
+         (session, name, entry))                                                                   \
     CALL(session_input_count, (const plait_session *session, size_t *count), (session, count))     \
     CALL(session_output_count, (const plait_session *session, size_t *count), (session, count))    \
     CALL(session_input, (const plait_session *session, size_t index, plait_port *port),            \

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -39,6 +40,11 @@ func describe(ports []graph.Port, pinned *runtime.Pinner) ([]C.plait_port, error
 		}
 		if port.Ranked {
 			described[i].rank = C.int32_t(len(port.Axes))
+		}
+		if q := port.Quantization; q != nil {
+			d := &described[i]
+			d.scale_count, d.quantized_axis = C.size_t(len(q.Scales)), C.size_t(q.Axis)
+			d.scales, d.zero_points = (*C.float)(pin(pinned, slices.Clone(q.Scales))), (*C.int64_t)(pin(pinned, slices.Clone(q.ZeroPoints)))
 		}
 	}
 	return described, nil

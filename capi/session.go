@@ -17,11 +17,12 @@ type session struct {
 	counted
 	*engine.Session
 	inputs, outputs []C.plait_port
+	entries         []*C.char
 	callers         atomic.Int64  // that are running it now
 	turns           chan struct{} // holds a token for each job that computes
 
 	pinning sync.Mutex
-	pinned  runtime.Pinner // what the ports point to, and the trace's path
+	pinned  runtime.Pinner // what the ports point to, the entries' names, and the trace's path
 }
 
 var noText = C.CString("")
@@ -33,23 +34,29 @@ func (s *session) free() {
 	s.Close()
 }
 
-// open opens a model with the options of a handle, and describes its ports for C.
+// open opens a model with the options of a handle.
 func open(h handle, how func(engine.Options) (*engine.Session, error)) (*session, error) {
 	o, err := readOptions(h)
 	if err != nil {
 		return nil, err
 	}
+	return newSession(func() (*engine.Session, error) { return how(o) })
+}
+
+// newSession makes a session of the engine, and describes its ports and entries for C.
+func newSession(build func() (*engine.Session, error)) (*session, error) {
 	occupy(1)
 	defer occupy(-1)
-	opened, err := how(o)
+	opened, err := build()
 	if err != nil {
 		return nil, err
 	}
 	s := &session{Session: opened, turns: make(chan struct{}, maxComputing)}
-	var inputsErr, outputsErr error
+	var inputsErr, outputsErr, entriesErr error
 	s.inputs, inputsErr = describe(s.Inputs(), &s.pinned)
 	s.outputs, outputsErr = describe(s.Outputs(), &s.pinned)
-	if err := cmp.Or(inputsErr, outputsErr); err != nil {
+	s.entries, entriesErr = pinEntries(s.Entries(), &s.pinned)
+	if err := cmp.Or(inputsErr, outputsErr, entriesErr); err != nil {
 		s.free()
 		return nil, err
 	}

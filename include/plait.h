@@ -186,6 +186,19 @@ plait_status *plait_session_open_bytes(const void *model, size_t bytes,
  * their callbacks. Its states and queues may be released before or after it. */
 void plait_session_release(plait_session *session);
 
+/* Lists the model's entries: its named ways to be run, which LiteRT calls signatures. Most models
+ * have none. The array and its strings last until the session is released. */
+plait_status *plait_session_entry_names(const plait_session *session, const char *const **names,
+                                        size_t *count);
+
+/* Gives another session of the model, which runs the entry of this name, and has that entry's own
+ * names and order of inputs and outputs. The first call for an entry plans it.
+ *
+ * All the sessions of a model share its weights, threads, custom operators, working memory and
+ * trace, which last until the last of them is released. The caller releases *entry, before or after
+ * `session`. */
+plait_status *plait_session_entry(plait_session *session, const char *name, plait_session **entry);
+
 /* An input or an output, as the model declares it or, failing that, implies it.
  * The shape of a container is that of the tensors in it. */
 typedef struct plait_port {
@@ -198,6 +211,12 @@ typedef struct plait_port {
     /* The whole type as ONNX writes it: "tensor(float)", "optional(seq(tensor(string)))" or
      * "seq(map(int64,tensor(float)))". It is "tensor(undefined)" where `type` is 0. */
     const char *type_name;
+    /* Where the file says so, as LiteRT's do, an element stands for (element - zero point) * scale.
+     * There is one of each for the whole tensor, or one for each place along `quantized_axis`. */
+    size_t scale_count; /* 0 if the file does not say */
+    const float *scales;
+    const int64_t *zero_points;
+    size_t quantized_axis;
 } plait_port;
 
 /* Count the inputs that a run must be given, and the outputs that it can give. */
@@ -208,7 +227,7 @@ plait_status *plait_session_output_count(const plait_session *session, size_t *c
 plait_status *plait_session_input(const plait_session *session, size_t index, plait_port *port);
 plait_status *plait_session_output(const plait_session *session, size_t index, plait_port *port);
 
-/* The memory of a session, in bytes. */
+/* The memory of a session, and of the model's other entries, in bytes. */
 typedef struct plait_usage {
     size_t struct_size; /* set by the caller, to sizeof(plait_usage) */
     size_t weights;     /* that were prepared for the kernels */
@@ -227,15 +246,21 @@ plait_status *plait_session_end_trace(plait_session *session, const char **path)
 
 /* ---- States ---- */
 
-/* Values that a session carries from each run to the next, such as a cache of keys and values.
- * A state serves one run at a time: a second gives PLAIT_INVALID_ARGUMENT, unless a queue orders
- * them. It changes only when its run succeeds. */
+/* Values that are carried from each run to the next: all the model's variables, and outputs that
+ * are fed back to inputs, such as a cache of keys and values. A run without a state starts from the
+ * initial values of the variables, and changes nothing, so a streaming model needs one.
+ *
+ * A state serves all the entries of its model, one run at a time: a second gives
+ * PLAIT_INVALID_ARGUMENT, unless a queue orders them. It changes only when its run succeeds. */
 typedef struct plait_state plait_state;
 
-/* Makes a state that feeds output_names[i] back to input_names[i], for at least one pair. The names
- * are copied. Before the first run, such an input is its default in the model, or else zeros of its
- * declared shape, where a size that may change is that of the same name among the run's other
- * inputs, or else 0. The caller releases *state. */
+/* Makes a state that also feeds output_names[i] back to input_names[i]. `count` may be 0 if the
+ * model has variables. The names are copied. A pair holds in each entry that has its output, and
+ * that entry must have its input too.
+ *
+ * Before the first run, such an input is its default in the model, or else zeros of its declared
+ * shape, where a size that may change is that of the same name among the run's other inputs, or
+ * else 0. The caller releases *state. */
 plait_status *plait_state_create(plait_session *session, const char *const *output_names,
                                  const char *const *input_names, size_t count,
                                  plait_state **state);
@@ -282,7 +307,7 @@ void plait_run_options_release(plait_run_options *run_options);
  * One of an optional type may be left out, and is then empty.
  *
  * `output_names` picks the outputs; if it is NULL, they are all of them, in order. It may name any
- * value of the main graph, not only an output. A node that none of them needs does not run.
+ * value of the session's graph, not only an output. A node that none of them needs does not run.
  *
  * With a state, both orders leave out what the state pairs. Such an output may still be named, and
  * such an input too, which then replaces the carried value for this run.

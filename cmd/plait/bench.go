@@ -33,6 +33,15 @@ func benchCommand() *cobra.Command {
 }
 
 func (b *bench) execute(command *cobra.Command) error {
+	// Without a state, variables are constants, and much of a streaming model folds away.
+	if len(b.session.Variables()) > 0 {
+		state, err := b.session.NewState(nil, nil)
+		if err != nil {
+			return err
+		}
+		defer state.Close()
+		b.request.State = state
+	}
 	// Outputs keep their memory, so that no run pays for collecting that of others.
 	outputs := make([][]byte, len(b.session.Outputs()))
 	b.request.Alloc = func(i int, _ tensor.Type, _ tensor.Shape, size int) (_ []byte, err error) {

@@ -17,6 +17,7 @@ import (
 
 func infoCommand() *cobra.Command {
 	var asJSON bool
+	var entry entryFlag
 	command := &cobra.Command{
 		Use:   "info MODEL",
 		Short: "Describe a model's inputs, outputs, operators and weights",
@@ -24,7 +25,7 @@ func infoCommand() *cobra.Command {
   plait info model.ort --json | jq .inputs`,
 		Args: oneModel,
 		RunE: func(command *cobra.Command, args []string) error {
-			session, err := engine.Open(args[0], engine.Options{})
+			session, err := entry.open(args[0], engine.Options{})
 			if err != nil {
 				return err
 			}
@@ -39,6 +40,7 @@ func infoCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	entry.addTo(command)
 	return command
 }
 
@@ -48,6 +50,8 @@ type description struct {
 	Producer    string           `json:"producer"`
 	Inputs      []port           `json:"inputs"`
 	Outputs     []port           `json:"outputs"`
+	Entries     []string         `json:"entries,omitempty"`
+	Variables   []port           `json:"variables,omitempty"`
 	Operators   map[graph.Op]int `json:"operators"`
 	WeightBytes int              `json:"weight_bytes"`
 }
@@ -56,6 +60,21 @@ type port struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
 	Shape []axis `json:"shape"` // nil if the rank is not declared
+
+	Quantization *quantization `json:"quantization,omitempty"`
+}
+
+type quantization struct {
+	Scales     []float32 `json:"scales"`
+	ZeroPoints []int64   `json:"zero_points"`
+	Axis       int       `json:"axis"`
+}
+
+func (q *quantization) String() string {
+	if len(q.Scales) == 1 {
+		return fmt.Sprintf("scale %v, zero point %d", q.Scales[0], q.ZeroPoints[0])
+	}
+	return fmt.Sprintf("%d scales and zero points along axis %d", len(q.Scales), q.Axis)
 }
 
 // axis is a size in JSON: a number, the name of a free size, or null.
@@ -80,9 +99,11 @@ func describe(session *engine.Session) description {
 		Producer:  model.Producer,
 		Inputs:    describePorts(session.Inputs()),
 		Outputs:   describePorts(session.Outputs()),
+		Entries:   session.Entries(),
+		Variables: describePorts(session.Variables()),
 		Operators: map[graph.Op]int{},
 	}
-	d.count(model.Main)
+	d.count(session.Def())
 	for _, function := range model.Functions {
 		d.count(function.Def)
 	}
@@ -115,7 +136,7 @@ func constantBytes(def *graph.Def) (total int) {
 func describePorts(declared []graph.Port) []port {
 	ports := make([]port, len(declared))
 	for i, p := range declared {
-		ports[i] = port{Name: p.Name, Type: p.Type.String()}
+		ports[i] = port{Name: p.Name, Type: p.Type.String(), Quantization: (*quantization)(p.Quantization)}
 		if p.Ranked {
 			ports[i].Shape = make([]axis, len(p.Axes))
 			for j, a := range p.Axes {
@@ -134,6 +155,15 @@ func (d description) String() string {
 	fmt.Fprintf(&text, "Weights\t%d bytes\n", d.WeightBytes)
 	writePorts(&text, "Inputs", d.Inputs)
 	writePorts(&text, "Outputs", d.Outputs)
+	if len(d.Entries) > 0 {
+		text.WriteString("\nEntries\n")
+	}
+	for _, name := range d.Entries {
+		fmt.Fprintf(&text, "  %s\n", display(name))
+	}
+	if len(d.Variables) > 0 {
+		writePorts(&text, "Variables, which last from run to run only in a state", d.Variables)
+	}
 	text.WriteString("\nOperators\n")
 	commonestFirst := func(a, b graph.Op) int { return cmp.Or(d.Operators[b]-d.Operators[a], cmp.Compare(a, b)) }
 	for _, op := range slices.SortedFunc(maps.Keys(d.Operators), commonestFirst) {
@@ -149,6 +179,10 @@ func writePorts(text *strings.Builder, title string, ports []port) {
 		if p.Shape != nil {
 			shape = tensor.List(p.Shape)
 		}
-		fmt.Fprintf(text, "  %s\t%s\t%s\n", display(p.Name), p.Type, shape)
+		fmt.Fprintf(text, "  %s\t%s\t%s", display(p.Name), p.Type, shape)
+		if p.Quantization != nil {
+			fmt.Fprintf(text, "\t%v", p.Quantization)
+		}
+		text.WriteString("\n")
 	}
 }

@@ -11,6 +11,7 @@ import (
 func planCommand() *cobra.Command {
 	var (
 		options engine.Options
+		entry   entryFlag
 		sizes   sizeFlags
 		asDot   bool
 	)
@@ -26,7 +27,7 @@ that are ready, the one of highest rank starts first. A free size that no flag g
   plait plan model.onnx --dot | dot -Tsvg > plan.svg`,
 		Args: oneModel,
 		RunE: func(command *cobra.Command, args []string) error {
-			session, err := engine.Open(args[0], options)
+			session, err := entry.open(args[0], options)
 			if err != nil {
 				return err
 			}
@@ -49,6 +50,7 @@ that are ready, the one of highest rank starts first. A free size that no flag g
 	}
 	sizes.addTo(command)
 	command.Flags().BoolVar(&asDot, "dot", false, "print a Graphviz graph")
+	entry.addTo(command)
 	addThreadsFlag(command, &options)
 	return command
 }

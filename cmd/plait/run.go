@@ -20,6 +20,7 @@ import (
 // run is what the flags of the run command ask for.
 type run struct {
 	options engine.Options
+	entry   entryFlag
 	outputs []string // nil for all
 	outFile string   // empty for a summary
 }
@@ -44,6 +45,7 @@ are numbered (arr_0, arr_1, ... or in0, in1, ...).`,
 	flags.StringArrayVar(&r.outputs, "output", nil, "give only the output of this `NAME`; may be repeated")
 	flags.FuncP("out-file", "o", "save the outputs in a .npz `FILE`, or one output in a .npy file", r.setOutFile)
 	flags.StringVar(&r.options.TracePrefix, "trace", "", "write a trace for Perfetto to a file whose path begins with `PREFIX`")
+	r.entry.addTo(command)
 	addThreadsFlag(command, &r.options)
 	return command
 }
@@ -57,7 +59,7 @@ func (r *run) setOutFile(path string) error {
 }
 
 func (r *run) execute(command *cobra.Command, model string, args []string) error {
-	session, err := engine.Open(model, r.options)
+	session, err := r.entry.open(model, r.options)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 // trial is what bench, profile and verify share: a model, and inputs that are given or invented.
 type trial struct {
 	options engine.Options
+	entry   entryFlag
 	sizes   sizeFlags
 
 	session  *engine.Session
@@ -36,7 +37,7 @@ func (t *trial) command(command *cobra.Command, do func(command *cobra.Command) 
 	command.Args = modelAndFiles
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		start := time.Now()
-		if t.session, err = engine.Open(args[0], t.options); err != nil {
+		if t.session, err = t.entry.open(args[0], t.options); err != nil {
 			return err
 		}
 		t.opening = time.Since(start)
@@ -51,6 +52,7 @@ func (t *trial) command(command *cobra.Command, do func(command *cobra.Command) 
 		return do(command)
 	}
 	t.sizes.addTo(command)
+	t.entry.addTo(command)
 	addThreadsFlag(command, &t.options)
 	return command
 }

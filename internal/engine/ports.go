@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -153,6 +154,8 @@ func checkQuantization(port graph.Port) error {
 	case q == nil:
 	case len(q.Scales) == 0 || len(q.Scales) != len(q.ZeroPoints):
 		return fmt.Errorf("it has %s and %s", count(len(q.Scales), "scale"), count(len(q.ZeroPoints), "zero point"))
+	case slices.ContainsFunc(q.Scales, func(scale float32) bool { return !(math.Abs(float64(scale)) <= math.MaxFloat32) }):
+		return errors.New("it has a scale that is not finite")
 	case q.Axis < 0 || len(q.Scales) > 1 && port.Ranked &&
 		(q.Axis >= len(port.Axes) || port.Axes[q.Axis].Size != graph.Free && port.Axes[q.Axis].Size != len(q.Scales)):
 		return fmt.Errorf("it has %s along axis %d, but its shape is %s", count(len(q.Scales), "scale"), q.Axis, tensor.List(port.Axes))

@@ -104,6 +104,7 @@ func TestMisuseOfAStateIsNamed(t *testing.T) {
 		`input "in2" is paired twice`:                        {{present, present}, {past, past}},
 		`output "n0.0" is float32, but input "in1" is int64`: {{present}, {"in1"}},
 		"but got 1 output and 0 inputs":                      {{present}, nil},
+		"since the model has no variables":                   {nil, nil},
 	} {
 		_, err := s.NewState(pairs[0], pairs[1])
 		require.ErrorContains(t, err, want)

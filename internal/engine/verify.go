@@ -73,9 +73,11 @@ func newVerifier(s *Session, c call) *verifier {
 	v := &verifier{session: s, call: c, recorder: newRecorder()}
 	var fed []string
 	for _, position := range c.variant.inputs {
-		fed = append(fed, s.ports.inputs[position].Name)
+		fed = append(fed, s.ports.def.Inputs[position].Name)
 	}
-	v.model, v.ends = tapModel(s.optimizing, fed, c.outputs)
+	scope := s.optimizing
+	scope.Model = &graph.Model{Main: s.ports.def, Functions: s.model.Functions}
+	v.model, v.ends = tapModel(scope, fed, c.outputs)
 	return v
 }
 
@@ -128,7 +130,7 @@ func (v *verifier) traceNaN(end *site) (fault, err error) {
 		}
 	}
 	for i, position := range v.call.variant.inputs {
-		name := v.session.ports.inputs[position].Name
+		name := v.session.ports.def.Inputs[position].Name
 		if slices.ContainsFunc(origin.sources, func(s *site) bool { return s.tap == nil && s.name == name }) && hasNaN(v.call.inputs[i]) {
 			return fmt.Errorf("input %q has NaN, which reaches output %q", name, end.name), nil
 		}

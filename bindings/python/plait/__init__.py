@@ -14,7 +14,7 @@ from plait._errors import (
     UnsupportedError,
 )
 from plait._options import ExecutionMode, SessionOptions, get_available_providers
-from plait._ports import NodeArg
+from plait._ports import NodeArg, Quantization
 from plait._run_options import RunOptions, State
 from plait._session import InferenceSession, MemoryUsage
 
@@ -31,6 +31,7 @@ __all__ = [
     "MemoryUsage",
     "NodeArg",
     "OutOfMemoryError",
+    "Quantization",
     "RunFailedError",
     "RunOptions",
     "SessionOptions",

@@ -12,6 +12,7 @@ from ctypes import (
     Structure,
     c_bool,
     c_char_p,
+    c_float,
     c_int32,
     c_int64,
     c_size_t,
@@ -57,6 +58,10 @@ class Port(Structure):
         ("shape", POINTER(c_int64)),
         ("size_names", POINTER(c_char_p)),
         ("type_name", c_char_p),
+        ("scale_count", c_size_t),
+        ("scales", POINTER(c_float)),
+        ("zero_points", POINTER(c_int64)),
+        ("quantized_axis", c_size_t),
     )
 
 
@@ -171,6 +176,10 @@ session_open_bytes = _checked(
     _LONG, "session_open_bytes", _Pointer, c_size_t, _Handle, POINTER(_Handle)
 )
 session_release = _plain(_LONG, "session_release", None, _Handle)
+session_entry_names = _checked(
+    _SHORT, "session_entry_names", _Handle, POINTER(POINTER(c_char_p)), POINTER(c_size_t)
+)
+session_entry = _checked(_LONG, "session_entry", _Handle, c_char_p, POINTER(_Handle))
 session_input_count = _checked(_SHORT, "session_input_count", _Handle, POINTER(c_size_t))
 session_output_count = _checked(_SHORT, "session_output_count", _Handle, POINTER(c_size_t))
 session_input = _checked(_SHORT, "session_input", _Handle, c_size_t, POINTER(Port))

@@ -7,6 +7,17 @@ from dataclasses import dataclass
 from plait import _library
 
 
+@dataclass(frozen=True)
+class Quantization:
+    """Says that each element of a tensor stands for (element - zero point) * scale."""
+
+    scales: tuple[float, ...]
+    """One for the whole tensor, or one for each place along `axis`."""
+    zero_points: tuple[int, ...]
+    """One for each scale."""
+    axis: int
+
+
 @dataclass(frozen=True, repr=False)
 class NodeArg:
     """An input or an output. Sessions make these."""
@@ -18,6 +29,8 @@ class NodeArg:
     It is "tensor(undefined)" for an output whose type a custom operator picks in each run.
     """
     _shape: tuple[int | str | None, ...]
+    quantization: Quantization | None = None
+    """None unless the file states one, as LiteRT's do."""
 
     @property
     def shape(self) -> list[int | str | None]:
@@ -40,8 +53,16 @@ def read_ports(
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
         shape = tuple(_size(port, axis) for axis in range(port.rank))
-        ports.append(NodeArg(_library.decode(port.name), port.type_name.decode(), shape))
+        name = _library.decode(port.name)
+        ports.append(NodeArg(name, port.type_name.decode(), shape, _quantization(port)))
     return ports
+
+
+def _quantization(port: _library.Port) -> Quantization | None:
+    if not port.scale_count:
+        return None
+    scales, zero_points = port.scales[: port.scale_count], port.zero_points[: port.scale_count]
+    return Quantization(tuple(scales), tuple(zero_points), port.quantized_axis)
 
 
 def _size(port: _library.Port, axis: int) -> int | str | None:

@@ -12,9 +12,9 @@ _MAX_TIMEOUT = 1e9  # seconds; the library counts nanoseconds in 64 bits
 
 
 class State:
-    """Values that a session carries from each run to the next. Sessions make these.
+    """Values that are carried from each run to the next. Sessions make these.
 
-    It serves one run at a time, and changes only when that run succeeds.
+    It serves all the entries of its model, one run at a time, and changes only when a run succeeds.
     """
 
     __slots__ = ("_handle", "_outputs")
@@ -69,7 +69,7 @@ class RunOptions:
 
     @property
     def state(self) -> State | None:
-        """The state that gives runs some of their inputs, and keeps some of their outputs."""
+        """The state that carries the model's variables, and paired outputs, from run to run."""
         return self._state
 
     @state.setter

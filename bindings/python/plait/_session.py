@@ -56,12 +56,16 @@ class InferenceSession:
         if sess_options is None:
             sess_options = SessionOptions()
         options = library_options(sess_options)
-        self._handle = handle = _library.Session()
+        handle = _library.Session()
         handle.operators = sess_options._operators
         if isinstance(path_or_bytes, bytes):
             _library.session_open_bytes(path_or_bytes, len(path_or_bytes), options, handle)
         else:
             _library.session_open(_library.c_string(os.fsencode(path_or_bytes)), options, handle)
+        self._own(handle)
+
+    def _own(self, handle: _library.Session) -> None:
+        self._handle = handle
         self._inputs = read_ports(handle, _library.session_input_count, _library.session_input)
         self._outputs = read_ports(handle, _library.session_output_count, _library.session_output)
         self._types = {port.name: parse(port.type) for port in self._inputs}
@@ -76,6 +80,24 @@ class InferenceSession:
     def get_outputs(self) -> list[NodeArg]:
         """Returns the outputs that a run can give."""
         return list(self._outputs)
+
+    def get_entries(self) -> list[str]:
+        """Returns the names of the model's entries, which LiteRT calls signatures."""
+        names, count = ctypes.POINTER(ctypes.c_char_p)(), ctypes.c_size_t()
+        _library.session_entry_names(self._handle, names, count)
+        return [_library.decode(names[index]) for index in range(count.value)]
+
+    def entry(self, name: str) -> "InferenceSession":
+        """Returns a session that runs an entry, with the entry's names for inputs and outputs.
+
+        It shares this one's weights, threads, working memory and states, and may outlive it.
+        """
+        handle = _library.Session()
+        handle.operators = self._handle.operators
+        _library.session_entry(self._handle, _library.encode(name), handle)
+        session = InferenceSession.__new__(InferenceSession)
+        session._own(handle)
+        return session
 
     def get_providers(self) -> list[str]:
         """Returns the names of the execution providers that the session uses."""
@@ -159,9 +181,13 @@ class InferenceSession:
         )
         return _background.stream(self._handle, requests, max_in_flight)
 
-    def create_state(self, pairs: Mapping[str, str]) -> State:
-        """Returns a state that feeds outputs back to inputs, given as {output: input}."""
-        return State(self._handle, pairs)
+    def create_state(self, pairs: Mapping[str, str] | None = None) -> State:
+        """Returns a state of the model's variables, and of outputs that it feeds back to inputs.
+
+        Those are given as {output: input}. A run without a state starts from the initial values of
+        the variables, so a streaming model needs one.
+        """
+        return State(self._handle, {} if pairs is None else pairs)
 
     def memory_usage(self) -> MemoryUsage:
         """Returns the memory that the session holds. Outputs are not a part of it."""

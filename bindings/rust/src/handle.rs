@@ -19,6 +19,14 @@ impl Kind for sys::plait_session {
     const RELEASE: unsafe extern "C" fn(*mut Self) = sys::plait_session_release;
 }
 
+impl Kind for sys::plait_state {
+    const RELEASE: unsafe extern "C" fn(*mut Self) = sys::plait_state_release;
+}
+
+impl Kind for sys::plait_run_options {
+    const RELEASE: unsafe extern "C" fn(*mut Self) = sys::plait_run_options_release;
+}
+
 /// Owns a handle, or null. A slice of these is an array of handles to C.
 #[repr(transparent)]
 pub struct Handle<T: Kind>(pub *mut T);

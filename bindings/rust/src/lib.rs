@@ -17,6 +17,7 @@ mod handle;
 mod options;
 mod port;
 mod session;
+mod state;
 mod sys;
 mod tensor;
 mod text;
@@ -24,8 +25,9 @@ mod text;
 pub use element::{Element, ElementType};
 pub use error::{Code, Error, Result};
 pub use options::Options;
-pub use port::{Axis, Port};
+pub use port::{Axis, Port, Quantization};
 pub use session::Session;
+pub use state::State;
 pub use tensor::{Tensor, TensorView};
 pub use text::Text;
 

@@ -1,3 +1,5 @@
+use std::slice;
+
 use crate::{Code, ElementType, Error, Result, sys};
 
 /// An input or an output, as the model declares it.
@@ -10,7 +12,24 @@ pub struct Port {
     pub element_type: ElementType,
     /// Its axes, outermost first, unless the model does not say.
     pub shape: Option<Vec<Axis>>,
+    /// What its integers stand for, if the file says so, as LiteRT's do.
+    pub quantization: Option<Quantization>,
 }
+
+/// Says that each element of a tensor stands for (element − zero point) × scale.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Quantization {
+    /// One for the whole tensor, or one for each place along `axis`.
+    pub scales: Vec<f32>,
+    /// One for each scale.
+    pub zero_points: Vec<i64>,
+    /// The axis along which the scales differ, if there are several.
+    pub axis: usize,
+}
+
+// The library refuses a scale that is NaN.
+impl Eq for Quantization {}
 
 /// The declared size of an axis.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +47,7 @@ impl Port {
     ///
     /// The library has filled `port`, for a session that is still open.
     pub(crate) unsafe fn copy_of(port: &sys::plait_port) -> Result<Self> {
-        // SAFETY: The strings end in a zero, and both arrays have an item for each axis.
+        // SAFETY: The strings end in a zero, and each array has an item for each axis or scale.
         unsafe {
             let axis = |i| match usize::try_from(*port.shape.add(i)) {
                 Ok(size) => Axis::Fixed(size),
@@ -48,6 +67,11 @@ impl Port {
                 name,
                 element_type,
                 shape: rank.map(|rank| (0..rank).map(axis).collect()),
+                quantization: (port.scale_count > 0).then(|| Quantization {
+                    scales: slice::from_raw_parts(port.scales, port.scale_count).into(),
+                    zero_points: slice::from_raw_parts(port.zero_points, port.scale_count).into(),
+                    axis: port.quantized_axis,
+                }),
             })
         }
     }

@@ -15,6 +15,7 @@ opaque!(
     plait_value,
     plait_options,
     plait_session,
+    plait_state,
     plait_run_options
 );
 
@@ -41,6 +42,10 @@ pub struct plait_port {
     pub shape: *const i64,
     pub size_names: *const *const c_char,
     pub type_name: *const c_char,
+    pub scale_count: usize,
+    pub scales: *const f32,
+    pub zero_points: *const i64,
+    pub quantized_axis: usize,
 }
 
 unsafe extern "C" {
@@ -84,6 +89,16 @@ unsafe extern "C" {
         session: *mut *mut plait_session,
     ) -> *mut plait_status;
     pub fn plait_session_release(session: *mut plait_session);
+    pub fn plait_session_entry_names(
+        session: *const plait_session,
+        names: *mut *const *const c_char,
+        count: *mut usize,
+    ) -> *mut plait_status;
+    pub fn plait_session_entry(
+        session: *mut plait_session,
+        name: *const c_char,
+        entry: *mut *mut plait_session,
+    ) -> *mut plait_status;
     pub fn plait_session_input_count(
         session: *const plait_session,
         count: *mut usize,
@@ -112,6 +127,23 @@ unsafe extern "C" {
         outputs: *mut *mut plait_value,
         output_count: usize,
     ) -> *mut plait_status;
+
+    pub fn plait_state_create(
+        session: *mut plait_session,
+        output_names: *const *const c_char,
+        input_names: *const *const c_char,
+        count: usize,
+        state: *mut *mut plait_state,
+    ) -> *mut plait_status;
+    pub fn plait_state_reset(state: *mut plait_state) -> *mut plait_status;
+    pub fn plait_state_release(state: *mut plait_state);
+
+    pub fn plait_run_options_create(run_options: *mut *mut plait_run_options) -> *mut plait_status;
+    pub fn plait_run_options_set_state(
+        run_options: *mut plait_run_options,
+        state: *mut plait_state,
+    ) -> *mut plait_status;
+    pub fn plait_run_options_release(run_options: *mut plait_run_options);
 }
 
 /// Returns a copy of a string of the library's.
