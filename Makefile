@@ -78,7 +78,7 @@ lint-rust:
 	cargo fmt $(crate) --check
 	cargo clippy $(crate) --all-targets -- -D warnings
 
-# Rewrites the assembly, and then the accessors of the .ort format, which needs flatc.
+# Rewrites the assembly, and then the accessors of the flatbuffer formats, which needs flatc.
 generate:
 	go generate ./cpu/... ./core/...
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/plait-runtime/plait/core/graph"
 )
 
 var errLFSPointer = errors.New(`the file is a Git LFS pointer; fetch its content with "git lfs pull"`)
@@ -16,20 +14,16 @@ func refuse(data []byte) error {
 	switch {
 	case len(data) == 0:
 		return errors.New("the file is empty")
-	case identifier(data) == "TFL3":
-		return graph.Unsupportedf("the file is a LiteRT (.tflite) model, and Plait reads only ONNX and ORT models")
-	case identifier(data) == "CIR0":
-		return graph.Unsupportedf("the file is a Circle (.circle) model, and Plait reads only ONNX and ORT models")
 	case isLFSPointer(data):
 		return errLFSPointer
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
-		return errors.New("the file is a zip archive, such as a PyTorch checkpoint or an .npz, not an ONNX or ORT model")
+		return errors.New("the file is a zip archive, such as a PyTorch checkpoint or an .npz, not a model that Plait reads")
 	case !isText(data):
-		return errors.New("the file is not an ONNX or ORT model")
+		return errors.New("the file is not an ONNX, ORT, LiteRT or Circle model")
 	case bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff \t\r\n"), []byte("<")):
-		return errors.New("the file is a web page, not an ONNX or ORT model; its download may have failed")
+		return errors.New("the file is a web page, not a model; its download may have failed")
 	}
-	return errors.New("the file is text, not an ONNX or ORT model")
+	return errors.New("the file is text, not a model")
 }
 
 // isLFSPointer looks at the size first, and so touches no page of real weights.

@@ -11,6 +11,7 @@ import (
 	"github.com/plait-runtime/plait/core/format/nchwc"
 	"github.com/plait-runtime/plait/core/format/onnx"
 	"github.com/plait-runtime/plait/core/format/ort"
+	"github.com/plait-runtime/plait/core/format/tflite"
 	"github.com/plait-runtime/plait/core/graph"
 )
 
@@ -36,6 +37,8 @@ func read(data []byte, files Files) (*graph.Model, error) {
 		return onnx.Read(data, files.withoutPointers)
 	case identifier(data) == ort.Identifier:
 		return readFlatbuffer(ort.Read, data)
+	case identifier(data) == tflite.Identifier || identifier(data) == tflite.CircleIdentifier:
+		return readFlatbuffer(tflite.Read, data)
 	}
 	return nil, refuse(data)
 }

@@ -109,17 +109,15 @@ func TestOtherFilesAreToldForWhatTheyAre(t *testing.T) {
 		{name: "text", data: []byte("Entry not found"), want: "is text"},
 		{name: "JSON", data: []byte("{\n\t\"model_type\": \"bért\"\r\n}"), want: "is text"},
 		{name: "zip", data: []byte("PK\x03\x04\x00\x00\x08\x08archive/data.pkl"), want: "zip archive"},
-		{name: "tflite", data: []byte("\x1c\x00\x00\x00TFL3\x14\x00"), want: ".tflite", unsupported: true},
-		{name: "circle", data: []byte("\x08\x00\x00\x00CIR0\x14\x00"), want: ".circle", unsupported: true},
-		{name: "zeros", data: make([]byte, 64), want: "the file is not an ONNX or ORT model"},
-		{name: "image", data: []byte("\x89PNG\r\n\x1a\n\x00\x00"), want: "the file is not an ONNX or ORT model"},
+		{name: "zeros", data: make([]byte, 64), want: "the file is not an ONNX, ORT, LiteRT or Circle model"},
+		{name: "image", data: []byte("\x89PNG\r\n\x1a\n\x00\x00"), want: "the file is not an ONNX, ORT, LiteRT or Circle model"},
 		{
 			name: "safetensors that begin like ONNX", data: []byte("\x08\x01\x00\x00\x00\x00\x00\x00{\"w\":"),
-			want: "the file is not an ONNX or ORT model",
+			want: "the file is not an ONNX, ORT, LiteRT or Circle model",
 		},
 		{
 			name: "ONNX tensor", data: onnxTensor("w", tensor.Uint8, []int64{1}, nested(9, []byte{1})),
-			want: "the file is not an ONNX or ORT model",
+			want: "the file is not an ONNX, ORT, LiteRT or Circle model",
 		},
 	})
 }
@@ -146,10 +144,6 @@ func TestSharedModelsReadAndLink(t *testing.T) {
 				return os.ReadFile(filepath.Join(filepath.Dir(path), location))
 			}
 			model, err := format.Read(data, files)
-			if ext := filepath.Ext(path); ext == ".tflite" || ext == ".circle" {
-				require.ErrorIs(t, err, errors.ErrUnsupported)
-				return
-			}
 			require.NoError(t, err)
 			assert.Equal(t, filepath.Ext(path), "."+model.Format)
 
@@ -165,7 +159,7 @@ func TestSharedModelsReadAndLink(t *testing.T) {
 			require.NoError(t, err)
 
 			_, err = format.Read(data[:len(data)/2], files)
-			assert.ErrorContains(t, err, "the file is cut short: it has")
+			assert.Regexp(t, "the file is cut short(: it has| or damaged)", err)
 		})
 	}
 }
