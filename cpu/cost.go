@@ -24,7 +24,7 @@ func (t *tuned) Cost(n *graph.Node) time.Duration {
 // Load is that of the portable operators that a node stands for. The count of a convolution's
 // result is the same in any layout, and the rows of a product's left operand stay its last axis.
 func (*tuned) Load(n *graph.Node) backend.Load {
-	load := backend.Estimate(n, cmp.Or(portableOps[n.Op], n.Op))
+	load := backend.Estimate(n, cmp.Or(portableOps[n.Op], codedPortables[n.Op], n.Op))
 	switch n.Op {
 	case opAttention:
 		h, portable := n.Attrs[headsAttr].(heads), *n

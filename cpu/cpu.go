@@ -36,15 +36,19 @@ type tuned struct {
 }
 
 // registry holds the portable operators, and those that lowering makes.
-var registry = ops.Portable.With(privateOps()...)
+var registry = ops.Portable.With(privateOps()...).With(quantizedOps()...)
 
 func (t *tuned) Lower(g *graph.Graph) error {
 	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
-	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare, optimize.SinkTransposes)
+	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare,
+		lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding, optimize.SinkTransposes)
 	if err != nil {
 		return err
 	}
-	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation)
+	if err := g.Rewrite(registry.Infer, lowerCoding, readLevels); err != nil {
+		return err
+	}
+	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation, fuseRescale, fuseStep, fuseEncoding)
 	if err != nil {
 		return err
 	}
@@ -77,6 +81,9 @@ var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 // They check the types themselves.
 var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent,
+	opRecode: buildRecode, opCenter: buildCenter, "DynamicQuantizeLinear": buildDynamicQuantize,
+	opIntegerMatMul: buildIntegerMatMul, opIntegerConv: buildIntegerConv, ops.MatMulNBits: buildLowBits,
+	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,
 }
 
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {

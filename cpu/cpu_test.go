@@ -23,6 +23,11 @@ const tolerance = 1e-5
 // the same bits. It returns the operators of the lowered graph.
 func agree(t *testing.T, build func(b *builder) string) (lowered string) {
 	t.Helper()
+	return agreeWithin(t, tolerance, build)
+}
+
+func agreeWithin(t *testing.T, share float64, build func(b *builder) string) (lowered string) {
+	t.Helper()
 	if cpu.New(1) == (backend.Portable{}) {
 		t.Skip("this processor has no tuned kernels")
 	}
@@ -30,7 +35,7 @@ func agree(t *testing.T, build func(b *builder) string) (lowered string) {
 	b.Output(build(b))
 	g := b.Graph(t)
 	alone := graphtest.On(cpu.New(1), 1).Runner(t, g).Results(t, b.Feeds...)
-	graphtest.RequireClose(t, b.Want(t), alone, tolerance)
+	graphtest.RequireClose(t, b.Want(t), alone, share)
 	together := graphtest.On(cpu.New(3), 3).Runner(t, b.Graph(t)).Results(t, b.Feeds...)
 	graphtest.RequireClose(t, alone, together, 0)
 	return graphtest.Ops(g)

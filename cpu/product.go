@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/kernel"
@@ -25,6 +26,10 @@ type product struct {
 	packed bool
 	// unpack, if set, makes such a panel from a right operand that was packed in some other way.
 	unpack func(dst, src []float32, group, panel int)
+	// multiply, if set, computes some panels of an area in its own way, with so much spare memory.
+	multiply    func(c *kernel.Context, spare []float32, left isa.Left, rows area, panels interval)
+	spareFloats int
+	mostRows    int // of a block, if that is fewer than the cache allows
 
 	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
 	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
@@ -58,7 +63,7 @@ const (
 
 // cut chooses the blocks.
 func (p *product) cut() (rows, panels partition) {
-	most := min(maxBlockRows, max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
+	most := min(cmp.Or(p.mostRows, maxBlockRows), max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
 	rows = partitionOf(p.rows, isa.TileRows, ceilDiv(p.rows, most))
 	panels = partitionOf(p.groups*p.right.panels(), 1, 1)
 	if p.rows <= isa.FewRows && p.groups == 1 {
@@ -81,7 +86,9 @@ func (p *product) work() kernel.Work {
 	var own scratch
 	entries, zeros := reserve[uintptr](&own, rows.most()*p.tableTaps), reserve[float32](&own, p.zeros)
 	var spare array[float32]
-	if !p.packed {
+	if p.multiply != nil {
+		spare = reserve[float32](&own, p.spareFloats)
+	} else if !p.packed {
 		spare = reserve[float32](&own, p.right.panelSize())
 	}
 	work := kernel.Work{WorkerScratch: own.size}
@@ -104,6 +111,10 @@ func (p *product) work() kernel.Work {
 func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, index int, rows, panels interval) {
 	rightAt, outAt := p.locate(index)
 	outAt += rows.first * p.outStride
+	if p.multiply != nil {
+		p.multiply(c, spare, p.left(c, t, index, rows.first, rows.size()), area{first: outAt, stride: p.outStride, rows: rows.size()}, panels)
+		return
+	}
 	out, right, bias, residual := floats(c.Outputs[0]), floats(c.Inputs[inRight]), floats(c.Input(inBias)), floats(c.Input(inResidual))
 	block := isa.Product{Rows: rows.size(), Left: p.left(c, t, index, rows.first, rows.size()), Scale: p.scale, Clamp: p.clamp()}
 	size, each := p.right.panelSize(), p.right.panels()

@@ -178,14 +178,19 @@ var dynamicQuantizeLinear = Op{
 	},
 }
 
-// quantizeToRange spreads the codes over the range of the elements and 0, or over 0 to 1 if that is a point.
+// SpreadCodes returns the parameters that spread uint8 over a range that has 0 in it, or over 0 to 1
+// if that is a point.
+func SpreadCodes(least, greatest float32) (scale float32, zero uint8) {
+	scale = cmp.Or(greatest-least, 1) / math.MaxUint8
+	return scale, uint8(saturated(math.RoundToEven(float64(-least/scale)), 0, math.MaxUint8))
+}
+
 func quantizeToRange(c *kernel.Context) error {
 	var least, greatest float32
 	for _, x := range tensor.Elements[float32](c.Inputs[0]) {
 		least, greatest = min(least, x), max(greatest, x)
 	}
-	scale := cmp.Or(greatest-least, 1) / math.MaxUint8
-	zero := uint8(saturated(math.RoundToEven(float64(-least/scale)), 0, math.MaxUint8))
+	scale, zero := SpreadCodes(least, greatest)
 	parameters := []*tensor.Tensor{tensor.Scalar(scale), tensor.Scalar(zero)}
 	quantizer{precision: tensor.Float32}.quantize(c, parameters[0], parameters[1])
 	for i, output := range c.Outputs[1:] {

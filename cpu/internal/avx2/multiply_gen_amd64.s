@@ -270,7 +270,8 @@ done18:
 	JNZ  repeat12
 
 otherwise11:
-	IMUL3Q       $0x00000006, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000006, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise19
@@ -704,7 +705,8 @@ done41:
 	JNZ  repeat35
 
 otherwise34:
-	IMUL3Q       $0x00000005, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000005, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise42
@@ -1085,7 +1087,8 @@ done64:
 	JNZ  repeat58
 
 otherwise57:
-	IMUL3Q       $0x00000004, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000004, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise65
@@ -1413,7 +1416,8 @@ done87:
 	JNZ  repeat81
 
 otherwise80:
-	IMUL3Q       $0x00000003, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000003, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise88
@@ -1688,7 +1692,8 @@ done110:
 	JNZ  repeat104
 
 otherwise103:
-	IMUL3Q       $0x00000002, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000002, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise111
@@ -1910,7 +1915,8 @@ done133:
 	JNZ  repeat127
 
 otherwise126:
-	IMUL3Q       $0x00000001, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000001, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
 	JLT          otherwise134
@@ -2218,7 +2224,8 @@ done162:
 	JNZ  repeat156
 
 otherwise155:
-	IMUL3Q       $0x00000006, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000006, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise163
@@ -2543,7 +2550,8 @@ done185:
 	JNZ  repeat179
 
 otherwise178:
-	IMUL3Q       $0x00000005, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000005, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise186
@@ -2833,7 +2841,8 @@ done208:
 	JNZ  repeat202
 
 otherwise201:
-	IMUL3Q       $0x00000004, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000004, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise209
@@ -3088,7 +3097,8 @@ done231:
 	JNZ  repeat225
 
 otherwise224:
-	IMUL3Q       $0x00000003, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000003, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise232
@@ -3308,7 +3318,8 @@ done254:
 	JNZ  repeat248
 
 otherwise247:
-	IMUL3Q       $0x00000002, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000002, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise255
@@ -3493,7 +3504,8 @@ done277:
 	JNZ  repeat271
 
 otherwise270:
-	IMUL3Q       $0x00000001, leftStride+80(FP), DX
+	MOVQ         leftStride+80(FP), DX
+	IMUL3Q       $0x00000001, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
 	JLT          otherwise278
@@ -3814,7 +3826,8 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	IMUL3Q       $0x00000001, leftStride+80(FP), AX
+	MOVQ         leftStride+80(FP), AX
+	IMUL3Q       $0x00000001, AX, AX
 	ADDQ         AX, 32(SP)
 	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12
@@ -4104,7 +4117,8 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	IMUL3Q       $0x00000002, leftStride+80(FP), AX
+	MOVQ         leftStride+80(FP), AX
+	IMUL3Q       $0x00000002, AX, AX
 	ADDQ         AX, 32(SP)
 	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12
@@ -4429,7 +4443,8 @@ done11:
 	JNZ  repeat5
 
 otherwise4:
-	IMUL3Q       $0x00000003, leftStride+80(FP), AX
+	MOVQ         leftStride+80(FP), AX
+	IMUL3Q       $0x00000003, AX, AX
 	ADDQ         AX, 32(SP)
 	CMPQ         scales+144(FP), $0x00
 	JEQ          otherwise12

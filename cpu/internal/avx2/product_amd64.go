@@ -11,7 +11,13 @@ type productKernel = func(
 	indirect, leftStride, tapStep, offset, offsetStep, panelStep, fetchStep, residualStride, stride,
 	scales, clamps int, scale, low, high float32)
 
-var multiplyByRows = [isa.FewRows + 1]productKernel{1: multiplyRows1, 2: multiplyRows2, 3: multiplyRows3}
+// products is the kernels for one type of element: that for any rows, and then those for few.
+type products struct {
+	panelRow int // in elements of a panel's data
+	byRows   [1 + isa.FewRows]productKernel
+}
+
+var floatProducts = products{isa.TileCols, [...]productKernel{multiplyPanels, multiplyRows1, multiplyRows2, multiplyRows3}}
 
 const (
 	groupCols = isa.PanelGroup * isa.TileCols
@@ -19,18 +25,20 @@ const (
 	callProducts = 8 << 20
 )
 
-func (set) Multiply(p isa.Product) {
+func (set) Multiply(p isa.Product) { floatProducts.multiply(&p) }
+
+func (k *products) multiply(p *isa.Product) {
 	col, most := 0, p.Cols
 	if each := max(p.Rows, isa.TileRows) * p.Left.Taps * p.Left.Depth; each*p.Cols > callProducts {
 		most = max(1, callProducts/each/groupCols) * groupCols
 	}
 	if p.Rows <= isa.FewRows && p.Left.OffsetStep == 0 {
 		for whole := p.Cols / groupCols * groupCols; col < whole; col = min(col+most, whole) {
-			multiply(multiplyByRows[p.Rows], &p, col, min(most, whole-col))
+			k.call(k.byRows[p.Rows], p, col, min(most, whole-col))
 		}
 	}
 	for ; col < p.Cols; col += most {
-		multiply(multiplyPanels, &p, col, min(most, p.Cols-col))
+		k.call(k.byRows[0], p, col, min(most, p.Cols-col))
 	}
 }
 
@@ -43,9 +51,12 @@ var fetchSteps = func() (steps [64]int) {
 	return steps
 }()
 
-// multiply gives a kernel some columns of a product.
-func multiply(kernel productKernel, p *isa.Product, col, cols int) {
+// call gives a kernel some columns of a product.
+func (k *products) call(kernel productKernel, p *isa.Product, col, cols int) {
 	l, tiles := &p.Left, (p.Rows+isa.TileRows-1)/isa.TileRows
+	if k.panelRow < isa.TileCols {
+		tiles *= 2 // A panel of half the size is fetched at half the pace.
+	}
 	panel, last := col/isa.TileCols, (col+cols-1)/isa.TileCols
 	var left, bias, residual *float32
 	stride, tapStep := l.Stride*elementSize, l.TapStep*elementSize
@@ -63,7 +74,7 @@ func multiply(kernel productKernel, p *isa.Product, col, cols int) {
 	if len(p.Residual.Data) > 0 {
 		residual = first(p.Residual.Data[col:], extent(p.Residual, p.Rows, cols))
 	}
-	kernel(left, first(p.Right.Data[panel*p.Right.Step:], (last-panel)*p.Right.Step+l.Taps*l.Depth*isa.TileCols),
+	kernel(left, first(p.Right.Data[panel*p.Right.Step:], (last-panel)*p.Right.Step+l.Taps*l.Depth*k.panelRow),
 		bias, residual, first(p.Out.Data[col:], extent(p.Out, p.Rows, cols)), p.Rows, cols, l.Taps, l.Depth,
 		flag(l.Table != nil), stride, tapStep, l.Offset+panel*l.OffsetStep, l.OffsetStep,
 		p.Right.Step*elementSize, fetchSteps[min(tiles, len(fetchSteps)-1)], p.Residual.Stride*elementSize, p.Out.Stride*elementSize,

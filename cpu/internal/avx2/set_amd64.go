@@ -36,7 +36,7 @@ func first[T any](elements []T, count int) *T {
 }
 
 // firstOrNil is first for an operand that may be left out.
-func firstOrNil(elements []float32, count int) *float32 {
+func firstOrNil[T any](elements []T, count int) *T {
 	if len(elements) == 0 {
 		return nil
 	}

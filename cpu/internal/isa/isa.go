@@ -14,6 +14,8 @@ type Set interface {
 	Winograd
 	Windows
 	Elementwise
+	Integers
+	LowBits
 }
 
 // Matrix is rows of elements, Stride apart.

@@ -46,8 +46,8 @@ func sum(a, b operand.Op) reg.Register {
 
 // times returns a new register that holds a multiple.
 func times(a operand.Op, factor int) reg.Register {
-	r := build.GP64()
-	build.IMUL3Q(operand.U32(factor), a, r)
+	r := copyOf(a)
+	build.IMUL3Q(operand.U32(factor), r, r)
 	return r
 }
 

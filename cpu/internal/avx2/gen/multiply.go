@@ -9,12 +9,33 @@ import (
 )
 
 func init() {
-	families["multiply"] = func() {
-		function("multiplyPanels", productParameters, func() { newProduct().eachPanel() })
-		for i, panels := range []int{4, 2, 2} {
-			function(fmt.Sprint("multiplyRows", i+1), productParameters, func() { newProduct().sideBySide(i+1, panels) })
-		}
+	families["multiply"] = func() { products("multiply", floatArithmetic) }
+}
+
+// products emits the kernel for any rows, and those for very few.
+func products(name string, a arithmetic) {
+	function(name+"Panels", productParameters, func() { newProduct(a).eachPanel() })
+	for i, panels := range []int{4, 2, 2} {
+		function(fmt.Sprint(name, "Rows", i+1), productParameters, func() { newProduct(a).sideBySide(i+1, panels) })
 	}
+}
+
+// arithmetic is what depends on the type of a product's elements.
+type arithmetic struct {
+	rowSize    int // of a panel, in bytes
+	reader     func(p product) panelReader
+	accumulate func(sums, weights, element vec) vec
+	finish     func(p product, sums tile, c cursor)
+}
+
+// panelReader loads a row of one of the panels that a tile reads side by side.
+type panelReader func(row operand.Mem, panel, vectors int) vec
+
+var floatArithmetic = arithmetic{
+	rowSize: panelRow, accumulate: addProduct.into, finish: product.finishFloats,
+	reader: func(product) panelReader {
+		return func(row operand.Mem, _, vectors int) vec { return held(vec{row, row.Offset(vectorSize)}[:vectors]) }
+	},
 }
 
 const (
@@ -35,13 +56,15 @@ const productParameters = "left, panel, bias, residual, out *float32, rows, cols
 
 // product holds what changes from panel to panel, and from tile to tile. The sums need the registers.
 type product struct {
+	arithmetic
 	panel, offset, col, cols operand.Mem // col is in bytes, and cols is what is left
 	left, residual, out      operand.Mem
 }
 
-func newProduct() product {
+func newProduct(a arithmetic) product {
 	return product{
-		panel: local(slot("panel")), offset: local(slot("offset")), col: local(zero()), cols: local(slot("cols")),
+		arithmetic: a,
+		panel:      local(slot("panel")), offset: local(slot("offset")), col: local(zero()), cols: local(slot("cols")),
 		left: local(zero()), residual: local(zero()), out: local(zero()),
 	}
 }
@@ -119,7 +142,7 @@ func (p product) tile(rows, vectors int, fetch func()) {
 	ifNonZero(slot("residual"), func() { eachRow(rows, p.residual, slot("residualStride"), prefetch) })
 	sums := p.sumTile(rows, vectors, fetch)
 	build.ADDQ(times(slot("leftStride"), rows), p.left)
-	whole := func() { p.finish(sums, cursor{steps: vectors}) }
+	whole := func() { p.finish(p, sums, cursor{steps: vectors}) }
 	if vectors > tileVectors {
 		whole()
 		return
@@ -127,7 +150,7 @@ func (p product) tile(rows, vectors int, fetch func()) {
 	ifAtLeast(p.cols, vectors*lanes, whole, func() {
 		rest := copyOf(p.cols)
 		build.ANDQ(operand.U8(lanes-1), rest)
-		p.finish(sums, cursor{steps: vectors, mask: firstLanes(rest)})
+		p.finish(p, sums, cursor{steps: vectors, mask: firstLanes(rest)})
 	})
 }
 
@@ -153,21 +176,21 @@ func (p product) sumTile(rows, vectors int, fetch func()) tile {
 		panels = append(panels, sum(panels[len(panels)-1], slot("panelStep")))
 	}
 
-	tap := copyOf(p.left)
+	tap, read := copyOf(p.left), p.reader(p)
 	repeat(param("taps"), func() {
 		pieces, k, limit := piecesAt(tap, rows), copyOf(p.offset), param("depth")
 		build.ADDQ(slot("tapStep"), tap)
 		accumulate := func(steps int) {
 			for step := range steps {
 				for i, panel := range panels {
-					weights := cursor{first: step * tileVectors, steps: min(vectors, tileVectors)}.load(panel)
+					weights := read(at(panel).Offset(step*p.rowSize), i, min(vectors, tileVectors))
 					for row := range sums {
-						addProduct.into(sums[row][i*tileVectors:], weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
+						p.accumulate(sums[row][i*tileVectors:], weights, splat(at(pieces[row]).Idx(k, elementSize).Offset(step*elementSize)))
 					}
 				}
 			}
 			for _, panel := range panels {
-				build.ADDQ(operand.U32(steps*panelRow), panel)
+				build.ADDQ(operand.U32(steps*p.rowSize), panel)
 			}
 		}
 		build.LEAQ(at(limit).Idx(k, 1).Offset(1-depthUnroll), limit)
@@ -201,8 +224,8 @@ func piecesAt(tap reg.Register, rows int) []reg.Register {
 	return pieces
 }
 
-// finish emits the epilogue, and moves out and residual on to the next tile.
-func (p product) finish(sums tile, c cursor) {
+// finishFloats emits the epilogue, and moves out and residual on to the next tile.
+func (p product) finishFloats(sums tile, c cursor) {
 	ifNonZero(slot("scales"), func() {
 		scale := splat(slot("scale"))
 		for _, row := range sums {
@@ -224,6 +247,10 @@ func (p product) finish(sums tile, c cursor) {
 		}), p.residual)
 	})
 	clampAll(sums...)
+	p.store(sums, c)
+}
+
+func (p product) store(sums tile, c cursor) {
 	build.MOVQ(eachRow(len(sums), p.out, slot("stride"), func(row int, address reg.Register) { c.store(address, sums[row]) }), p.out)
 }
 

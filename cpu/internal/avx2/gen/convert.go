@@ -1,0 +1,184 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["convert"] = func() {
+		for _, from := range formats {
+			for _, to := range formats {
+				if to != wholeFloat && (from != float || to != float) {
+					convert(from, to)
+				}
+			}
+		}
+		extremes()
+	}
+}
+
+// format is a type of element. In a register, each takes a lane.
+type format struct {
+	name    string
+	size    int
+	load    instruction // of a vector
+	loadOne func(from, to operand.Op)
+	pack    instruction // int16 into bytes
+}
+
+var (
+	float      = &format{"Float", 4, build.VMOVUPS, build.MOVL, nil}
+	wholeFloat = &format{"Whole", 4, build.VCVTPS2DQ, build.VCVTSS2SI, nil}
+	formats    = []*format{
+		float, wholeFloat,
+		{"Int32", 4, build.VMOVUPS, build.MOVL, nil},
+		{"Int16", 2, build.VPMOVSXWD, build.MOVWLSX, nil},
+		{"Int8", 1, build.VPMOVSXBD, build.MOVBLSX, build.VPACKSSWB},
+		{"Uint8", 1, build.VPMOVZXBD, build.MOVBLZX, build.VPACKUSWB},
+	}
+)
+
+func lowHalf(v operand.Op) operand.Op { return v.(reg.Vec).AsX() }
+
+func toFloats(x, y operand.Op) { build.VCVTDQ2PS(x, y) }
+
+// read returns so many elements: one, or whole vectors.
+func (f *format) read(address operand.Mem, count int) vec {
+	v := newVec(max(1, count/lanes))
+	if count == 1 {
+		element := build.GP32()
+		f.loadOne(address, element)
+		build.VMOVD(element, lowHalf(v[0]))
+		return v
+	}
+	for i := range v {
+		f.load(address.Offset(i*lanes*f.size), v[i])
+	}
+	return v
+}
+
+// write stores one element, one vector or two, all of which the format can hold.
+func (f *format) write(address operand.Mem, v vec, count int) {
+	fold := func(pack instruction) {
+		high := build.XMM()
+		build.VEXTRACTI128(operand.U8(1), v[0], high)
+		pack(high, lowHalf(v[0]), lowHalf(v[0]))
+	}
+	switch {
+	case count == 1:
+	case f.size == elementSize:
+		for i := range v {
+			build.VMOVUPS(v[i], address.Offset(i*vectorSize))
+		}
+		return
+	case count == lanes:
+		if fold(build.VPACKSSDW); f.size == 1 {
+			f.pack(lowHalf(v[0]), lowHalf(v[0]), lowHalf(v[0]))
+		}
+	default:
+		build.VPACKSSDW(v[1], v[0], v[0])
+		if build.VPERMQ(operand.U8(0b11011000), v[0], v[0]); f.size == 1 {
+			fold(f.pack)
+		}
+	}
+	switch packed := lowHalf(v[0]); count * f.size {
+	case 1:
+		build.VPEXTRB(operand.U8(0), packed, address)
+	case 2:
+		build.VPEXTRW(operand.U8(0), packed, address)
+	case 4:
+		build.VMOVSS(packed, address)
+	case 8:
+		build.VMOVQ(packed, address)
+	case 16:
+		build.VMOVUPS(packed, address)
+	default:
+		build.VMOVUPS(v[0], address)
+	}
+}
+
+// columnList is an addend or a scale for each column. The column's number, under the mask, is its
+// place there, so with a mask of 0 two vectors serve all.
+type columnList struct{ start, mask reg.Register }
+
+// columnListOf returns the list of a parameter or, if that is nil, one of another parameter repeated.
+func columnListOf(list, same string) columnList {
+	l, room := columnList{param(list), zero()}, build.AllocLocal(2*vectorSize)
+	ifEqual(l.start, 0, func() {
+		build.LEAQ(room, l.start)
+		cursor{steps: 2}.store(l.start, fill(splat(slot(same)), 2))
+	}, func() { build.DECQ(l.mask) })
+	return l
+}
+
+func (l columnList) read(col reg.Register, count int) vec {
+	place := copyOf(col)
+	build.ANDQ(l.mask, place)
+	if count == 1 {
+		return splat(at(l.start).Idx(place, elementSize))
+	}
+	return cursor{index: place, steps: count / lanes}.read(l.start)
+}
+
+// convert emits the kernel that takes rows from one format to another.
+func convert(from, to *format) {
+	const parameters = "dst, src *byte, addends *int32, scales *float32, rows, cols, dstStride, srcStride, scaled int, " +
+		"addend, zero int32, scale, divisor, low, high float32"
+	function("convert"+from.name+"To"+to.name, parameters, func() {
+		dst, src, addends, scales := param("dst"), param("src"), columnListOf("addends", "addend"), columnListOf("scales", "scale")
+		zeroPoint, divisor, least, most := splat(slot("zero")), splat(slot("divisor")), splat(slot("low")), splat(slot("high"))
+		some := func(col reg.Register, count int, scaled bool) {
+			v := from.read(at(src).Idx(col, uint8(from.size)), count)
+			if from != float {
+				if addInts.onto(v, addends.read(col, count)); scaled {
+					v = mul.of(apply(v, toFloats), scales.read(col, count))
+				}
+			}
+			if to != float {
+				if scaled { // NaN becomes the least level.
+					v = apply(lesser.of(greater.of(div.of(v, divisor), least), most), func(x, y operand.Op) { build.VCVTPS2DQ(x, y) })
+				}
+				addInts.into(v, v, zeroPoint)
+			}
+			to.write(at(dst).Idx(col, uint8(to.size)), v, count)
+		}
+		all := func(scaled bool) func() {
+			return func() {
+				repeat(param("rows"), func() {
+					col := zero()
+					for _, count := range []int{2 * lanes, lanes, 1} {
+						limit := param("cols")
+						build.SUBQ(operand.U8(count-1), limit)
+						advance(col, limit, count, func() { some(col, count, scaled) })
+					}
+					build.ADDQ(slot("dstStride"), dst)
+					build.ADDQ(slot("srcStride"), src)
+				})
+			}
+		}
+		if from == float || to == float {
+			all(true)()
+		} else {
+			ifEqual(slot("scaled"), 0, all(false), all(true))
+		}
+	})
+}
+
+// extremes emits the kernel that finds the least and the greatest of some elements and 0.
+func extremes() {
+	function("extremes", "least, greatest, x *float32, count int", func() {
+		const unroll = 3
+		x, lows, highs, nans := param("x"), zeros(unroll), zeros(unroll), zeros(unroll)
+		eachVector(slot("count"), unroll, func(c cursor) {
+			v := c.load(x)
+			lesser.onto(lows, v)
+			greater.onto(highs, v)
+			or.onto(nans, unordered.of(v, v))
+		})
+		nan := across(or, nans)
+		storeOne(or.of(across(lesser, lows), nan), at(param("least")))
+		storeOne(or.of(across(greater, highs), nan), at(param("greatest")))
+	})
+}

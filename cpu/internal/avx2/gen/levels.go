@@ -1,0 +1,55 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The integer products take a pair of int16 for an element of the left operand. VPMADDUBSW would do
+// a quarter more in the same time, but it saturates.
+func init() {
+	families["levels"] = func() {
+		products("multiplyLevels", levelArithmetic(false))
+		products("multiplyShifted", levelArithmetic(true))
+	}
+}
+
+var (
+	pairProducts = instruction(build.VPMADDWD)
+	subLevels    = instruction(build.VPSUBW)
+)
+
+// levelArithmetic widens int8 weights as it loads them. If they are shifted, the parameter bias has
+// their zero points. It stores the sums as they are, in whole vectors.
+func levelArithmetic(shifted bool) arithmetic {
+	const codesSize = vectorSize / 2
+	return arithmetic{
+		rowSize: tileVectors * codesSize,
+		reader: func(p product) panelReader {
+			var zeros reg.Register
+			if shifted {
+				zeros = sum(slot("bias"), p.col)
+			}
+			return func(row operand.Mem, panel, vectors int) vec {
+				weights := newVec(vectors)
+				for i := range weights {
+					build.VPMOVSXBW(row.Offset(i*codesSize), weights[i])
+				}
+				if shifted {
+					subLevels.onto(weights, cursor{first: panel * tileVectors, steps: vectors}.read(zeros))
+				}
+				return weights
+			}
+		},
+		accumulate: func(sums, weights, pair vec) vec {
+			// The last product takes the place of the pair, since no other register is free.
+			addInts.onto(sums, pairProducts.into(append(newVec(len(weights)-1), pair[0]), pair, weights))
+			return sums
+		},
+		finish: func(p product, sums tile, c cursor) {
+			c.mask = nil
+			p.store(sums, c)
+		},
+	}
+}

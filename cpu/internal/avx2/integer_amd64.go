@@ -1,0 +1,45 @@
+package avx2
+
+import "github.com/plait-runtime/plait/cpu/internal/isa"
+
+var (
+	levelProducts   = products{isa.CodeRow, [...]productKernel{multiplyLevelsPanels, multiplyLevelsRows1, multiplyLevelsRows2, multiplyLevelsRows3}}
+	shiftedProducts = products{isa.CodeRow, [...]productKernel{multiplyShiftedPanels, multiplyShiftedRows1, multiplyShiftedRows2, multiplyShiftedRows3}}
+)
+
+func (set) MultiplyLevels(p isa.LevelProduct) {
+	kernels := &levelProducts
+	if len(p.Zeros) > 0 {
+		kernels = &shiftedProducts
+	}
+	kernels.multiply(&isa.Product{Rows: p.Rows, Cols: (p.Cols + lanes - 1) &^ (lanes - 1), Left: p.Left, Right: p.Right, Bias: p.Zeros, Out: p.Sums})
+}
+
+// conversions holds the kernels by the format that they read, and the one that they write.
+var conversions = [...][isa.Whole]func(
+	dst, src *byte, addends *int32, scales *float32, rows, cols, dstStride, srcStride, scaled int,
+	addend, zero int32, scale, divisor, low, high float32,
+){
+	isa.Float: {nil, convertFloatToInt32, convertFloatToInt16, convertFloatToInt8, convertFloatToUint8},
+	isa.Int32: {convertInt32ToFloat, convertInt32ToInt32, convertInt32ToInt16, convertInt32ToInt8, convertInt32ToUint8},
+	isa.Int16: {convertInt16ToFloat, convertInt16ToInt32, convertInt16ToInt16, convertInt16ToInt8, convertInt16ToUint8},
+	isa.Int8:  {convertInt8ToFloat, convertInt8ToInt32, convertInt8ToInt16, convertInt8ToInt8, convertInt8ToUint8},
+	isa.Uint8: {convertUint8ToFloat, convertUint8ToInt32, convertUint8ToInt16, convertUint8ToInt8, convertUint8ToUint8},
+	isa.Whole: {convertWholeToFloat, convertWholeToInt32, convertWholeToInt16, convertWholeToInt8, convertWholeToUint8},
+}
+
+func (set) Convert(c isa.Conversion) {
+	conversions[c.Src.Format][c.Dst.Format](
+		elements(c.Dst, c.Rows, c.Cols), elements(c.Src, c.Rows, c.Cols), firstOrNil(c.Addends, c.Cols), firstOrNil(c.Scales, c.Cols),
+		c.Rows, c.Cols, c.Dst.Stride*c.Dst.Format.Size(), c.Src.Stride*c.Src.Format.Size(), flag(!c.Unscaled),
+		-c.From.Zero, c.To.Zero, c.From.Scale, c.To.Scale, c.To.Levels.Min, c.To.Levels.Max)
+}
+
+func (set) Extremes(x []float32) (r isa.Range) {
+	extremes(&r.Min, &r.Max, first(x, 0), len(x))
+	return r
+}
+
+func elements(e isa.Elements, rows, cols int) *byte {
+	return first(e.Data, ((rows-1)*e.Stride+cols)*e.Format.Size())
+}
