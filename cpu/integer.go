@@ -14,12 +14,22 @@ import (
 // sumFloats is how many sums of an integer product wait for their recoding at a time.
 const sumFloats = 16 * isa.TileCols * minBlockRows
 
+// The bounds of a block whose levels are worth copying as bytes.
+const (
+	leastByteCols = 3 * isa.TileCols
+	mostBytePairs = 4 * blockFloats
+)
+
 // integerProduct is a product of levels, which is cut and read as one of floats with half the depth.
 type integerProduct struct {
 	recoding
 	set    isa.Set
 	codes  factor // of one group
 	groups int
+
+	// A worker's memory.
+	sums, recoded, bytes array[float32]
+	spills               array[isa.Spill]
 }
 
 // pairs returns the right operand with a depth that counts pairs.
@@ -46,10 +56,16 @@ func buildIntegerConv(s site) (*kernel.Kernel, error) {
 
 // integerKernel packs the constants of a product. It gives tile the left operand's shape in pairs.
 func (s site) integerKernel(codes factor, groups int, tile func(p product, left, right tensor.Shape) kernel.Work) (_ *kernel.Kernel, err error) {
-	q := &integerProduct{recodingOf(s.node), s.set, codes, groups}
-	base := product{tuned: s.tuned, groups: groups, right: q.pairs(), multiply: q.multiply, spareFloats: sumFloats + recodeFloats}
+	q := &integerProduct{recoding: recodingOf(s.node), set: s.set, codes: codes, groups: groups}
+	base := product{tuned: s.tuned, groups: groups, right: q.pairs(), multiply: q.multiply}
 	// The output is written fastest in long rows, and a panel of int8 is cheap to fetch again.
 	base.mostRows = min(maxBlockRows, max(minBlockRows, sumFloats/roundUp(codes.cols, isa.TileCols)/isa.TileRows*isa.TileRows))
+	var own scratch
+	q.sums, q.recoded = reserve[float32](&own, sumFloats), reserve[float32](&own, recodeFloats)
+	if pairs := base.mostRows * codes.taps * base.right.depth; s.node.Input(inRightZeros) == nil && pairs <= mostBytePairs {
+		q.bytes, q.spills = reserve[float32](&own, pairs/2), reserve[isa.Spill](&own, isa.MostSpills(pairs))
+	}
+	base.spareSize = own.size
 	k := s.codedKernel(func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
 		left := slices.Clone(in[inLeft].Shape)
 		left[len(left)-1] /= 2
@@ -104,21 +120,43 @@ func (q *integerProduct) packZeros(store *weights.Store, source *tensor.Tensor) 
 	})
 }
 
-// multiply sums some panels at a time into scratch memory, and recodes them from there.
-func (q *integerProduct) multiply(c *kernel.Context, spare []float32, left isa.Left, a area, panels interval) {
-	size, each, most := q.panelSize(), q.codes.panels(), sumFloats/roundUp(a.rows, isa.TileRows)/isa.TileCols*isa.TileCols
-	block, start := isa.LevelProduct{Rows: a.rows, Left: left}, a.first
-	for panel := panels.first; panel < panels.end; panel += ceilDiv(block.Cols, isa.TileCols) {
+// multiply computes some panels of the rows of an area.
+func (q *integerProduct) multiply(c *kernel.Context, memory []byte, left isa.Left, a area, panels interval) {
+	each, start := q.codes.panels(), a.first
+	for panel := panels.first; panel < panels.end; panel += ceilDiv(a.cols, isa.TileCols) {
 		group, own := panel/each, panel%each*isa.TileCols
-		block.Cols, block.Left.Offset = min(most, q.codes.cols-own, (panels.end-panel)*isa.TileCols), group*ceilDiv(q.codes.depth, 2)
-		block.Right = isa.Panels{Data: floats(c.Inputs[inRight])[panel*size:], Step: size}
-		block.Sums = isa.Matrix{Data: spare[:sumFloats], Stride: roundUp(block.Cols, isa.TileCols)}
+		a.col, a.cols = group*q.codes.cols+own, min(q.codes.cols-own, (panels.end-panel)*isa.TileCols)
+		a.first, left.Offset = start+a.col, group*ceilDiv(q.codes.depth, 2)
+		q.multiplyGroup(c, memory, left, a, panel)
+	}
+}
+
+// multiplyGroup sums some panels at a time into scratch memory, and recodes them from there. Levels
+// that follow a Relu are nearly all small bytes, which multiply faster.
+func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left isa.Left, a area, panel int) {
+	var spills []isa.Spill
+	if q.bytes.count > 0 && a.rows > isa.FewRows && a.cols >= leastByteCols && left.Depth%isa.ByteGrain == 0 {
+		if spills = q.set.PackBytes(q.bytes.in(memory), left, a.rows, q.spills.in(memory)); spills != nil {
+			quads := left.Taps * left.Depth / 2
+			left = isa.Dense(isa.Matrix{Data: q.bytes.in(memory), Stride: quads}, quads)
+		}
+	}
+	size, most := q.panelSize(), sumFloats/roundUp(a.rows, isa.TileRows)/isa.TileCols
+	for rest := a.cols; rest > 0; rest, panel = rest-a.cols, panel+most {
+		a.cols = min(rest, most*isa.TileCols)
+		block := isa.LevelProduct{
+			Rows: a.rows, Cols: a.cols, Left: left, Right: isa.Panels{Data: floats(c.Inputs[inRight])[panel*size:], Step: size},
+			Sums: isa.Matrix{Data: q.sums.in(memory), Stride: roundUp(a.cols, isa.TileCols)},
+		}
 		if zeros := c.Input(inRightZeros); zeros != nil {
 			block.Zeros = floats(zeros)[panel*isa.TileCols:]
 		}
-		q.set.MultiplyLevels(block)
-		a.col, a.cols = group*q.codes.cols+own, block.Cols
-		a.first = start + a.col
-		q.apply(q.set, c, spare[sumFloats:], elementsIn(spare, isa.Int32, block.Sums.Stride), a)
+		if spills != nil {
+			q.set.MultiplyBytes(block, spills)
+		} else {
+			q.set.MultiplyLevels(block)
+		}
+		q.apply(q.set, c, q.recoded.in(memory), elementsIn(block.Sums.Data, isa.Int32, block.Sums.Stride), a)
+		a.first, a.col = a.first+a.cols, a.col+a.cols
 	}
 }

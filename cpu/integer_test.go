@@ -22,6 +22,19 @@ func codes(b *builder, t tensor.Type, shape ...int) *tensor.Tensor {
 	return &tensor.Tensor{Type: t, Shape: shape, Data: data}
 }
 
+// rectified returns codes as a Relu leaves them: most just above the zero point, and some anywhere.
+func rectified(b *builder, t tensor.Type, shape ...int) (x, zero *tensor.Tensor) {
+	x, zero = codes(b, t, shape...), codes(b, t)
+	zero.Data[0] = zero.Data[0]%4 + map[tensor.Type]byte{tensor.Int8: 128}[t]
+	rarity := pick(b.Rand, 1, 8, 40, 1000)
+	for i, code := range x.Data {
+		if b.Rand.IntN(rarity) > 0 {
+			x.Data[i] = zero.Data[0] + code%130
+		}
+	}
+	return x, zero
+}
+
 func sameCodes(t tensor.Type, code int, shape ...int) *tensor.Tensor {
 	return &tensor.Tensor{Type: t, Shape: shape, Data: bytes.Repeat([]byte{byte(code)}, tensor.Shape(shape).Count())}
 }
@@ -61,15 +74,12 @@ func TestIntegerProductsAreExactAcrossTileEdges(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 8))
 			rows := pick(r, []int{}, []int{2}, []int{3}, []int{4}, []int{7}, []int{2, 5}, []int{13}, []int{200})
-			depth, cols := pick(r, 1, 2, 7, 8, 18, 65), pick(r, 1, 8, 9, 16, 31, 60, 64, 140)
+			depth, cols := pick(r, 1, 2, 7, 8, 18, 72, 96), pick(r, 1, 8, 9, 16, 31, 60, 64, 300)
 			lowered := agreeWithin(t, 0, func(b *builder) string {
 				b.Rand = r
 				left, right := eitherByte(r), eitherByte(r)
-				x, zero := b.Feed(codes(b, left, append(rows, depth)...)), ""
-				if r.IntN(3) > 0 {
-					zero = b.Feed(codes(b, left))
-				}
-				return rescaled(b, r, b.Op("MatMulInteger", x, b.Const(codes(b, right, depth, cols)), zero, zeroPoints(b, right, cols)), depth, cols)
+				x, zero := rectified(b, left, append(rows, depth)...)
+				return rescaled(b, r, b.Op("MatMulInteger", b.Feed(x), b.Const(codes(b, right, depth, cols)), pick(r, "", b.Feed(zero), b.Const(zero)), zeroPoints(b, right, cols)), depth, cols)
 			})
 			assert.Equal(t, "cpu.Center cpu.IntegerMatMul", lowered)
 		})
@@ -80,7 +90,7 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 	for seed := range uint64(300) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 9))
-			groups, depth, cols, want := pick(r, 1, 1, 2), pick(r, 1, 3, 8, 34), pick(r, 3, 8, 24, 40), "cpu.IntegerConv"
+			groups, depth, cols, want := pick(r, 1, 1, 2), pick(r, 1, 3, 8, 40), pick(r, 3, 8, 24, 50), "cpu.IntegerConv"
 			if seed%3 == 0 {
 				groups, depth, cols, want = pick(r, 3, 8, 20, 40), 1, 1, "cpu.IntegerDepthwise"
 			}
@@ -94,8 +104,9 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 			lowered := agreeWithin(t, 0, func(b *builder) string {
 				b.Rand = r
 				left, right := eitherByte(r), eitherByte(r)
+				image, zero := rectified(b, left, x...)
 				y := b.With("ConvInteger", attrs{"group": groups, "strides": strides, "dilations": dilations, "pads": slices.Concat(before, after)},
-					b.Feed(codes(b, left, x...)), b.Const(codes(b, right, w...)), b.Const(codes(b, left)), zeroPoints(b, right, w[0]))
+					b.Feed(image), b.Const(codes(b, right, w...)), b.Const(zero), zeroPoints(b, right, w[0]))
 				return rescaled(b, r, y, tensor.Shape(w[1:]).Count(), perFilter...)
 			})
 			assert.Equal(t, "Transpose cpu.Center "+want+" Transpose", lowered)
@@ -109,6 +120,8 @@ func TestExtremeCodesDoNotSaturate(t *testing.T) {
 		x, xZero, w, wZero int
 	}{
 		{"255 by -128", 255, 0, -128, 0},
+		{"128 by -128", 128, 0, -128, 0},
+		{"129 by -128", 129, 0, -128, 0},
 		{"255 by 127", 255, 0, 127, 0},
 		{"255 by -255", 255, 0, -128, 127},
 		{"-255 by -255", 0, 255, -128, 127},
@@ -119,6 +132,7 @@ func TestExtremeCodesDoNotSaturate(t *testing.T) {
 			groups int
 		}{
 			{"a product of one row", []int{1, 1000}, []int{1000, 70}, 0},
+			{"a product of many rows", []int{7, 8}, []int{8, 70}, 0},
 			{"a product whose sums wrap", []int{5, 70_000}, []int{70_000, 3}, 0},
 			{"a convolution", []int{1, 64, 14, 14}, []int{32, 64, 3, 3}, 1},
 			{"a depthwise convolution", []int{1, 8, 17, 17}, []int{8, 1, 16, 16}, 8},

@@ -41,9 +41,9 @@ func buildLowBits(s site) (_ *kernel.Kernel, err error) {
 	base := product{tuned: s.tuned, groups: 1}
 	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		p := base.ofStacks(in[inLeft].Shape, tensor.Shape{q.depth, q.cols}, out[0])
-		p.multiply, p.spareFloats = q.multiplyUnpacked, q.layout.Depth()*isa.TileCols
+		p.multiply, p.spareSize = q.multiplyUnpacked, q.layout.Depth()*isa.TileCols*floatSize
 		if p.rows <= isa.FewRows && q.layout.Depth() == q.depth {
-			p.multiply, p.spareFloats = q.multiplyCodes, isa.FewRows*codeCols
+			p.multiply, p.spareSize = q.multiplyCodes, isa.FewRows*codeCols*floatSize
 		}
 		return p.work()
 	})
@@ -95,7 +95,8 @@ func (q *lowBitProduct) from(c *kernel.Context, panel int) isa.CodePanels {
 	return w
 }
 
-func (q *lowBitProduct) multiplyUnpacked(c *kernel.Context, spare []float32, left isa.Left, a area, panels interval) {
+func (q *lowBitProduct) multiplyUnpacked(c *kernel.Context, memory []byte, left isa.Left, a area, panels interval) {
+	spare := tensor.As[float32](memory)
 	block := isa.Product{Rows: a.rows, Left: left, Right: isa.Panels{Data: spare}, Scale: 1, Clamp: isa.Unbounded}
 	for panel := panels.first; panel < panels.end; panel++ {
 		col := panel * isa.TileCols
@@ -111,8 +112,8 @@ func (q *lowBitProduct) multiplyUnpacked(c *kernel.Context, spare []float32, lef
 // codeCols is how many columns are multiplied straight from their codes in one call.
 const codeCols = 16 * isa.TileCols
 
-func (q *lowBitProduct) multiplyCodes(c *kernel.Context, spare []float32, left isa.Left, a area, panels interval) {
-	sums, end := isa.Matrix{Data: spare, Stride: codeCols}, min(q.cols, panels.end*isa.TileCols)
+func (q *lowBitProduct) multiplyCodes(c *kernel.Context, memory []byte, left isa.Left, a area, panels interval) {
+	sums, end := isa.Matrix{Data: tensor.As[float32](memory), Stride: codeCols}, min(q.cols, panels.end*isa.TileCols)
 	for col := panels.first * isa.TileCols; col < end; col += codeCols {
 		cols, out := min(codeCols, end-col), isa.Matrix{Data: floats(c.Outputs[0])[a.first+col:], Stride: a.stride}
 		q.set.MultiplyCodes(sums, isa.Matrix{Data: left.Data, Stride: left.Stride}, a.rows, ceilDiv(cols, isa.TileCols), q.from(c, col/isa.TileCols))

@@ -26,10 +26,10 @@ type product struct {
 	packed bool
 	// unpack, if set, makes such a panel from a right operand that was packed in some other way.
 	unpack func(dst, src []float32, group, panel int)
-	// multiply, if set, computes some panels of an area in its own way, with so much spare memory.
-	multiply    func(c *kernel.Context, spare []float32, left isa.Left, rows area, panels interval)
-	spareFloats int
-	mostRows    int // of a block, if that is fewer than the cache allows
+	// multiply, if set, computes some panels of an area in its own way, with so many bytes for itself.
+	multiply  func(c *kernel.Context, memory []byte, left isa.Left, rows area, panels interval)
+	spareSize int
+	mostRows  int // of a block, if that is fewer than the cache allows
 
 	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
 	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
@@ -87,7 +87,7 @@ func (p *product) work() kernel.Work {
 	entries, zeros := reserve[uintptr](&own, rows.most()*p.tableTaps), reserve[float32](&own, p.zeros)
 	var spare array[float32]
 	if p.multiply != nil {
-		spare = reserve[float32](&own, p.spareFloats)
+		spare = reserve[float32](&own, p.spareSize/floatSize)
 	} else if !p.packed {
 		spare = reserve[float32](&own, p.right.panelSize())
 	}
@@ -112,7 +112,7 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 	rightAt, outAt := p.locate(index)
 	outAt += rows.first * p.outStride
 	if p.multiply != nil {
-		p.multiply(c, spare, p.left(c, t, index, rows.first, rows.size()), area{first: outAt, stride: p.outStride, rows: rows.size()}, panels)
+		p.multiply(c, bytesOf(spare), p.left(c, t, index, rows.first, rows.size()), area{first: outAt, stride: p.outStride, rows: rows.size()}, panels)
 		return
 	}
 	out, right, bias, residual := floats(c.Outputs[0]), floats(c.Inputs[inRight]), floats(c.Input(inBias)), floats(c.Input(inResidual))

@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"unsafe"
-
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -26,7 +24,7 @@ func elementsOf(t *tensor.Tensor, first, stride int) isa.Elements {
 
 // elementsIn is elementsOf for scratch memory.
 func elementsIn(data []float32, format isa.Format, stride int) isa.Elements {
-	return isa.Elements{Format: format, Data: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*floatSize), Stride: stride}
+	return isa.Elements{Format: format, Data: bytesOf(data), Stride: stride}
 }
 
 func matrixOf(e isa.Elements) isa.Matrix {

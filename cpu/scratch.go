@@ -24,3 +24,7 @@ func (a array[T]) in(memory []byte) []T {
 	var element T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory[a.offset:][:a.count*int(unsafe.Sizeof(element))]))), a.count)
 }
+
+func bytesOf(data []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*floatSize)
+}

@@ -5,6 +5,7 @@ import "github.com/plait-runtime/plait/cpu/internal/isa"
 var (
 	levelProducts   = products{isa.CodeRow, [...]productKernel{multiplyLevelsPanels, multiplyLevelsRows1, multiplyLevelsRows2, multiplyLevelsRows3}}
 	shiftedProducts = products{isa.CodeRow, [...]productKernel{multiplyShiftedPanels, multiplyShiftedRows1, multiplyShiftedRows2, multiplyShiftedRows3}}
+	byteProducts    = products{2 * isa.CodeRow, [...]productKernel{multiplyBytes, multiplyBytes, multiplyBytes, multiplyBytes}}
 )
 
 func (set) MultiplyLevels(p isa.LevelProduct) {
@@ -13,6 +14,25 @@ func (set) MultiplyLevels(p isa.LevelProduct) {
 		kernels = &shiftedProducts
 	}
 	kernels.multiply(&isa.Product{Rows: p.Rows, Cols: (p.Cols + lanes - 1) &^ (lanes - 1), Left: p.Left, Right: p.Right, Bias: p.Zeros, Out: p.Sums})
+}
+
+func (set) PackBytes(dst []float32, l isa.Left, rows int, room []isa.Spill) []isa.Spill {
+	pairs, count := rows*l.Taps*l.Depth, -1
+	left, stride, tapStep := leftOf(&l, rows, 0)
+	packBytes(first(dst, pairs/2), left, &first(room, isa.MostSpills(pairs)).Row, &count,
+		rows, l.Taps, l.Depth, flag(l.Table != nil), stride, tapStep, l.Offset*elementSize)
+	if count < 0 {
+		return nil
+	}
+	return room[:count]
+}
+
+func (set) MultiplyBytes(p isa.LevelProduct, spills []isa.Spill) {
+	panels := (p.Cols + isa.TileCols - 1) / isa.TileCols
+	byteProducts.multiply(&isa.Product{Rows: p.Rows, Cols: panels * isa.TileCols, Left: p.Left, Right: p.Right, Out: p.Sums})
+	if len(spills) > 0 { // They lie within what has just been checked.
+		addSpills(&p.Sums.Data[0], &p.Right.Data[0], &spills[0].Row, len(spills), panels, p.Right.Step*elementSize, p.Sums.Stride*elementSize)
+	}
 }
 
 // conversions holds the kernels by the format that they read, and the one that they write.

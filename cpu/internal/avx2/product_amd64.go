@@ -58,16 +58,8 @@ func (k *products) call(kernel productKernel, p *isa.Product, col, cols int) {
 		tiles *= 2 // A panel of half the size is fetched at half the pace.
 	}
 	panel, last := col/isa.TileCols, (col+cols-1)/isa.TileCols
-	var left, bias, residual *float32
-	stride, tapStep := l.Stride*elementSize, l.TapStep*elementSize
-	switch {
-	case l.Taps == 0:
-	case l.Table != nil:
-		left = (*float32)(unsafe.Pointer(first(l.Table, l.Taps*p.Rows)))
-		stride, tapStep = pointerSize, p.Rows*pointerSize
-	default:
-		left = first(l.Data, l.Offset+last*l.OffsetStep+(p.Rows-1)*l.Stride+(l.Taps-1)*l.TapStep+l.Depth)
-	}
+	left, stride, tapStep := leftOf(l, p.Rows, last)
+	var bias, residual *float32
 	if len(p.Bias) > 0 {
 		bias = first(p.Bias[col:], cols)
 	}
@@ -79,6 +71,18 @@ func (k *products) call(kernel productKernel, p *isa.Product, col, cols int) {
 		flag(l.Table != nil), stride, tapStep, l.Offset+panel*l.OffsetStep, l.OffsetStep,
 		p.Right.Step*elementSize, fetchSteps[min(tiles, len(fetchSteps)-1)], p.Residual.Stride*elementSize, p.Out.Stride*elementSize,
 		flag(p.Scale != 1), clamps(p.Clamp), p.Scale, p.Clamp.Min, p.Clamp.Max)
+}
+
+// leftOf returns a left operand as kernels take it, for the panels up to the last.
+func leftOf(l *isa.Left, rows, last int) (left *float32, stride, tapStep int) {
+	switch {
+	case l.Taps == 0:
+	case l.Table != nil:
+		return (*float32)(unsafe.Pointer(first(l.Table, l.Taps*rows))), pointerSize, rows * pointerSize
+	default:
+		left = first(l.Data, l.Offset+last*l.OffsetStep+(rows-1)*l.Stride+(l.Taps-1)*l.TapStep+l.Depth)
+	}
+	return left, l.Stride * elementSize, l.TapStep * elementSize
 }
 
 func (set) DotRows(dst, x []float32, m isa.Matrix) {

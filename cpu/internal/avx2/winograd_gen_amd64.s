@@ -164,7 +164,8 @@ TEXT ·winogradInput2(SB), $544-32
 	JGE  done2
 
 advance1:
-	IMUL3Q     $0x00000002, channels+16(FP), R8
+	MOVQ       channels+16(FP), R8
+	IMUL3Q     $0x00000002, R8, R8
 	ADDQ       SI, R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
@@ -316,7 +317,8 @@ done2:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
-	IMUL3Q       $0x00000002, channels+16(FP), DI
+	MOVQ         channels+16(FP), DI
+	IMUL3Q       $0x00000002, DI, DI
 	ADDQ         SI, DI
 	SHLQ         $0x02, DI
 	MOVQ         (CX), R8
@@ -546,7 +548,8 @@ otherwise6:
 	JEQ        otherwise7
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000002, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise8
@@ -578,7 +581,8 @@ otherwise11:
 otherwise10:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000002, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise12
@@ -620,7 +624,8 @@ otherwise15:
 	JEQ        otherwise16
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000002, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise17
@@ -652,7 +657,8 @@ otherwise20:
 otherwise19:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000002, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise21
@@ -748,7 +754,8 @@ otherwise25:
 	JEQ        otherwise26
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000002, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise27
@@ -782,7 +789,8 @@ otherwise30:
 otherwise29:
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000002, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise31
@@ -824,7 +832,8 @@ otherwise34:
 	JEQ        otherwise35
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000002, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise36
@@ -858,7 +867,8 @@ otherwise39:
 otherwise38:
 	LEAQ       (DI)(SI*4), SI
 	ADDQ       out+0(FP), SI
-	IMUL3Q     $0x00000002, pixelStep+64(FP), R8
+	MOVQ       pixelStep+64(FP), R8
+	IMUL3Q     $0x00000002, R8, R8
 	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise40
@@ -1195,7 +1205,8 @@ TEXT ·winogradInput4(SB), $1184-32
 	JGE  done2
 
 advance1:
-	IMUL3Q       $0x00000004, channels+16(FP), R8
+	MOVQ         channels+16(FP), R8
+	IMUL3Q       $0x00000004, R8, R8
 	ADDQ         SI, R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
@@ -1715,7 +1726,8 @@ done2:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
-	IMUL3Q       $0x00000004, channels+16(FP), DI
+	MOVQ         channels+16(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
 	ADDQ         SI, DI
 	SHLQ         $0x02, DI
 	MOVQ         (CX), R8
@@ -2419,7 +2431,8 @@ otherwise6:
 	JEQ        otherwise7
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise8
@@ -2469,7 +2482,8 @@ otherwise13:
 otherwise12:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise14
@@ -2539,7 +2553,8 @@ otherwise19:
 	JEQ        otherwise20
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise21
@@ -2589,7 +2604,8 @@ otherwise26:
 otherwise25:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise27
@@ -2659,7 +2675,8 @@ otherwise32:
 	JEQ        otherwise33
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise34
@@ -2709,7 +2726,8 @@ otherwise39:
 otherwise38:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise40
@@ -2779,7 +2797,8 @@ otherwise45:
 	JEQ        otherwise46
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       residual+24(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise47
@@ -2829,7 +2848,8 @@ otherwise52:
 otherwise51:
 	LEAQ       (R8)(SI*4), R9
 	ADDQ       out+0(FP), R9
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R10
+	MOVQ       pixelStep+64(FP), R10
+	IMUL3Q     $0x00000004, R10, R10
 	PREFETCHT0 (R9)(R10*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise53
@@ -3045,7 +3065,8 @@ otherwise59:
 	JEQ        otherwise60
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise61
@@ -3099,7 +3120,8 @@ otherwise66:
 otherwise65:
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise67
@@ -3169,7 +3191,8 @@ otherwise72:
 	JEQ        otherwise73
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise74
@@ -3223,7 +3246,8 @@ otherwise79:
 otherwise78:
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise80
@@ -3293,7 +3317,8 @@ otherwise85:
 	JEQ        otherwise86
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise87
@@ -3347,7 +3372,8 @@ otherwise92:
 otherwise91:
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       out+0(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise93
@@ -3417,7 +3443,8 @@ otherwise98:
 	JEQ        otherwise99
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R9
+	MOVQ       pixelStep+64(FP), R9
+	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise100
@@ -3471,7 +3498,8 @@ otherwise105:
 otherwise104:
 	LEAQ       (DI)(SI*4), SI
 	ADDQ       out+0(FP), SI
-	IMUL3Q     $0x00000004, pixelStep+64(FP), R8
+	MOVQ       pixelStep+64(FP), R8
+	IMUL3Q     $0x00000004, R8, R8
 	PREFETCHT0 (SI)(R8*1)
 	CMPQ       16(CX), $0x00000001
 	JLT        otherwise106

@@ -5,6 +5,13 @@ package isa
 type Integers interface {
 	// MultiplyLevels computes a block of an integer product exactly, but that a sum wraps at 32 bits.
 	MultiplyLevels(p LevelProduct)
+	// PackBytes copies a left operand of levels, whose depth is a multiple of ByteGrain, as dense rows
+	// of bytes. It leaves out the pairs that MultiplyBytes could get wrong, and returns them in room,
+	// which must be of MostSpills. If they are too many for that to be faster, it returns nil.
+	PackBytes(dst []float32, left Left, rows int, room []Spill) []Spill
+	// MultiplyBytes is MultiplyLevels for those rows and spills, and weights without zero points.
+	// The depth counts quads, and the sums have room for whole panels.
+	MultiplyBytes(p LevelProduct, spills []Spill)
 	// Convert takes elements from one format to another. The operands are the same, or do not overlap.
 	Convert(c Conversion)
 	// Extremes returns the range of the elements and 0. Its bounds are NaN if an element is.
@@ -23,6 +30,15 @@ type LevelProduct struct {
 
 // CodeRow is the size of a row of a panel of int8.
 const CodeRow = TileCols / 2
+
+// ByteGrain is the pairs that PackBytes takes at a time.
+const ByteGrain = 4
+
+// Spill is a pair of levels, and where it lies in a left operand.
+type Spill struct{ Row, Pair, Levels int32 }
+
+// MostSpills returns how many of so many pairs PackBytes may list.
+func MostSpills(pairs int) int { return 64 + pairs/32 }
 
 // Format is the type of some Elements.
 type Format int

@@ -6,8 +6,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The integer products take a pair of int16 for an element of the left operand. VPMADDUBSW would do
-// a quarter more in the same time, but it saturates.
+// The integer products take a pair of int16 for an element of the left operand.
 func init() {
 	families["levels"] = func() {
 		products("multiplyLevels", levelArithmetic(false))
@@ -20,10 +19,20 @@ var (
 	subLevels    = instruction(build.VPSUBW)
 )
 
+// codesSize is the bytes of int8 that widen to a vector.
+const codesSize = vectorSize / 2
+
+func widened(row operand.Mem, vectors int) vec {
+	weights := newVec(vectors)
+	for i := range weights {
+		build.VPMOVSXBW(row.Offset(i*codesSize), weights[i])
+	}
+	return weights
+}
+
 // levelArithmetic widens int8 weights as it loads them. If they are shifted, the parameter bias has
 // their zero points. It stores the sums as they are, in whole vectors.
 func levelArithmetic(shifted bool) arithmetic {
-	const codesSize = vectorSize / 2
 	return arithmetic{
 		rowSize: tileVectors * codesSize,
 		reader: func(p product) panelReader {
@@ -32,10 +41,7 @@ func levelArithmetic(shifted bool) arithmetic {
 				zeros = sum(slot("bias"), p.col)
 			}
 			return func(row operand.Mem, panel, vectors int) vec {
-				weights := newVec(vectors)
-				for i := range weights {
-					build.VPMOVSXBW(row.Offset(i*codesSize), weights[i])
-				}
+				weights := widened(row, vectors)
 				if shifted {
 					subLevels.onto(weights, cursor{first: panel * tileVectors, steps: vectors}.read(zeros))
 				}

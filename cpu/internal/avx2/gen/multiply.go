@@ -22,10 +22,11 @@ func products(name string, a arithmetic) {
 
 // arithmetic is what depends on the type of a product's elements.
 type arithmetic struct {
-	rowSize    int // of a panel, in bytes
-	reader     func(p product) panelReader
-	accumulate func(sums, weights, element vec) vec
-	finish     func(p product, sums tile, c cursor)
+	rowSize     int  // of a panel, in bytes
+	wholePanels bool // there is room for all the columns of the last
+	reader      func(p product) panelReader
+	accumulate  func(sums, weights, element vec) vec
+	finish      func(p product, sums tile, c cursor)
 }
 
 // panelReader loads a row of one of the panels that a tile reads side by side.
@@ -112,6 +113,10 @@ func (p product) eachPanel() {
 				})
 			}
 		}
+		if p.wholePanels {
+			column(tileVectors)()
+			return
+		}
 		ifAtLeast(p.cols, lanes+1, column(tileVectors), column(1))
 	})
 }
@@ -143,7 +148,7 @@ func (p product) tile(rows, vectors int, fetch func()) {
 	sums := p.sumTile(rows, vectors, fetch)
 	build.ADDQ(times(slot("leftStride"), rows), p.left)
 	whole := func() { p.finish(p, sums, cursor{steps: vectors}) }
-	if vectors > tileVectors {
+	if vectors > tileVectors || p.wholePanels {
 		whole()
 		return
 	}
