@@ -196,6 +196,7 @@ class Writer:
             code = _new("OperatorCode", deprecatedBuiltinCode=min(number, 127), builtinCode=number)
         else:
             code = _new("OperatorCode", deprecatedBuiltinCode=32, builtinCode=32, customCode=name)
+        code.version = 2 if name == "BROADCAST_TO" else 1  # LiteRT has no first version of it.
         self.model.operatorCodes.append(code)
         written = _new(
             "Operator",

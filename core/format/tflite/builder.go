@@ -10,7 +10,7 @@ import (
 )
 
 // opset is the version of ONNX's operators that lowerings are written in.
-const opset = 24
+const opset = 26
 
 // value is a value of the IR. One that stands for a tensor of the file has its declaration, and of
 // any other nothing is known unless a method says so. A nil value is an absent input.

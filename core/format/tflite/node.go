@@ -112,6 +112,9 @@ func (n *node) run() {
 			n.lacks("%s", v.lack)
 		}
 	}
+	if known {
+		n.checkComplex()
+	}
 	switch {
 	case !known || n.lack != "":
 	case len(n.in) < l.inputs || slices.Contains(n.in[:l.inputs], nil):

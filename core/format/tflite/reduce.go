@@ -19,12 +19,17 @@ func (n *node) reducedAxes() *value {
 	if !known {
 		return n.list(n.in[1])
 	}
+	return n.ints(distinct(axes, n.in[0])...)
+}
+
+// distinct returns some axes of a value, each once and in order.
+func distinct(axes []int, of *value) []int {
 	for i, axis := range axes {
-		if axis < 0 && -axis <= len(n.in[0].shape) {
-			axes[i] += len(n.in[0].shape)
+		if axis < 0 && -axis <= len(of.shape) {
+			axes[i] += len(of.shape)
 		}
 	}
-	return n.ints(slices.Compact(slices.Sorted(slices.Values(axes)))...)
+	return slices.Compact(slices.Sorted(slices.Values(axes)))
 }
 
 // reduce adds a reduction whose first option says whether it keeps the axes.
