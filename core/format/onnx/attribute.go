@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/plait-runtime/plait/core/format/internal/define"
 	"github.com/plait-runtime/plait/core/graph"
 )
 
 // typeOfField gives the type of attribute whose value each field holds.
-var typeOfField = map[protowire.Number]define.AttrType{
+var typeOfField = [...]define.AttrType{
 	attrFloat: define.AttrFloat, attrFloats: define.AttrFloats,
 	attrInt: define.AttrInt, attrInts: define.AttrInts,
 	attrString: define.AttrString, attrStrings: define.AttrStrings,
@@ -55,16 +53,31 @@ func (r *reader) addAttribute(attrs graph.Attrs, message field) error {
 		case attrTensor, attrSparseTensor, attrGraph, attrTypeProto:
 			a.messages[typeOfField[f.number]] = f
 		case attrFloats:
-			a.floats = slices.AppendSeq(a.floats, f.floats())
+			for number := range f.floats() {
+				a.floats = appendDoubling(a.floats, number)
+			}
 		case attrInts:
-			a.ints = slices.AppendSeq(a.ints, f.varints())
+			for number := range f.varints() {
+				a.ints = appendDoubling(a.ints, number)
+			}
 		case attrStrings:
-			a.strings = append(a.strings, f.text())
+			a.strings = appendDoubling(a.strings, f.text())
 		}
-		found = cmp.Or(typeOfField[f.number], found)
+		if int(f.number) < len(typeOfField) {
+			found = cmp.Or(typeOfField[f.number], found)
+		}
 	}
 	// The oldest files have no tags.
 	return define.Attr(attrs, name, func() (any, error) { return r.value(&a, cmp.Or(tagged, found)) })
+}
+
+// appendDoubling is append for the lists of a forest, which have millions of fields. Growing by a
+// quarter, as append does, would copy each five times.
+func appendDoubling[E any](list []E, element E) []E {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list)+1)
+	}
+	return append(list, element)
 }
 
 func (r *reader) value(a *attribute, t define.AttrType) (any, error) {

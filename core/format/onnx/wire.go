@@ -85,11 +85,15 @@ func (f field) last(number protowire.Number) field {
 
 // first returns the field at the start of rest and its encoded size, or an error code of protowire.
 func (f field) first(rest []byte) (field, int) {
-	number, wire, n := protowire.ConsumeField(rest)
+	number, wire, start := protowire.ConsumeTag(rest)
+	if start < 0 {
+		return field{}, start
+	}
+	n := protowire.ConsumeFieldValue(number, wire, rest[start:])
 	if n < 0 {
 		return field{}, n
 	}
-	_, _, start := protowire.ConsumeTag(rest)
+	n += start
 	if wire == protowire.BytesType {
 		_, prefix := protowire.ConsumeVarint(rest[start:])
 		start += prefix
