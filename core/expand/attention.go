@@ -30,7 +30,7 @@ func standardAttention(n *Node) []*graph.Value {
 	k, v = afterPast(n, pastKey, k), afterPast(n, pastValue, v)
 
 	a := precise(n, q, k, v)
-	a.softcap, a.zeroNaN = n.Float("softcap", 0), mask != nil || lengths != nil
+	a.softcap, a.zeroMasked = n.Float("softcap", 0), mask != nil || lengths != nil
 	if mask != nil {
 		a.takeMask(n, mask)
 	}
@@ -118,7 +118,7 @@ func Flex(p *graph.Patch, node *graph.Node, inputs []*graph.Value, apply func(*g
 			if n.Has("softmax_precision") {
 				given = n.Cast(v, tensor.Type(n.Int("softmax_precision", 0)))
 			}
-			return n.Reshape(n.Add("CastLike", nil, apply(def, given), v), n.Add("Shape", nil, v))
+			return n.reshapeLike(n.Add("CastLike", nil, apply(def, given), v), v)
 		}
 		weights := modified("prob_mod", n.Add("Softmax", nil, modified("score_mod", a.scores(n))))
 		return only(n.Add("CastLike", nil, groupedProduct(n, weights, a.v), n.Inputs[0]))

@@ -27,6 +27,7 @@ func blank(sizes ...int) *tensor.Tensor {
 
 func TestAttention(t *testing.T) {
 	const op = "Attention"
+	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	q, k, v := oneHead(0, 0), oneHead(0, 0, 0), oneHead(3, 6, 12)
 	stage := func(name string, mode int, scores ...float32) example {
 		keys := oneHead(0, 9999)
@@ -48,6 +49,14 @@ func TestAttention(t *testing.T) {
 			in: tensors{q, k, v, tensor.Of(shape{2, 3}, []bool{true, false, true, false, false, false})}, want: tensors{oneHead(7.5, 0)}},
 		{name: "a short mask hides the last keys", op: op, in: tensors{q, k, v, blank(2, 1)}, want: tensors{oneHead(3, 3)}},
 		{name: "but in opset 23 broadcasts", op: op, version: 23, in: tensors{q, k, v, blank(2, 1)}, want: tensors{oneHead(7, 7)}},
+		{name: "a NaN shows unless all its keys are masked", op: op,
+			in: tensors{oneHead(nan, nan, 0), k, v, f32(shape{3, 3}, 0, 0, -inf, -inf, -inf, -inf, 0, 0, -inf)}, want: tensors{oneHead(nan, 0, 4.5)}},
+		{name: "a key that is NaN shows too", op: op, in: tensors{q, oneHead(0, nan, 0), v, blank(3)}, want: tensors{oneHead(nan, nan)}},
+		{name: "a causal query may see only masked keys", op: op, attrs: attrs{"is_causal": 1},
+			in: tensors{oneHead(0, 0, nan), k, v, f32(shape{3}, -inf, 0, 0)}, want: tensors{oneHead(0, 6, nan)}},
+		{name: "a query before all keys has weights of 0", op: op, attrs: attrs{"is_causal": 1, "qk_matmul_output_mode": 3},
+			in:   tensors{q, k, v, nil, nil, nil, tensor.Vector[int64](1)},
+			want: tensors{oneHead(0, 3), k, v, f32(shape{1, 1, 2, 3}, 0, 0, 0, 1, 0, 0)}},
 		{name: "padding is hidden", op: op, in: tensors{q, k, v, nil, nil, nil, tensor.Vector[int64](2)}, want: tensors{oneHead(4.5, 4.5)}},
 		{name: "causal queries are the last before the padding", op: op, attrs: attrs{"is_causal": 1},
 			in: tensors{oneHead(0), k, v, nil, nil, nil, tensor.Vector[int64](2)}, want: tensors{oneHead(4.5)}},

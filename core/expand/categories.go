@@ -23,7 +23,7 @@ func init() {
 // findAmong returns the place of each element of x among the result of ops.SortKeys, or their number.
 func findAmong(n *Node, x *graph.Value, sorted *tensor.Tensor, attrs graph.Attrs) *graph.Value {
 	if ops.Integers.Has(x.Type) {
-		x = asType(n, x, tensor.Int64)
+		x = n.Cast(x, tensor.Int64)
 	}
 	return n.Add("plait.Find", attrs, x, graph.Constant(sorted))
 }
@@ -98,7 +98,7 @@ func countUpTo(end int) *tensor.Tensor {
 func oneHotEncoder(n *Node) []*graph.Value {
 	x, categories := n.Inputs[0], ops.ReadList(n.AttrReader, "cats_int64s", "cats_strings")
 	if categories.Type == tensor.Int64 && x.Type != tensor.String {
-		x = asType(n, x, tensor.Int64)
+		x = n.Cast(x, tensor.Int64)
 	}
 	attrs := graph.Attrs{}
 	if !n.Bool("zeros", true) {
@@ -126,5 +126,5 @@ func castMap(n *Node) []*graph.Value {
 		scalar := func(i int) *graph.Value { return graph.Constant(tensor.Scalar(int64(i))) }
 		keys = n.Add("Range", nil, scalar(0), scalar(length), scalar(1))
 	}
-	return only(asType(n, n.Add("plait.MapValues", graph.Attrs{"fill": "0"}, n.Inputs[0], keys), to))
+	return only(n.Cast(n.Add("plait.MapValues", graph.Attrs{"fill": "0"}, n.Inputs[0], keys), to))
 }

@@ -17,7 +17,6 @@ type term struct {
 	labels []label
 }
 
-// einsum multiplies the operands in turn, and sums over each label as soon as nothing later has it.
 func einsum(n *Node) []*graph.Value {
 	if slices.Contains(n.Inputs, nil) {
 		n.Failf("an operand is missing")
@@ -26,29 +25,41 @@ func einsum(n *Node) []*graph.Value {
 	n.Require("equation")
 	operands, output, err := parseEquation(n.Text("equation", ""), n.Inputs)
 	if err != nil {
-		n.Fail(err)
-		return nil
+		return refuse(n, err)
 	}
+	terms, unranked := make([]term, len(operands)), false
+	for i, v := range n.Inputs {
+		terms[i] = term{v, operands[i]}
+		unranked = unranked || !v.Ranked && slices.ContainsFunc(operands[i], label.unnamed)
+	}
+	if unranked {
+		return only(overAnyEllipsis(n, terms, output))
+	}
+	return only(sumProducts(n, terms, output))
+}
+
+// sumProducts multiplies the terms in turn, and sums over each label as soon as nothing later has it.
+func sumProducts(n *Node, terms []term, output []label) *graph.Value {
 	lastUse := map[label]int{}
-	for i, labels := range append(operands, output) {
-		for _, l := range labels {
+	for i, t := range append(terms, term{labels: output}) {
+		for _, l := range t.labels {
 			lastUse[l] = i
 		}
 	}
 	var result term
-	for i, v := range n.Inputs {
-		if ops.Integers.Has(v.Type) && v.Type.Size() < 4 { // MatMul lacks these, and the low bits are the same.
-			v = n.Cast(v, tensor.Int32)
+	for i, t := range terms {
+		if ops.Integers.Has(t.Type) && t.Type.Size() < 4 { // MatMul lacks these, and the low bits are the same.
+			t.Value = n.Cast(t.Value, tensor.Int32)
 		}
 		later := func(l label) bool { return lastUse[l] > i }
-		next := term{v, operands[i]}.diagonal(n).summed(n, func(l label) bool { return later(l) || result.has(l) })
+		next := t.diagonal(n).summed(n, func(l label) bool { return later(l) || result.has(l) })
 		if i == 0 {
 			result = next
 		} else {
 			result = contract(n, result, next, later)
 		}
 	}
-	return only(n.Add("CastLike", nil, result.ordered(n, output), n.Inputs[0]))
+	return n.Add("CastLike", nil, result.ordered(n, output), n.Inputs[0])
 }
 
 func (t term) has(l label) bool { return slices.Contains(t.labels, l) }

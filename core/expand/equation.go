@@ -15,9 +15,12 @@ import (
 // which is negative.
 type label int
 
+func (l label) unnamed() bool { return l < 0 }
+
 var subscripts = regexp.MustCompile(`^([A-Za-z]*)(\.\.\.)?([A-Za-z]*)$`)
 
-// parseEquation returns the labels of each operand of an Einsum, and those of its output.
+// parseEquation returns the labels of each operand of an Einsum, and those of its output. Where a
+// rank is unknown, an ellipsis counts as one axis.
 func parseEquation(equation string, inputs []*graph.Value) (operands [][]label, output []label, err error) {
 	left, right, explicit := strings.Cut(strings.ReplaceAll(equation, " ", ""), "->")
 	terms := strings.Split(left, ",")
@@ -28,10 +31,9 @@ func parseEquation(equation string, inputs []*graph.Value) (operands [][]label, 
 	for i, text := range terms {
 		unnamed := 0
 		if strings.Contains(text, "...") {
-			if !inputs[i].Ranked {
-				return nil, nil, graph.Unsupportedf("equation %q has an ellipsis for input %d, whose rank the model does not tell", equation, i)
+			if unnamed = 1; inputs[i].Ranked {
+				unnamed = max(len(inputs[i].Shape)-len(text)+len("..."), 0)
 			}
-			unnamed = max(len(inputs[i].Shape)-len(text)+len("..."), 0)
 		}
 		labels, ok := labelsOf(text, unnamed)
 		if !ok || len(labels) > tensor.MaxRank || inputs[i].Ranked && len(labels) != len(inputs[i].Shape) {

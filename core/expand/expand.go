@@ -6,6 +6,7 @@
 package expand
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -130,6 +131,17 @@ func (n *Node) Transpose(v *graph.Value, perm tensor.Perm) *graph.Value {
 	return n.patch.Transpose(v, perm)
 }
 
+// Cast returns a value in another type.
+func (n *Node) Cast(v *graph.Value, t tensor.Type) *graph.Value { return Cast(n.patch, v, t) }
+
+// Cast adds a Cast to a patch, unless the value has the type.
+func Cast(p *graph.Patch, v *graph.Value, t tensor.Type) *graph.Value {
+	if v != nil && v.Type == t {
+		return v
+	}
+	return p.Add("Cast", graph.Attrs{"to": int64(t)}, v)
+}
+
 // Plus returns y + addend, or y if there is no addend.
 func (n *Node) Plus(y, addend *graph.Value) *graph.Value {
 	if addend == nil {
@@ -154,6 +166,17 @@ func (n *Node) PassOn(except ...string) graph.Attrs {
 		n.Ignore(name)
 	}
 	return attrs
+}
+
+// aliasOf is the expansion of another name for an operator of one output.
+func aliasOf(op graph.Op) func(n *Node) []*graph.Value {
+	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
+}
+
+// refuse ends an expansion with an error, unless reading its attributes failed, which is the cause.
+func refuse(n *Node, err error) []*graph.Value {
+	n.Fail(cmp.Or(n.Err(), err))
+	return nil
 }
 
 // only returns the values of a node that has one output.

@@ -27,9 +27,12 @@ type example struct {
 	in      tensors // nil where absent
 	want    tensors
 	err     string
+	// needsRanks says that what the node means depends on the rank of an input.
+	needsRanks bool
 }
 
-// check expands each example's node, knowing the shapes of its inputs and then only their ranks.
+// check expands each example's node, knowing the shapes of its inputs, then only their ranks, and then
+// only their types.
 func check(t *testing.T, examples []example) {
 	t.Helper()
 	for _, e := range examples {
@@ -48,6 +51,13 @@ func check(t *testing.T, examples []example) {
 				for axis := range port.Axes {
 					port.Axes[axis] = graph.Axis{Size: graph.Free}
 				}
+			}
+			graphtest.RequireClose(t, want, graphtest.Interpret(t, b.Graph(t), b.Feeds), 1e-6)
+			if e.needsRanks {
+				return
+			}
+			for i := range b.Def.Inputs {
+				b.Def.Inputs[i].Ranked, b.Def.Inputs[i].Axes = false, nil
 			}
 			graphtest.RequireClose(t, want, graphtest.Interpret(t, b.Graph(t), b.Feeds), 1e-6)
 		})

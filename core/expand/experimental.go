@@ -16,14 +16,9 @@ func init() {
 		Op{Name: "ParametricSoftplus", Required: 1, Expand: scaledAround("Softplus")},
 		Op{Name: "ImageScaler", Required: 1, Expand: imageScaler},
 		Op{Name: "Crop", Required: 1, Expand: crop},
-		Op{Name: "ThresholdedRelu", Before: 10, Required: 1, Expand: renamed("ThresholdedRelu")},
-		Op{Name: "DynamicSlice", Required: 3, Optional: 1, Expand: renamed("Slice")},
+		Op{Name: "ThresholdedRelu", Before: 10, Required: 1, Expand: aliasOf("ThresholdedRelu")},
+		Op{Name: "DynamicSlice", Required: 3, Optional: 1, Expand: aliasOf("Slice")},
 	)
-}
-
-// renamed returns the expansion to one node with the same inputs and attributes.
-func renamed(op graph.Op) func(n *Node) []*graph.Value {
-	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
 }
 
 // scaledBy returns x times an attribute, which is 1 if absent.

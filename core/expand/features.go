@@ -38,19 +38,19 @@ func unbroadcast(n *Node, y, x *graph.Value) *graph.Value {
 	if y.SameShape(&x.Fact) {
 		return y
 	}
-	return n.Add("Reshape", graph.Attrs{"allowzero": int64(1)}, y, n.Add("Shape", nil, x))
+	return n.reshapeLike(y, x)
 }
 
 func scaler(n *Node) []*graph.Value {
 	x := n.Inputs[0]
-	y := asType(n, x, featureType(x))
+	y := n.Cast(x, featureType(x))
 	if offset := n.Floats("offset"); len(offset) > 0 {
 		y = n.Add("Sub", nil, y, perFeature(n, y, tensor.Vector(offset...)))
 	}
 	if scale := n.Floats("scale"); len(scale) > 0 {
 		y = n.Add("Mul", nil, y, perFeature(n, y, tensor.Vector(scale...)))
 	}
-	return only(asType(n, unbroadcast(n, y, x), tensor.Float32))
+	return only(n.Cast(unbroadcast(n, y, x), tensor.Float32))
 }
 
 func imputer(n *Node) []*graph.Value {
@@ -73,18 +73,18 @@ func imputer(n *Node) []*graph.Value {
 func binarizer(n *Node) []*graph.Value {
 	x := n.Inputs[0]
 	if !ops.Floats.Has(x.Type) {
-		x = asType(n, x, tensor.Float64)
+		x = n.Cast(x, tensor.Float64)
 	}
 	return only(n.Add("CastLike", nil, n.Add("Greater", nil, x, n.Number(x, n.Float("threshold", 0))), n.Inputs[0]))
 }
 
 // normalizer divides by the largest element for MAX, as the standard says, and not by the largest magnitude.
 func normalizer(n *Node) []*graph.Value {
-	x := asType(n, n.Inputs[0], featureType(n.Inputs[0]))
+	x := n.Cast(n.Inputs[0], featureType(n.Inputs[0]))
 	reduce := map[string]graph.Op{"MAX": "ReduceMax", "L1": "ReduceL1", "L2": "ReduceL2"}[n.Choice("norm", "MAX", "L1", "L2")]
 	norm := n.Add(reduce, nil, x, graph.Ints(-1))
 	divisor := n.Add("Where", nil, n.Add("Equal", nil, norm, n.Number(x, 0)), n.Number(x, 1), norm)
-	return only(asType(n, n.Add("Div", nil, x, divisor), tensor.Float32))
+	return only(n.Cast(n.Add("Div", nil, x, divisor), tensor.Float32))
 }
 
 // arrayFeatureExtractor gives a matrix of one row for a vector, as ONNX's reference does.
@@ -108,7 +108,7 @@ func featureVectorizer(n *Node) []*graph.Value {
 		if len(x.Shape) > 2 {
 			axis = 1
 		}
-		x = n.Add("Flatten", graph.Attrs{"axis": axis}, asType(n, x, tensor.Float32))
+		x = n.Add("Flatten", graph.Attrs{"axis": axis}, n.Cast(x, tensor.Float32))
 		if !x.Ranked || !x.Shape[1].Is(widths[i]) {
 			padded := n.Add("Pad", nil, x, graph.Ints(0, 0, 0, widths[i]))
 			x = n.Add("Slice", nil, padded, graph.Ints(0), graph.Ints(widths[i]), graph.Ints(1))

@@ -45,7 +45,7 @@ func TestGroupQueryAttention(t *testing.T) {
 		{name: "no tables", op: op, attrs: one.With("do_rotary", 1), in: tensors{blank(1, 1, 3), nil, nil, nil, nil, int32s(shape{1}, 0), total(1)}, err: "lacks cos_cache"},
 		{name: "a quantized cache", op: op, attrs: one.With("k_quant_type", "PER_TENSOR"),
 			in: tensors{blank(1, 1, 3), nil, nil, nil, nil, int32s(shape{1}, 0), total(1)}, err: `"k_quant_type" is "PER_TENSOR"`},
-		{name: "RotaryEmbedding counts on from a single position", op: "com.microsoft.RotaryEmbedding",
+		{name: "RotaryEmbedding counts on from a single position", needsRanks: true, op: "com.microsoft.RotaryEmbedding",
 			in: tensors{f32(shape{1, 2, 2}, 1, 2, 3, 4), tensor.Vector[int64](1), cos, sin}, want: tensors{f32(shape{1, 2, 2}, -2, 1, -3, -4)}},
 	})
 }

@@ -82,13 +82,8 @@ func activatedGroupNorm(n *Node) []*graph.Value {
 
 // convOfLastChannels is a Conv whose weights have their channels last.
 func convOfLastChannels(n *Node) []*graph.Value {
-	weights := n.Transpose(n.Inputs[1], tensor.ChannelsLast(max(len(n.Inputs[0].Shape), 2)).Inverse())
+	weights := n.Transpose(n.Inputs[1], tensor.ChannelsLast(rankOfImage(n)).Inverse())
 	return only(n.Add("Conv", n.PassOn(), n.Inputs[0], weights, n.Input(2)))
-}
-
-// aliasOf is the expansion of another name for an operator of one output.
-func aliasOf(op graph.Op) func(n *Node) []*graph.Value {
-	return func(n *Node) []*graph.Value { return only(n.Add(op, n.PassOn(), n.Inputs...)) }
 }
 
 // flatPad may have its pads in a matrix of one row.

@@ -1,8 +1,6 @@
 package expand
 
 import (
-	"slices"
-
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -13,7 +11,7 @@ func init() {
 		Op{Name: "Upsample", Required: 1, Optional: 1, Expand: upsample},
 		Op{Name: "CenterCropPad", Since: 18, Required: 2, Expand: centerCropPad},
 		Op{Name: "DeformConv", Since: 19, Required: 3, Optional: 2, Expand: deformConv},
-		Op{Name: "com.microsoft.GridSample", Required: 2, Expand: renamed("GridSample")},
+		Op{Name: "com.microsoft.GridSample", Required: 2, Expand: aliasOf("GridSample")},
 	)
 }
 
@@ -54,19 +52,14 @@ func centerCropPad(n *Node) []*graph.Value {
 	}
 	growth := n.Add("Sub", nil, target, sizes)
 	before := n.Add("Div", nil, growth, graph.Ints(2))
-	return only(n.Add("Pad", nil, x, n.Add("Concat", graph.Attrs{"axis": int64(0)}, before, n.Add("Sub", nil, growth, before)), nil, axes))
+	return only(n.Add("Pad", nil, x, n.List(before, n.Add("Sub", nil, growth, before)), nil, axes))
 }
 
 // deformConv samples the taps, so that the sums are those of an ordinary convolution.
 func deformConv(n *Node) []*graph.Value {
 	x, w, offset := n.Inputs[0], n.Inputs[1], n.Inputs[2]
-	rank := max(len(x.Shape), len(w.Shape), len(offset.Shape))
-	if rank < 3 {
-		n.Fail(graph.Unsupportedf("the model does not tell that its input has spatial axes, nor how many"))
-		return nil
-	}
-	taps := n.Add(ops.OpDeformedTaps, n.PassOn("group"), x, n.sizesOf(w, 2, tensor.MaxRank), offset, n.Input(4))
-	depth := n.Add("ReduceProd", nil, n.sizesOf(w, 1, tensor.MaxRank))
-	pointwise := n.reshapeTo(w, n.sizesOf(w, 0, 1), depth, graph.Ints(slices.Repeat([]int{1}, rank-2)...))
+	taps := n.Add(ops.OpDeformedTaps, n.PassOn("group"), x, n.Sizes(w, 2, tensor.MaxRank), offset, n.Input(4))
+	depth := n.Add("ReduceProd", nil, n.Sizes(w, 1, tensor.MaxRank))
+	pointwise := n.Reshape(w, n.Sizes(w, 0, 1), depth, n.spatialOnes(w))
 	return only(n.Add("Conv", graph.Attrs{"group": int64(n.Int("group", 1))}, taps, pointwise, n.Input(3)))
 }

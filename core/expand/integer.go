@@ -28,12 +28,7 @@ func Rescale(p *graph.Patch, sums, bias, aScale, bScale *graph.Value) *graph.Val
 	return p.Add("Mul", nil, inFloat32(p, sums), p.Add("Mul", nil, inFloat32(p, aScale), inFloat32(p, bScale)))
 }
 
-func inFloat32(p *graph.Patch, v *graph.Value) *graph.Value {
-	if v != nil && v.Type == tensor.Float32 {
-		return v
-	}
-	return p.Add("Cast", graph.Attrs{"to": int64(tensor.Float32)}, v)
-}
+func inFloat32(p *graph.Patch, v *graph.Value) *graph.Value { return Cast(p, v, tensor.Float32) }
 
 // Leading gives a vector of scales or biases the given rank, with its elements along the first axis.
 // One of a single element becomes a scalar, and one of several axes stays as it is.
@@ -51,32 +46,37 @@ func Leading(p *graph.Patch, v *graph.Value, rank int) *graph.Value {
 
 func qLinearMatMul(n *Node) []*graph.Value {
 	a, aScale, aZero, b, bScale, bZero := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Inputs[3], n.Inputs[4], n.Inputs[5]
-	rank := 2 // of the result, without its batches
-	if len(b.Shape) == 1 {
-		rank = 1
-	}
-	if !aScale.Ranked {
-		n.Fail(graph.Unsupportedf("the model does not tell the rank of a_scale"))
-	}
 	var sums *graph.Value
 	if ops.Float8s.Has(a.Type) || ops.Float8s.Has(b.Type) { // Their zero points are 0.
 		sums = n.Add("MatMul", nil, inFloat32(n.patch, a), inFloat32(n.patch, b))
 	} else {
 		sums = n.Add("MatMulInteger", nil, a, b, aZero, bZero)
 	}
-	y := Rescale(n.patch, sums, nil, Leading(n.patch, aScale, rank), Leading(n.patch, bScale, 1))
+	y := Rescale(n.patch, sums, nil, perRow(n, aScale, b), Leading(n.patch, bScale, 1))
+	if !aScale.Ranked || !bScale.Ranked { // A scale of one element may have added axes.
+		y = n.reshapeLike(y, sums)
+	}
 	return only(n.Add("QuantizeLinear", nil, y, inFloat32(n.patch, n.Inputs[6]), n.Inputs[7]))
+}
+
+// perRow makes a column of a vector of scales, unless the product is by a vector and so has no columns.
+func perRow(n *Node, scale, b *graph.Value) *graph.Value {
+	if scale.Ranked && (b.Ranked || len(scale.Shape) != 1 || scale.Shape[0].Is(1)) {
+		return Leading(n.patch, scale, min(len(b.Shape), 2))
+	}
+	rank := n.Add("Max", nil, n.rank(scale), n.Add("Min", nil, n.rank(b), graph.Ints(2)))
+	return n.Reshape(scale, n.Slice(n.List(n.Add("Shape", nil, scale), graph.Ints(1)), 0, graph.Ints(0), rank))
 }
 
 func qLinearConv(n *Node) []*graph.Value {
 	sums := n.Add("ConvInteger", n.PassOn(), n.Inputs[0], n.Inputs[3], n.Inputs[2], n.Inputs[5])
-	if !sums.Ranked || !n.Inputs[4].Ranked || n.Input(8) != nil && !n.Inputs[8].Ranked {
-		n.Fail(graph.Unsupportedf("the model does not tell the ranks of its weights, their scale and its bias"))
-		return nil
-	}
 	perChannel := func(v *graph.Value) *graph.Value {
-		if v != nil && len(v.Shape) > 1 && !v.Shape.Count().Is(1) {
+		switch {
+		case v == nil:
+		case len(v.Shape) > 1 && !v.Shape.Count().Is(1):
 			n.Failf("a scale or the bias has shape %v, expected an element for each channel", v.Shape)
+		case !v.Ranked || !sums.Ranked && len(v.Shape) > 0:
+			return n.Reshape(v, graph.Ints(-1), n.spatialOnes(n.Inputs[3]))
 		}
 		return Leading(n.patch, v, len(sums.Shape)-1)
 	}

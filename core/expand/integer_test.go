@@ -28,7 +28,7 @@ func TestQuantizedProducts(t *testing.T) {
 			want: tensors{float8(shape{1, 1}, 4)}},
 		{name: "QLinearConv adds its bias before each channel's scale", op: "QLinearConv",
 			in: tensors{x, half, aZero, w, each, i8s(shape{2}, 0, 0), half, bZero, bias}, want: tensors{i8s(shape{1, 2, 3}, 11, 12, 13, -2, -4, -6)}},
-		{name: "QLinearConv with channels last", op: "com.microsoft.QLinearConv", attrs: attrs{"channels_last": 1},
+		{name: "QLinearConv with channels last", needsRanks: true, op: "com.microsoft.QLinearConv", attrs: attrs{"channels_last": 1},
 			in:   tensors{x.Reshaped(shape{1, 3, 1}), half, aZero, w, each, i8s(shape{2}, 0, 0), half, bZero, bias},
 			want: tensors{i8s(shape{1, 3, 2}, 11, -2, 12, -4, 13, -6)}},
 		{name: "QGemm scales its bias by alpha too", op: "com.microsoft.QGemm", attrs: attrs{"alpha": float32(2), "transB": 1},

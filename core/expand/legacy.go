@@ -43,12 +43,7 @@ func broadcastOnRequest(name graph.Op) func(n *Node) []*graph.Value {
 func linedUp(n *Node, v, whole *graph.Value, axis int) *graph.Value {
 	sizes, covered := n.Add("Shape", nil, v), n.Sizes(whole, axis, tensor.MaxRank)
 	missing := n.Add("Sub", nil, n.Add("Shape", nil, covered), n.Add("Shape", nil, sizes))
-	return n.Reshape(v, sizes, onesOf(n, n.Add("Max", nil, missing, graph.Ints(0))))
-}
-
-// onesOf returns a list of integers that are all 1, whose length is the only element of count.
-func onesOf(n *Node, count *graph.Value) *graph.Value {
-	return n.Add("Expand", nil, graph.Ints(1), count)
+	return n.Reshape(v, sizes, n.ones(n.Add("Max", nil, missing, graph.Ints(0))))
 }
 
 func pReluByChannel(n *Node) []*graph.Value {
@@ -102,7 +97,7 @@ func asIntegers(n *Node, v *graph.Value) *graph.Value {
 }
 
 func tileOneAxis(n *Node) []*graph.Value {
-	once := onesOf(n, n.Add("Shape", nil, n.Add("Shape", nil, n.Inputs[0])))
+	once := n.ones(n.rank(n.Inputs[0]))
 	repeats := n.Add("ScatterElements", nil, once, asIntegers(n, n.Inputs[2]), asIntegers(n, n.Inputs[1]))
 	return only(n.Add("Tile", nil, n.Inputs[0], repeats))
 }

@@ -45,18 +45,23 @@ func linearAttention(n *Node) []*graph.Value {
 
 func causalConv(n *Node) []*graph.Value {
 	x, weight, past := n.Inputs[0], n.Inputs[1], n.Input(3)
-	sizes, fixed := weight.Shape.Sizes()
-	if !fixed || len(sizes) != 3 || n.Int("ndim", 1) != 1 {
-		n.Fail(graph.Unsupportedf("its weight has shape %v, expected 3 fixed sizes", weight.Shape))
-		return nil
+	if ndim := n.Int("ndim", 1); ndim != 1 {
+		return refuse(n, graph.Unsupportedf(`attribute "ndim" is %d, expected 1`, ndim))
 	}
-	carried := n.List(n.Sizes(x, 0, 2), graph.Ints(sizes[2]-1))
+	channels, fixed := n.Size(weight, 0).Ints()
+	if !fixed {
+		channels, fixed = n.Size(x, 1).Ints()
+	}
+	if !fixed || len(channels) != 1 {
+		return refuse(n, graph.Unsupportedf("neither its input nor its weight has a fixed number of channels"))
+	}
+	carried := n.List(n.Sizes(x, 0, 2), n.Add("Sub", nil, n.Size(weight, 2), graph.Ints(1)))
 	if past == nil {
 		past = n.Add("Expand", nil, n.Number(x, 0), carried)
 	}
 	// The Reshape fails if the state is of another length.
 	padded := n.Add("Concat", graph.Attrs{"axis": int64(2)}, n.Reshape(past, carried), x)
-	y := n.Add("Conv", graph.Attrs{"group": int64(sizes[0])}, padded, weight, n.Input(2))
+	y := n.Add("Conv", graph.Attrs{"group": int64(channels[0])}, padded, weight, n.Input(2))
 	if n.Choice("activation", "none", "silu", "swish") != "none" {
 		y = n.Add("Swish", nil, y)
 	}

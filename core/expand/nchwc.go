@@ -17,7 +17,7 @@ func init() {
 		Op{Name: nchwc.Domain + "Upsample", Required: 1, Expand: blockedUpsample},
 	)
 	for _, pool := range []graph.Op{"MaxPool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool"} {
-		register(Op{Name: nchwc.Domain + pool, Required: 1, Expand: renamed(pool)})
+		register(Op{Name: nchwc.Domain + pool, Required: 1, Expand: aliasOf(pool)})
 	}
 }
 
@@ -41,8 +41,8 @@ func reorderInput(n *Node) []*graph.Value {
 			return only(n.Add("Pad", nil, x, graph.Ints(0, 0, 0, 0, 0, (block-channels%block)%block, 0, 0)))
 		}
 	}
-	missing := n.Add("Mod", nil, n.Add("Neg", nil, n.sizesOf(x, 1, 2)), graph.Ints(block))
-	return only(n.Add("Pad", nil, x, n.Add("Concat", graph.Attrs{"axis": int64(0)}, graph.Ints(0, 0, 0, 0, 0), missing, graph.Ints(0, 0))))
+	missing := n.Add("Mod", nil, n.Add("Neg", nil, n.Sizes(x, 1, 2)), graph.Ints(block))
+	return only(n.Add("Pad", nil, x, n.List(graph.Ints(0, 0, 0, 0, 0), missing, graph.Ints(0, 0))))
 }
 
 func reorderOutput(n *Node) []*graph.Value {

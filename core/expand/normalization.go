@@ -37,7 +37,7 @@ func batchNorm(n *Node) []*graph.Value {
 	}
 	values := only(nil)
 	if trains {
-		planes, axes := n.reshapeTo(x, n.sizesOf(x, 0, 2), n.areaOf(x)), graph.Ints(0, 2)
+		planes, axes := n.Reshape(x, n.Sizes(x, 0, 2), n.areaOf(x)), graph.Ints(0, 2)
 		mean, deviation := n.centre(planes, axes)
 		batch := []*graph.Value{mean, n.Add("ReduceMean", nil, n.Add("Mul", nil, deviation, deviation), axes)}
 		for i, old := range n.Inputs[3:] {
@@ -66,14 +66,14 @@ func groupNorm(n *Node) []*graph.Value {
 		n.Failf("the input %v has %v channels, expected a multiple of num_groups = %d", x.Shape, x.Shape[1], count)
 	}
 	groups := graph.Ints(count)
-	channels := n.Add("Div", nil, n.sizesOf(x, 1, 2), groups)
+	channels := n.Add("Div", nil, n.Sizes(x, 1, 2), groups)
 	y := n.Add("InstanceNormalization", graph.Attrs{"epsilon": n.Float("epsilon", 1e-5)},
-		n.reshapeTo(x, n.sizesOf(x, 0, 1), groups, channels, n.areaOf(x)),
+		n.Reshape(x, n.Sizes(x, 0, 1), groups, channels, n.areaOf(x)),
 		n.Add("Expand", nil, n.Number(x, 1), groups), n.Add("Expand", nil, n.Number(x, 0), groups))
 	if n.Version < 21 {
 		channels = graph.Ints(1)
 	}
-	scale, bias := n.reshapeTo(n.Inputs[1], groups, channels, graph.Ints(1)), n.reshapeTo(n.Inputs[2], groups, channels, graph.Ints(1))
+	scale, bias := n.Reshape(n.Inputs[1], groups, channels, graph.Ints(1)), n.Reshape(n.Inputs[2], groups, channels, graph.Ints(1))
 	return only(n.reshapeLike(n.Plus(n.Add("Mul", nil, y, scale), bias), x))
 }
 
@@ -113,21 +113,7 @@ func (n *Node) centre(x, axes *graph.Value) (mean, deviation *graph.Value) {
 	return mean, n.Add("Sub", nil, x, mean)
 }
 
-// sizesOf returns the sizes of the axes from start up to end.
-func (n *Node) sizesOf(x *graph.Value, start, end int) *graph.Value {
-	return n.Add("Shape", graph.Attrs{"start": int64(start), "end": int64(end)}, x)
-}
-
 // areaOf returns the number of elements in a channel of an item, as a list of one size.
 func (n *Node) areaOf(x *graph.Value) *graph.Value {
-	return n.Add("ReduceProd", nil, n.sizesOf(x, 2, tensor.MaxRank))
-}
-
-// reshapeTo reshapes to the sizes that some lists hold, of which any may be 0.
-func (n *Node) reshapeTo(x *graph.Value, lists ...*graph.Value) *graph.Value {
-	return n.Add("Reshape", graph.Attrs{"allowzero": int64(1)}, x, n.Add("Concat", graph.Attrs{"axis": int64(0)}, lists...))
-}
-
-func (n *Node) reshapeLike(x, other *graph.Value) *graph.Value {
-	return n.reshapeTo(x, n.Add("Shape", nil, other))
+	return n.Add("ReduceProd", nil, n.Sizes(x, 2, tensor.MaxRank))
 }

@@ -32,11 +32,12 @@ func init() {
 func channelsLast(expand func(n *Node) []*graph.Value) func(n *Node) []*graph.Value {
 	return func(n *Node) []*graph.Value {
 		x := n.Inputs[0]
-		if len(x.Shape) < 3 {
+		rank := rankOfImage(n)
+		if rank < 3 {
 			n.Fail(graph.Unsupportedf("its channels are last, and the model does not tell that its input has a rank of 3 or more"))
 			return nil
 		}
-		perm := tensor.ChannelsLast(len(x.Shape))
+		perm := tensor.ChannelsLast(rank)
 		n.Inputs = slices.Concat(only(n.Transpose(x, perm.Inverse())), n.Inputs[1:])
 		outputs := expand(n)
 		if outputs == nil {
@@ -44,6 +45,22 @@ func channelsLast(expand func(n *Node) []*graph.Value) func(n *Node) []*graph.Va
 		}
 		return only(n.Transpose(outputs[0], perm))
 	}
+}
+
+// rankOfImage returns the rank of the first input, as that tells it or else the kernel or the weights.
+func rankOfImage(n *Node) (rank int) {
+	if x := n.Inputs[0]; x.Ranked {
+		return len(x.Shape)
+	}
+	if kernel, stated := n.attrs["kernel_shape"].([]int64); stated {
+		return min(len(kernel)+2, tensor.MaxRank)
+	}
+	for _, v := range n.Inputs {
+		if v != nil {
+			rank = max(rank, len(v.Shape))
+		}
+	}
+	return rank
 }
 
 // inEitherLayout is channelsLast where the attribute of that name says so.
@@ -95,7 +112,7 @@ func qLinearSoftmax(n *Node) []*graph.Value {
 		return n.quantized(n.Add("Softmax", axis, x), 3)
 	}
 	rows := n.Add("Softmax", nil, n.Add("Flatten", axis, x))
-	return n.quantized(n.Add("Reshape", graph.Attrs{"allowzero": int64(1)}, rows, n.Add("Shape", nil, x)), 3)
+	return n.quantized(n.reshapeLike(rows, x), 3)
 }
 
 func qLinearWhere(n *Node) []*graph.Value {

@@ -21,7 +21,7 @@ func TestQuantizedOperators(t *testing.T) {
 		{name: "QLinearLeakyRelu", op: ms + "QLinearLeakyRelu", attrs: attrs{"alpha": float32(0.5)}, in: tensors{x, unit, two, unit}, want: tensors{i8s(shape{2}, -3, 4)}},
 		{name: "QLinearAveragePool", op: ms + "QLinearAveragePool", attrs: attrs{"kernel_shape": []int{2}, "channels_last": 0},
 			in: tensors{image, unit, none, unit, none}, want: tensors{u8s(shape{1, 2, 1}, 5, 16)}},
-		{name: "QLinearGlobalAveragePool with channels last", op: ms + "QLinearGlobalAveragePool", attrs: attrs{"channels_last": 1},
+		{name: "QLinearGlobalAveragePool with channels last", needsRanks: true, op: ms + "QLinearGlobalAveragePool", attrs: attrs{"channels_last": 1},
 			in: tensors{image, unit, none, half, none}, want: tensors{u8s(shape{1, 1, 2}, 2, 40)}},
 		{name: "QLinearReduceMean", op: ms + "QLinearReduceMean", attrs: attrs{"axes": []int{1}, "keepdims": 0},
 			in: tensors{image, unit, none, unit, none}, want: tensors{u8s(shape{1, 2}, 1, 20)}},

@@ -12,7 +12,7 @@ func TestQuantizedLayers(t *testing.T) {
 	tokens, weights, bias := a.Reshaped(shape{1, 2, 1}), i8s(shape{1, 3}, 0, 2, 4), f32(shape{3}, 0, 0, 10)
 	oneHead, table := attrs{"num_heads": 1}, u8s(shape{2, 2}, 10, 18, 18, 10)
 	check(t, []example{
-		{name: "QAttention masks keys", op: "com.microsoft.QAttention", attrs: oneHead,
+		{name: "QAttention masks keys", needsRanks: true, op: "com.microsoft.QAttention", attrs: oneHead,
 			in: tensors{tokens, weights, bias, unit, half, tensor.Of(shape{1, 2}, []int32{0, 1}), ten}, want: tensors{f32(shape{1, 2, 1}, 16, 16)}},
 		{name: "QAttention goes on from a past", op: "com.microsoft.QAttention", attrs: oneHead.With("unidirectional", 1),
 			in:   tensors{tokens, weights, bias, unit, half, nil, ten, nil, f32(shape{2, 1, 1, 1, 1}, 7, 2)},

@@ -38,7 +38,22 @@ func (n *Node) Slice(v *graph.Value, axis int, first, end *graph.Value) *graph.V
 	return n.Add("Slice", nil, v, first, end, graph.Ints(axis))
 }
 
-// Cast adds a Cast.
-func (n *Node) Cast(v *graph.Value, t tensor.Type) *graph.Value {
-	return n.Add("Cast", graph.Attrs{"to": int64(t)}, v)
+// reshapeLike gives a value the shape of another.
+func (n *Node) reshapeLike(v, other *graph.Value) *graph.Value {
+	return n.Reshape(v, n.Add("Shape", nil, other))
+}
+
+// rank returns the number of axes, as a list.
+func (n *Node) rank(v *graph.Value) *graph.Value {
+	return n.Add("Shape", nil, n.Add("Shape", nil, v))
+}
+
+// ones returns a list of so many sizes of 1.
+func (n *Node) ones(count *graph.Value) *graph.Value {
+	return n.Add("Expand", nil, graph.Ints(1), count)
+}
+
+// spatialOnes returns a size of 1 for each axis after the first two.
+func (n *Node) spatialOnes(v *graph.Value) *graph.Value {
+	return n.ones(n.Add("Shape", nil, n.Sizes(v, 2, tensor.MaxRank)))
 }

@@ -27,7 +27,7 @@ func treeRegressor(n *Node) []*graph.Value {
 		return refuse(n, err)
 	}
 	y := plusBase(n, f.scores(n, targets, aggregate), realList(n, "base_values"), targets)
-	return only(asType(n, transformScores(n, y, readTransform(n)), tensor.Float32))
+	return only(n.Cast(transformScores(n, y, readTransform(n)), tensor.Float32))
 }
 
 func plusBase(n *Node, scores *graph.Value, base []float64, targets int) *graph.Value {
@@ -55,7 +55,7 @@ func treeClassifier(n *Node) []*graph.Value {
 		scores = plusBase(n, f.scores(n, classes, "SUM"), base, classes)
 		class, scores = bestClass(n, scores), transformScores(n, scores, transform)
 	}
-	return classified(n, labels, class, asType(n, scores, tensor.Float32))
+	return classified(n, labels, class, n.Cast(scores, tensor.Float32))
 }
 
 // twoClassTrees follows ONNX Runtime, for which converters write: the standard says nothing of this.

@@ -59,7 +59,7 @@ func casting(n *Node, to tensor.Type) Operator {
 		run = parseEach(to, encode)
 	case to == tensor.String:
 		run = byWide(from, formatEach(formatFloat), formatEach(formatSigned), formatEach(formatUnsigned))
-	case from == to:
+	case from == to && to != tensor.Float8E5M2: // That one has infinities to saturate.
 		run = copyBytes
 	case Halves.Has(from) && to == tensor.Float32:
 		run = inRuns(func(out, in *tensor.Tensor, first, end int) {

@@ -55,7 +55,7 @@ func TestCastToNarrowTypes(t *testing.T) {
 		{name: "from packed", op: "Cast", attrs: castTo(tensor.Uint8), in: tensors{vectorOf(tensor.Int4, -1, 7, 2)}, want: tensors{tensor.Vector[uint8](255, 7, 2)}},
 		{name: "float8 saturates", op: "Cast", attrs: castTo(e5m2), in: far, want: codes(e5m2, 0x7b, 0xfb)},
 		{name: "unless told not to", op: "Cast", attrs: castTo(e5m2).With("saturate", int64(0)), in: far, want: codes(e5m2, 0x7c, 0xfc)},
-		{name: "or it has the type already", op: "Cast", attrs: castTo(e5m2), in: codes(e5m2, 0x7c), want: codes(e5m2, 0x7c)},
+		{name: "it saturates within its own type too", op: "Cast", attrs: castTo(e5m2), in: codes(e5m2, 0x7c, 0xfc), want: codes(e5m2, 0x7b, 0xfb)},
 		{name: "infinity saturates without -0 too", op: "Cast", attrs: castTo(fnuz), in: far, want: codes(fnuz, 0x7f, 0xff)},
 		{name: "but was NaN before opset 24", op: "Cast", version: 23, attrs: castTo(fnuz), in: far, want: codes(fnuz, 0x7f, 0x80)},
 		{name: "an exponent rounds up", op: "Cast", attrs: castTo(e8m0), in: between, want: codes(e8m0, 127, 128, 128, 0)},

@@ -10,12 +10,12 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-func init() { register(gridSample, affineGrid) }
+func init() { register(gridSample) }
 
 // A grid holds points whose coordinates come last axis first, and run from -1 to 1 over the input.
 
 var gridSample = Op{
-	Name: "GridSample", Since: 16, T: Floats, Inputs: []Input{{Name: "X"}, {Name: "grid", Types: Floats}},
+	Name: "GridSample", Since: 16, T: Numbers | Bools | Strings, Inputs: []Input{{Name: "X"}, {Name: "grid", Types: Floats}},
 	Build: func(n *Node) Operator {
 		mode := n.Choice("mode", "linear", "nearest", "cubic", "bilinear", "bicubic")
 		padding := n.Choice("padding_mode", "zeros", "border", "reflection")
@@ -25,10 +25,18 @@ var gridSample = Op{
 			mirrors: padding == "reflection",
 			aligned: n.Bool("align_corners", false),
 		}
-		run := byFloat(n.T,
-			byFloat(n.Inputs[1], runGridSample[float32, float32], runGridSample[float32, float64]),
-			byFloat(n.Inputs[1], runGridSample[float64, float32], runGridSample[float64, float64]))
-		return Operator{Shape: gridSampleShape, Run: run(g)}
+		var apply planeSampler
+		switch {
+		case Floats.Has(n.T):
+			apply = byFloat(n.T, sampleFloats[float32], sampleFloats[float64])
+		case g.radius == 0:
+			apply = bySize(n.T, sampleNearest[uint8], sampleNearest[uint16], sampleNearest[uint32], sampleNearest[uint64])
+		case Integers.Has(n.T):
+			apply = sampleIntegers
+		case !Narrow.Has(n.T):
+			n.Fail(graph.Unsupportedf("mode %q is not supported for %v", mode, n.T))
+		}
+		return Operator{Shape: gridSampleShape, Run: byFloat(n.Inputs[1], runGridSample[float32], runGridSample[float64])(g, apply)}
 	},
 }
 
@@ -51,13 +59,13 @@ type gridSampler struct {
 }
 
 // runGridSample locates points in the type of the grid, since rounding decides which element is the nearest.
-func runGridSample[T, G tensor.Float](g *gridSampler) Run {
+func runGridSample[G tensor.Float](g *gridSampler, apply planeSampler) Run {
 	return func(c *kernel.Context) error {
-		x, y, grid := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Outputs[0]), tensor.Elements[G](c.Inputs[1])
-		shape, points := c.Inputs[0].Shape, c.Outputs[0].Shape[2:].Count()
+		x, y, grid := c.Inputs[0], c.Outputs[0], tensor.Elements[G](c.Inputs[1])
+		shape, points := x.Shape, y.Shape[2:].Count()
 		channels, plane, area := shape[1], shape[2:], shape[2:].Count()
 		if area == 0 {
-			clear(y)
+			clear(y.Data)
 			return nil
 		}
 		inPoints(c, shape[0], points, 4*channels, func(item, first, end int) {
@@ -71,11 +79,45 @@ func runGridSample[T, G tensor.Float](g *gridSampler) Run {
 				})
 			}, func(s *stencils, first int) {
 				for channel := item * channels; channel < (item+1)*channels; channel++ {
-					applyStencils(y[channel*points+first:], x[channel*area:], s)
+					apply(y, x, channel*points+first, channel*area, s)
 				}
 			})
 		})
 		return nil
+	}
+}
+
+// planeSampler writes to y, from an offset on, the samples of the plane of x that starts at another.
+type planeSampler func(y, x *tensor.Tensor, to, from int, s *stencils)
+
+func sampleFloats[T tensor.Float](y, x *tensor.Tensor, to, from int, s *stencils) {
+	applyStencils(tensor.Elements[T](y)[to:], tensor.Elements[T](x)[from:], s)
+}
+
+// sampleNearest serves every type of the size of E, for samples of at most one share.
+func sampleNearest[E bitPattern](y, x *tensor.Tensor, to, from int, s *stencils) {
+	out, in, start := tensor.Elements[E](y)[to:], tensor.Elements[E](x)[from:], 0
+	for i, end := range s.ends {
+		if out[i] = 0; start < end {
+			out[i] = in[s.shares[start].at]
+		}
+		start = end
+	}
+}
+
+// sampleIntegers truncates what it has interpolated, as the standard's cast does, within the type's range.
+func sampleIntegers(y, x *tensor.Tensor, to, from int, s *stencils) {
+	lowest, highest := limitsAsFloats(y.Type)
+	start := 0
+	for i, end := range s.ends {
+		var sum, element [1]float64
+		for ; start < end; start++ {
+			tensor.Load(element[:], x, from+s.shares[start].at, 1)
+			sum[0] += s.shares[start].weight * element[0]
+		}
+		// Rounding in the weights must not take a flat region of 7 down to 6.
+		sum[0] = saturated(math.Trunc(sum[0]*(1+0x1p-48)), lowest, highest)
+		tensor.Store(y, to+i, sum[:])
 	}
 }
 
@@ -121,51 +163,4 @@ func (g *gridSampler) fold(i, size int) int {
 	}
 	i = max(i, -1-i) % (2 * size)
 	return min(i, 2*size-1-i)
-}
-
-var affineGrid = Op{
-	Name: "AffineGrid", Since: 20, T: Floats, Inputs: []Input{{Name: "theta"}, {Name: "size", Types: Int64s, Shapes: true}},
-	Build: func(n *Node) Operator {
-		return Operator{Shape: affineGridShape, Run: byFloat(n.T, runAffineGrid[float32], runAffineGrid[float64])(n.Bool("align_corners", false))}
-	},
-}
-
-func affineGridShape(in []*graph.Fact) ([]graph.Shape, error) {
-	size, err := listedSizes("size", in[1])
-	if err != nil {
-		return nil, err
-	}
-	theta, rank := in[0].Shape, graph.Fixed(len(size)-2)
-	if len(size) < 3 || theta.Differs(graph.Shape{size[0], rank, rank.Add(graph.Fixed(1))}) {
-		return nil, fmt.Errorf("theta has shape %v and size is %v, expected [N, 2, 3] for [N, C, H, W], or [N, 3, 4] for [N, C, D, H, W]", theta, size)
-	}
-	return one(slices.Concat(theta[:1], size[2:], graph.Shape{rank}))
-}
-
-func runAffineGrid[T tensor.Float](aligned bool) Run {
-	coordinate := func(i, size int) float64 {
-		if !aligned || size == 1 { // A single element cannot lie at both ends, and lies in the middle.
-			return float64(2*i+1)/float64(size) - 1
-		}
-		return float64(2*i)/float64(size-1) - 1
-	}
-	return func(c *kernel.Context) error {
-		shape, y := c.Outputs[0].Shape, tensor.Elements[T](c.Outputs[0])
-		plane, rank := shape[1:len(shape)-1], len(shape)-2
-		width, rows := plane[rank-1], plane[:rank-1].Count()
-		inStrips(c, shape[0]*rows, width, rank, func(s strip) {
-			for part := range rank {
-				theta := tensor.Elements[T](c.Inputs[0])[(s.row/rows*rank+part)*(rank+1):]
-				start, row := float64(theta[rank]), s.row
-				for i := 1; i < rank; i++ {
-					size := plane[rank-1-i]
-					start, row = start+float64(theta[i])*coordinate(row%size, size), row/size
-				}
-				for j := range s.length {
-					y[(s.offset+j)*rank+part] = T(start + float64(theta[0])*coordinate(s.column+j, width))
-				}
-			}
-		})
-		return nil
-	}
 }

@@ -3,6 +3,8 @@ package ops_test
 import (
 	"slices"
 	"testing"
+
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 func TestGridSample(t *testing.T) {
@@ -19,6 +21,13 @@ func TestGridSample(t *testing.T) {
 		{name: "the nearest of two is the even one", op: "GridSample", attrs: attrs{"mode": "nearest"}, in: at(-0.5, 0, 0.5), want: row(10, 30, 30)},
 		{name: "cubic reaches two elements each way", op: "GridSample", attrs: attrs{"mode": "cubic"}, in: at(0, 0.5), want: row(25, 39.6875)},
 		{name: "opset 16 has other names", op: "GridSample", version: 16, attrs: attrs{"mode": "bicubic"}, in: at(0.5), want: row(39.6875)},
+		{name: "integers are truncated", op: "GridSample", in: tensors{tensor.Of(shape{1, 1, 2}, []uint8{1, 254}), f32(shape{1, 2, 1}, 0, 3)}, want: tensors{tensor.Of(shape{1, 1, 2}, []uint8{127, 0})}},
+		{name: "the nearest int64 is exact", op: "GridSample", attrs: attrs{"mode": "nearest"}, in: tensors{i64(shape{1, 1, 2}, 1, 1<<60+1), f32(shape{1, 2, 1}, 0.5, 3)}, want: tensors{i64(shape{1, 1, 2}, 1<<60+1, 0)}},
+		{
+			name: "strings are empty outside", op: "GridSample", attrs: attrs{"mode": "nearest"},
+			in: tensors{spelled("b", "a").Reshaped(shape{1, 1, 2}), f32(shape{1, 2, 1}, 0.5, 3)}, want: tensors{spelled("a", "").Reshaped(shape{1, 1, 2})},
+		},
+		{name: "bools do not interpolate", op: "GridSample", in: tensors{truths(true).Reshaped(shape{1, 1, 1}), ramp(1, 1, 1)}, err: `mode "linear" is not supported for bool`},
 		{name: "a wild point gives 0", op: "GridSample", attrs: attrs{"mode": "cubic"}, in: at(nan, -inf, 1e30), want: row(0, 0, 0)},
 		{
 			name: "coordinates come last axis first, for each item and channel", op: "GridSample", attrs: aligned,

@@ -15,11 +15,15 @@ type resampling []samples
 func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) error {
 	var run func(c *kernel.Context, r resampling, outside *tensor.Tensor)
 	if s.mode == "nearest" {
-		run = map[int]func(*kernel.Context, resampling, *tensor.Tensor){
-			1: copyNearest[uint8], 2: copyNearest[uint16], 4: copyNearest[uint32], 8: copyNearest[uint64],
-		}[n.T.Size()]
+		run = bySize(n.T, copyNearest[uint8], copyNearest[uint16], copyNearest[uint32], copyNearest[uint64])
 	} else if run = interpolators[n.T]; run == nil {
 		n.Fail(graph.Unsupportedf("mode %q is not supported for %v", s.mode, n.T))
+	}
+	if n.T == tensor.String { // The kernel for int64 serves them.
+		if s.crops() && s.extrapolation != 0 {
+			n.Failf("extrapolation_value is %v, which is no string", s.extrapolation)
+		}
+		return nil
 	}
 	outside := tensor.Narrow(n.T, tensor.Shape{}, []float64{s.extrapolation})
 	return func(c *kernel.Context, axes []resizedAxis) (err error) {
@@ -36,8 +40,8 @@ func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) err
 
 var interpolators = map[tensor.Type]func(*kernel.Context, resampling, *tensor.Tensor){
 	tensor.Float32: interpolate[float32], tensor.Float64: interpolate[float64],
-	tensor.Int8: interpolate[int8], tensor.Int16: interpolate[int16], tensor.Int32: interpolate[int32],
-	tensor.Uint8: interpolate[uint8], tensor.Uint16: interpolate[uint16], tensor.Uint32: interpolate[uint32],
+	tensor.Int8: interpolate[int8], tensor.Int16: interpolate[int16], tensor.Int32: interpolate[int32], tensor.Int64: interpolate[int64],
+	tensor.Uint8: interpolate[uint8], tensor.Uint16: interpolate[uint16], tensor.Uint32: interpolate[uint32], tensor.Uint64: interpolate[uint64],
 }
 
 // strips calls body for each strip of the output.
@@ -88,7 +92,7 @@ func copyNearest[T tensor.Integer](c *kernel.Context, r resampling, outside *ten
 func interpolate[T tensor.Number](c *kernel.Context, r resampling, outside *tensor.Tensor) {
 	x, columns, fill := tensor.Elements[T](c.Inputs[0]), r[len(r)-1], tensor.Elements[T](outside)[0]
 	whole := Integers.Has(outside.Type)
-	lowest, highest := integerLimits(outside.Type)
+	lowest, highest := limitsAsFloats(outside.Type)
 	r.strips(c, func(s strip) {
 		firsts, weights, taps := columns.firsts[s.column:][:s.length], columns.weights[s.column*columns.taps:], columns.taps
 		var sums [chunk]float64
@@ -110,10 +114,16 @@ func interpolate[T tensor.Number](c *kernel.Context, r resampling, outside *tens
 			case !inside || first < 0:
 				y[j] = fill
 			case whole:
-				y[j] = T(min(max(math.RoundToEven(sums[j]), float64(lowest)), float64(highest)))
+				y[j] = T(saturated(math.RoundToEven(sums[j]), lowest, highest))
 			default:
 				y[j] = T(sums[j])
 			}
 		}
 	})
+}
+
+// limitsAsFloats returns the least and the greatest float64 that an integer type holds.
+func limitsAsFloats(t tensor.Type) (lowest, highest float64) {
+	low, high := integerLimits(t)
+	return float64(low), math.Floor(math.Nextafter(float64(high)+1, 0))
 }

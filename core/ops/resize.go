@@ -14,7 +14,7 @@ import (
 func init() { register(resize) }
 
 var resize = Op{
-	Name: "Resize", Since: 10, T: Numbers | Bools,
+	Name: "Resize", Since: 10, T: Numbers | Bools | Strings,
 	Inputs: []Input{
 		{Name: "X"},
 		{Name: "roi", Types: Floats, Optional: true, Shapes: true}, // In opset 10, the scales.

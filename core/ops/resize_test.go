@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,10 @@ func TestResizeInterpolates(t *testing.T) {
 		},
 		{name: "a crop to one element takes its centre", op: "Resize", attrs: crop, in: tensors{ramp(5), f32(shape{2}, 0.5, 1), nil, list(1)}, want: floatVector(3)},
 
+		{name: "int64 saturates too", op: "Resize", attrs: cubic, in: scaledBy(list(0, math.MaxInt64), 2), want: tensors{list(0, 1<<62, 1<<63-1024, 1<<63-1024)}},
+		{name: "strings are repeated", op: "Resize", in: scaledBy(spelled("b", "a"), 2), want: tensors{spelled("b", "b", "a", "a")}},
+		{name: "strings do not interpolate", op: "Resize", attrs: linear, in: scaledBy(spelled("a"), 2), err: `mode "linear" is not supported for string`},
+		{name: "a number cannot fill strings", op: "Resize", attrs: attrs{"coordinate_transformation_mode": "tf_crop_and_resize", "extrapolation_value": float32(9)}, in: scaledBy(spelled("a"), 2), err: "is no string"},
 		{name: "bools do not interpolate", op: "Resize", attrs: linear, in: scaledBy(tensor.Vector(true), 2), err: `mode "linear" is not supported for bool`},
 		{name: "a crop has two bounds for each axis", op: "Resize", attrs: crop, in: tensors{ramp(5), ramp(3), nil, list(1)}, err: "roi has 3 elements, expected 2"},
 	})

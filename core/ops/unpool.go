@@ -13,15 +13,15 @@ import (
 func init() { register(col2Im, maxUnpool) }
 
 var col2Im = Op{
-	Name: "Col2Im", Since: 18, T: Numbers,
+	Name: "Col2Im", Since: 18, T: Numbers | Bools | Strings,
 	Inputs: []Input{{Name: "input"}, {Name: "image_shape", Types: Int64s, Shapes: true}, {Name: "block_shape", Types: Int64s, Shapes: true}},
 	Build: func(n *Node) Operator {
 		window := ReadWindow(n.AttrReader)
-		return Operator{Shape: col2ImShape(window), Run: byWide(n.T, runCol2Im[float64], runCol2Im[int64], runCol2Im[uint64])(window)}
+		return Operator{Shape: col2ImShape(window, n.T), Run: byWide(n.T, runCol2Im[float64], runCol2Im[int64], runCol2Im[uint64])(window)}
 	},
 }
 
-func col2ImShape(window Window) ShapeRule {
+func col2ImShape(window Window, t tensor.Type) ShapeRule {
 	return func(in []*graph.Fact) ([]graph.Shape, error) {
 		image, err := listedSizes("image_shape", in[1])
 		if err != nil {
@@ -41,12 +41,23 @@ func col2ImShape(window Window) ShapeRule {
 			return nil, fmt.Errorf("the input has shape %v, expected [N, a multiple of %v, %v] for blocks of %v in an image of %v",
 				x, block.Count(), blocks.Count(), block, image)
 		}
+		if t == tensor.String && overlap(window, image, block) {
+			return nil, fmt.Errorf("blocks of %v overlap, and strings have no sum", block)
+		}
 		channels := graph.UnknownSize()
 		if known {
 			channels = x[1].FloorDiv(taps)
 		}
 		return one(slices.Concat(graph.Shape{x[0], channels}, image))
 	}
+}
+
+// overlap reports whether the blocks in an image are known to reach into each other.
+func overlap(w Window, image, block graph.Shape) bool {
+	sizes, known := slices.Concat(image, block).Sizes()
+	return known && slices.ContainsFunc(w.Spans(sizes[:len(image)], sizes[len(image):]), func(s Span) bool {
+		return s.Out > 1 && s.reach() > s.Stride
+	})
 }
 
 func runCol2Im[W tensor.Wide](w Window) Run {

@@ -11,6 +11,12 @@ func TestCol2Im(t *testing.T) {
 		},
 		{name: "two axes", op: "Col2Im", in: tensors{ramp(1, 2, 2), list(2, 2), list(2, 1)}, want: tensors{ramp(1, 1, 2, 2)}},
 
+		{name: "bools that overlap are joined by or", op: "Col2Im", in: tensors{truths(false, true, true, false).Reshaped(shape{1, 2, 2}), list(3), list(2)}, want: tensors{truths(false, true, false).Reshaped(shape{1, 1, 3})}},
+		{
+			name: "strings are put in place", op: "Col2Im", attrs: attrs{"strides": []int64{2}},
+			in: tensors{spelled("a", "c", "b", "d").Reshaped(shape{1, 2, 2}), list(5), list(2)}, want: tensors{spelled("a", "b", "c", "d", "").Reshaped(shape{1, 1, 5})},
+		},
+		{name: "strings cannot overlap", op: "Col2Im", in: tensors{spelled("a", "c", "b", "d").Reshaped(shape{1, 2, 2}), list(3), list(2)}, err: "strings have no sum"},
 		{name: "the blocks must fill the image", op: "Col2Im", in: tensors{ramp(1, 2, 2), list(4), list(2)}, err: "expected [N, a multiple of 2, 3]"},
 		{name: "a block is not empty", op: "Col2Im", in: tensors{ramp(1, 2, 2), list(4), list(0)}, err: "the kernel is [0]"},
 	})

@@ -153,7 +153,7 @@ func dropIdentity(_ *graph.Patch, n *graph.Node) []*graph.Value {
 	case "Identity":
 		identity = true
 	case "Cast":
-		identity = in.Type == out.Type
+		identity = in.Type == out.Type && in.Type != tensor.Float8E5M2 // That one has infinities to saturate.
 	case "Reshape", "Flatten", "Squeeze":
 		identity = in.SameShape(&out.Fact)
 	case "Expand":

@@ -96,6 +96,9 @@ func TestFolding(t *testing.T) {
 		{"not an Expand that the run has yet to check", func(b *builder) string {
 			return b.Op("Expand", b.Input(5), b.Op("Shape", b.Input(length)))
 		}, "Shape Expand"},
+		{"not a cast that saturates", func(b *builder) string {
+			return castAs(b, castAs(b, b.Input(9), tensor.Float8E5M2), tensor.Float8E5M2)
+		}, "Cast Cast"},
 		{"not a cast through integers", func(b *builder) string {
 			return b.With("Cast", attrs{"to": 1}, b.With("Cast", attrs{"to": 6}, b.Input(9)))
 		}, "Cast Cast"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/expand"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -96,7 +97,7 @@ func (f *folder) multiplyByCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	down, across := matrixAxes(m.b, m.transB)
 	codes := q.codes.Const
 	depth, columns, bits := codes.Shape[down], codes.Shape[across], codes.Type.Bits()
-	block, scale := (depth+wholeColumn-1)/wholeColumn*wholeColumn, castTo(p, q.scale, tensor.Float32)
+	block, scale := (depth+wholeColumn-1)/wholeColumn*wholeColumn, expand.Cast(p, q.scale, tensor.Float32)
 	switch {
 	case q.perTensor() || q.perAxis(across):
 		scale = p.Add("Expand", nil, column(p, scale, 2), graph.Ints(columns, 1))

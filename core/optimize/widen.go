@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/plait-runtime/plait/core/expand"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -99,7 +100,7 @@ func (w widener) rule(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	outputs := p.Copy(n, n.Attrs, inputs...)
 	for i, v := range n.Outputs {
-		outputs[i] = castTo(p, outputs[i], v.Type)
+		outputs[i] = expand.Cast(p, outputs[i], v.Type)
 	}
 	return outputs
 }
@@ -130,16 +131,9 @@ func (w widener) wide(p *graph.Patch, v *graph.Value, t tensor.Type) *graph.Valu
 	case unrounded(v) != nil:
 		return unrounded(v)
 	case w.casts[v] == nil:
-		w.casts[v] = castTo(p, v, t)
+		w.casts[v] = expand.Cast(p, v, t)
 	}
 	return w.casts[v]
-}
-
-func castTo(p *graph.Patch, v *graph.Value, t tensor.Type) *graph.Value {
-	if v.Type == t {
-		return v
-	}
-	return p.Add("Cast", graph.Attrs{"to": int64(t)}, v)
 }
 
 // fixCastTarget makes a Cast of a CastLike whose target's type is known, so that it reads one value less.

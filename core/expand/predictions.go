@@ -1,7 +1,6 @@
 package expand
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -9,19 +8,6 @@ import (
 )
 
 // What the classifiers and the regressors of ai.onnx.ml share.
-
-// refuse ends an expansion with an error, unless reading its attributes failed, which is the cause.
-func refuse(n *Node, err error) []*graph.Value {
-	n.Fail(cmp.Or(n.Err(), err))
-	return nil
-}
-
-func asType(n *Node, v *graph.Value, t tensor.Type) *graph.Value {
-	if v.Type == t {
-		return v
-	}
-	return n.Add("Cast", graph.Attrs{"to": int64(t)}, v)
-}
 
 // featureType returns the type to compute in, for an input that may be of integers.
 func featureType(x *graph.Value) tensor.Type {
@@ -37,7 +23,7 @@ func samples(n *Node, t tensor.Type) *graph.Value {
 	if x.Type == tensor.String || x.Ranked && len(x.Shape) != 1 && len(x.Shape) != 2 {
 		n.Failf("its input is %v %v, expected numbers along 1 or 2 axes", x.Type, x.Shape)
 	}
-	return n.Add("Flatten", graph.Attrs{"axis": int64(-1)}, asType(n, x, t))
+	return n.Add("Flatten", graph.Attrs{"axis": int64(-1)}, n.Cast(x, t))
 }
 
 // scoreTransforms is in the order in which TreeEnsemble numbers them.
@@ -96,7 +82,7 @@ func scoreOf(n *Node, scores *graph.Value, class int) *graph.Value {
 // secondIfAbove returns for each row of one score whether it is above a threshold, as class 0 or 1.
 func secondIfAbove(n *Node, score *graph.Value, threshold float32) *graph.Value {
 	above := n.Add("Greater", nil, n.Add("Squeeze", nil, score, graph.Ints(1)), n.Number(score, threshold))
-	return asType(n, above, tensor.Int64)
+	return n.Cast(above, tensor.Int64)
 }
 
 // bestClass returns the first class of each row that has its highest score.
