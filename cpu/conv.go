@@ -83,6 +83,9 @@ func (p product) convolve(m image, right factor) kernel.Work {
 	default:
 		p.tableTaps, p.zeros = m.down.Kernel*m.across.Kernel, p.groups*depth
 		p.left = func(c *kernel.Context, t table, _, pixel, pixels int) isa.Left {
+			if left, ok := m.evenly(source(c), depth, pixel, pixels); ok {
+				return left
+			}
 			m.point(t, source(c), p.zeros, pixel, pixels)
 			return isa.Left{Taps: p.tableTaps, Depth: depth, Table: t.entries}
 		}

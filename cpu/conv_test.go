@@ -78,6 +78,12 @@ func TestLargeWindowsAreCutIntoTasks(t *testing.T) {
 	for name, build := range map[string]func(b *builder) string{
 		"a deep convolution": func(b *builder) string { return b.With("Conv", same, b.Input(1, 96, 15, 15), b.Weights(70, 96, 3, 3)) },
 		"a first layer":      func(b *builder) string { return b.With("Conv", same, b.Input(2, 3, 90, 70), b.Weights(20, 3, 3, 3)) },
+		"a dilated signal": func(b *builder) string {
+			return b.With("Conv", attrs{"pads": []int{6, 6}, "dilations": []int{3}, "group": 2}, b.Input(2, 8, 900), b.Weights(6, 4, 5))
+		},
+		"a strided signal": func(b *builder) string {
+			return b.With("Conv", attrs{"pads": []int{3, 2}, "strides": []int{2}}, b.Input(2, 17, 1500), b.Weights(6, 17, 7))
+		},
 		"a long signal": func(b *builder) string {
 			return b.With("Conv", attrs{"group": 24}, b.Input(1, 24, 5000), b.Weights(24, 1, 7))
 		},
@@ -118,11 +124,8 @@ func TestChannelsLastSpreads(t *testing.T) {
 		}, "Transpose cpu.Conv cpu.Conv Concat Mul cpu.MaxPool Transpose"},
 		{"into a mean that drops its axes", func(b *builder) string {
 			return b.With("ReduceMean", attrs{"keepdims": 0}, conv(b, image(b)), b.Ints(-1, -2))
-		}, "Transpose cpu.Conv cpu.GlobalAveragePool Transpose Flatten"},
+		}, "Transpose cpu.Conv cpu.GlobalAveragePool Reshape"},
 
-		{"not into a mean over other axes", func(b *builder) string {
-			return b.Op("ReduceMean", conv(b, image(b)), b.Ints(2))
-		}, "Transpose cpu.Conv Transpose ReduceMean"},
 		{"not through an operand that it would have to move", func(b *builder) string {
 			return b.Op("Mul", conv(b, image(b)), image(b))
 		}, "Transpose cpu.Conv Transpose Mul"},

@@ -40,18 +40,20 @@ var registry = ops.Portable.With(privateOps()...).With(quantizedOps()...)
 
 func (t *tuned) Lower(g *graph.Graph) error {
 	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
-	err := g.Rewrite(registry.Infer, lowerWindow, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare,
-		lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding, optimize.SinkTransposes)
+	err := g.Rewrite(registry.Infer, absorbPad, lowerWindow, lowerInstanceNorm, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare,
+		lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding, optimize.SinkTransposes, optimize.ReuseTransposes())
 	if err != nil {
 		return err
 	}
 	if err := g.Rewrite(registry.Infer, lowerCoding, readLevels); err != nil {
 		return err
 	}
-	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation, fuseRescale, fuseStep, fuseEncoding)
+	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation, fuseRescale, fuseStep, fuseEncoding,
+		fuseThroughReshape, optimize.HoistTransposes)
 	if err != nil {
 		return err
 	}
+	optimize.ShareTransposes(g)
 	// These take only what the products have left, and products that are complete.
 	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted)
 }
@@ -72,15 +74,15 @@ func (s site) kernel(tile ops.Tiling) *kernel.Kernel {
 // builders holds the tuned kernels. A builder returns nil for a node that it does not serve.
 var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opMatMul: buildMatMul, opConv: buildAnyConv, opConvTranspose: buildConvTranspose, opDepthwise: buildDepthwise,
-	opMaxPool: buildPool, opAveragePool: buildPool, opGlobalMaxPool: buildGlobalPool, opGlobalAveragePool: buildGlobalPool,
-	"Softmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
+	opMaxPool: buildPool, opAveragePool: buildPool, opGroupNorm: buildInstanceNorm, "InstanceNormalization": buildInstanceNorm,
+	"Softmax": buildSoftmax, "LogSoftmax": buildSoftmax, "LayerNormalization": buildNormalization, "RMSNormalization": buildNormalization,
 	"Transpose": buildTranspose, opInverted: buildInverted,
 }
 
 // mixedBuilders is builders for nodes that have other types beside float32, or several outputs.
 // They check the types themselves.
 var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
-	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent,
+	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent, "Resize": buildResize,
 	opRecode: buildRecode, opCenter: buildCenter, "DynamicQuantizeLinear": buildDynamicQuantize,
 	opIntegerMatMul: buildIntegerMatMul, opIntegerConv: buildIntegerConv, ops.MatMulNBits: buildLowBits,
 	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,

@@ -28,10 +28,13 @@ func functions() map[string]func(b *builder, x string) string {
 		"Clip high": func(b *builder, x string) string { return b.Op("Clip", x, "", b.Number(0.5)) },
 		"Gelu tanh": func(b *builder, x string) string { return b.With("Gelu", attrs{"approximate": "tanh"}, x) },
 		"QuickGelu": func(b *builder, x string) string { return b.With("Swish", attrs{"alpha": float32(1.702)}, x) },
+		"Pow 3":     func(b *builder, x string) string { return b.Op("Pow", x, b.Number(3)) },
+		"Pow 0.3":   func(b *builder, x string) string { return b.Op("Pow", x, b.Number(0.3)) },
 		"Pow 2":     func(b *builder, x string) string { return b.Op("Pow", x, b.Number(2)) },
 	}
 	for _, op := range []graph.Op{
 		"Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Tanh", "Gelu", "Exp", "Sqrt", "Reciprocal", "Neg", "Abs",
+		"Erf", "Log", "Sin", "Cos", "Elu", "Selu", "Softplus", "Mish",
 	} {
 		all[string(op)] = func(b *builder, x string) string { return b.Op(op, x) }
 	}
@@ -50,7 +53,7 @@ func TestFunctionsAcrossVectorEdges(t *testing.T) {
 
 // Each element is held to its own size here, and not to the largest.
 func TestFunctionsAreAccurateEverywhere(t *testing.T) {
-	xs := []float32{0, inf, -inf, nan, math.MaxFloat32, -math.MaxFloat32}
+	xs := []float32{0, inf, -inf, nan, math.MaxFloat32, -math.MaxFloat32, 1e-40}
 	for x := 1e-30; x < 1e12; x *= 1.003 {
 		xs = append(xs, float32(x), float32(-x))
 	}
@@ -64,6 +67,9 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 				allowed := 5e-7*math.Abs(want) + 2e-38
 				if name != "Exp" && name != "Tanh" && name != "Sigmoid" && math.Abs(float64(xs[i])) > 0.1 {
 					allowed += 3e-7 // Where these approach 0, their formulas cancel.
+				}
+				if size := math.Abs(want); name == "Pow 0.3" && size > 0 {
+					allowed += 2e-7 * size * math.Abs(math.Log(size)) // It is the exponential of a rounded logarithm.
 				}
 				if agrees := want == gots[i] || math.IsNaN(want) && math.IsNaN(gots[i]) || math.Abs(want-gots[i]) <= allowed; !agrees {
 					require.Failf(t, "inaccurate", "at %v: got %v, expected %v", xs[i], gots[i], want)
@@ -110,7 +116,9 @@ func TestRowsAcrossVectorEdges(t *testing.T) {
 			"LayerNorm with a broadcast scale": func(b *builder, x string) string {
 				return b.Op("LayerNormalization", x, b.Weights(3, 1))
 			},
-			"Softmax down columns": func(b *builder, x string) string { return b.With("Softmax", attrs{"axis": 1}, x) },
+			"Softmax down columns":    func(b *builder, x string) string { return b.With("Softmax", attrs{"axis": 1}, x) },
+			"LogSoftmax":              func(b *builder, x string) string { return b.Op("LogSoftmax", x) },
+			"LogSoftmax down columns": func(b *builder, x string) string { return b.With("LogSoftmax", attrs{"axis": 0}, x) },
 			"Softmax of opset 11": func(b *builder, x string) string {
 				b.Version = 11
 				return b.Op("Softmax", x)
@@ -127,7 +135,13 @@ func TestRowsWithExtremeElements(t *testing.T) {
 	rows := slices.Concat(
 		[]float32{1, -inf, 2}, []float32{-inf, -inf, -inf}, []float32{1, nan, 2}, []float32{1, inf, 2},
 		[]float32{-math.MaxFloat32, 0, -math.MaxFloat32}, []float32{1000, 1001, 999})
-	agree(t, func(b *builder) string { return b.Op("Softmax", b.Feed(tensor.Of(tensor.Shape{6, 3}, rows))) })
+	for _, op := range []graph.Op{"Softmax", "LogSoftmax"} {
+		for axis := range 2 {
+			agree(t, func(b *builder) string {
+				return b.With(op, attrs{"axis": axis}, b.Feed(tensor.Of(tensor.Shape{6, 3}, rows)))
+			})
+		}
+	}
 	agree(t, func(b *builder) string {
 		return b.Op("LayerNormalization", b.Feed(tensor.Of(tensor.Shape{2, 3}, []float32{10000, 10001, 10002, 1, nan, 2})), b.Weights(3))
 	})

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
@@ -125,4 +126,33 @@ func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	f.activation = *function
 	return f.add(p)
+}
+
+// fuseThroughReshape moves a function of each element, or an addend of the same shape, before the Reshape
+// of a product that nothing else reads, from where it fuses.
+func fuseThroughReshape(p *graph.Patch, n *graph.Node) []*graph.Value {
+	for i, v := range n.Inputs[:min(2, len(n.Inputs))] {
+		reshape := v.From("Reshape")
+		if reshape == nil || !v.UsedOnce() || !v.SameShape(&n.Outputs[0].Fact) {
+			continue
+		}
+		y, inputs := reshape.Inputs[0], slices.Clone(n.Inputs)
+		f := behind(y, opMatMul)
+		switch {
+		case f == nil:
+			continue
+		case i == 0 && functionOf(n) != nil && !slices.ContainsFunc(inputs[1:], func(v *graph.Value) bool { return v != nil && len(v.Shape) > 0 }):
+		case n.Op == "Add" && f.ofMatrices() && f.inputs[inResidual] == nil && inputs[1-i].SameShape(&v.Fact):
+			target := optimize.ConstantTarget(v.Shape, y.Shape)
+			if target == nil {
+				continue
+			}
+			inputs[1-i] = p.Add("Reshape", nil, inputs[1-i], target)
+		default:
+			continue
+		}
+		inputs[i] = y
+		return p.Copy(reshape, reshape.Attrs, p.Copy(n, n.Attrs, inputs...)[0], reshape.Inputs[1])
+	}
+	return nil
 }

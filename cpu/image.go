@@ -4,6 +4,7 @@ import (
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
 // usualSide is taken for a side of an image that only a run can tell.
@@ -60,6 +61,23 @@ func (m image) pad() (launcher, image) {
 			clear(dst[before+length:])
 		}
 	}), padded
+}
+
+// evenly returns the pieces of some output pixels of a signal without a table, if none lies in the padding.
+func (m image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, bool) {
+	across, col := &m.across, firstPixel%m.across.Out
+	last := across.Start(col+pixels-1) + (across.Kernel-1)*across.Dilation
+	if m.down != singleTaps(1) || col+pixels > across.Out || across.Start(col) < 0 || last >= across.In {
+		return isa.Left{}, false
+	}
+	left := isa.Left{
+		Taps: across.Kernel, Depth: depth, Data: x[m.offset(firstPixel/across.Out, 0, across.Start(col)):],
+		Stride: m.offset(0, 0, across.Stride), TapStep: m.offset(0, 0, across.Dilation),
+	}
+	if left.TapStep == depth {
+		left.Taps, left.Depth = 1, depth*across.Kernel
+	}
+	return left, true
 }
 
 // point fills the table for some output pixels, with pieces of x of the given depth.

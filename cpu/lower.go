@@ -124,14 +124,15 @@ func lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return []*graph.Value{y}
 }
 
-// lowerSquare writes x² as x·x, which is the same to the last bit.
+// lowerSquare writes x² as x·x, which is the same to the last bit, and x³ and x⁴ likewise.
 func lowerSquare(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "Pow" || n.Outputs[0].Type != tensor.Float32 {
+	exponent, ok := exponentOf(n)
+	if !ok || exponent != 2 && exponent != 3 && exponent != 4 {
 		return nil
 	}
-	x := n.Inputs[0]
-	if exponent, ok := n.Inputs[1].Scalar(); !ok || exponent != 2 || !x.SameShape(&n.Outputs[0].Fact) {
-		return nil
+	y := n.Inputs[0]
+	for range int(exponent) - 1 {
+		y = p.Add("Mul", nil, y, n.Inputs[0])
 	}
-	return []*graph.Value{p.Add("Mul", nil, x, x)}
+	return []*graph.Value{y}
 }

@@ -31,7 +31,7 @@ func privateOps() (all []ops.Op) {
 	for name, portable := range portableOps {
 		all = append(all, private(name, portable))
 	}
-	return append(all, chainOp, attentionOp, invertedOp)
+	return append(all, chainOp, attentionOp, invertedOp, groupNormOp)
 }
 
 // The inputs of a private operator.

@@ -18,11 +18,11 @@ func overRows(shape tensor.Shape, length int, cycles float64, apply func(c *kern
 }
 
 func buildSoftmax(s site) (*kernel.Kernel, error) {
-	rows, set, plain := ops.ReadSoftmax(s.node.Attrs.Reader(), s.node.Version), s.set, s.operator.Run
+	rows, set, logarithm := ops.ReadSoftmax(s.node.Attrs.Reader(), s.node.Version), s.set, s.node.Op == "LogSoftmax"
 	k := s.kernel(func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
-		_, length, step := rows.Of(out[0])
-		if step != 1 {
-			return kernel.Work{Launch: plain}
+		outer, length, step := rows.Of(out[0])
+		if step != 1 || logarithm {
+			return softmaxByPasses(threeAxes{outer, length, step}.blocks(set, length), logarithm)
 		}
 		return overRows(out[0], length, 1.5, func(_ *kernel.Context, dst, src []float32) {
 			set.Softmax(isa.Matrix{Data: dst, Stride: length}, isa.Matrix{Data: src, Stride: length}, len(src)/length, length)
@@ -30,6 +30,30 @@ func buildSoftmax(s site) (*kernel.Kernel, error) {
 	})
 	k.InPlace = []int{0}
 	return k, nil
+}
+
+// softmaxByPasses serves lines in either direction.
+func softmaxByPasses(all blocks, logarithm bool) kernel.Work {
+	var own scratch
+	figures, powers := reserve[float32](&own, all.width), reserve[float32](&own, all.width*all.piece)
+	launch := all.each(2, func(c *kernel.Context, worker int, b block) {
+		x, y, figure := b.in(firstInput(c)), b.in(firstOutput(c)), figures.in(c.WorkerScratch(worker))
+		dense := isa.Matrix{Data: powers.in(c.WorkerScratch(worker)), Stride: b.cols}
+		b.reduce(isa.Greatest, figure, x, 1)
+		b.combine(isa.Sub, dense, x, figure)
+		if logarithm {
+			b.set.Map(isa.Function{Kind: isa.Copy}, y, dense, b.rows, b.cols)
+		}
+		b.set.Map(isa.Function{Kind: isa.Exp}, dense, dense, 1, b.rows*b.cols)
+		b.reduce(isa.Sum, figure, dense, 1)
+		if sums := (isa.Matrix{Data: figure}); logarithm {
+			b.set.Map(isa.Function{Kind: isa.Log}, sums, sums, 1, b.count())
+			b.combine(isa.Sub, y, y, figure)
+		} else {
+			b.combine(isa.Div, y, dense, figure)
+		}
+	})
+	return kernel.Work{WorkerScratch: own.size, Launch: launch}
 }
 
 func buildNormalization(s site) (*kernel.Kernel, error) {

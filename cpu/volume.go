@@ -30,13 +30,14 @@ func (m *mesh) taps() int {
 }
 func (m *mesh) pixels() int { return m.axes[0].count * m.axes[1].count * m.axes[2].count }
 
-// left returns the left operand for some outputs, which count on through the batch.
+// left returns the left operand for some outputs, which count on through the batch. A piece is as
+// long as the zeros of the table.
 func (m *mesh) left(t table, x []float32, depth, firstPixel, pixels int) isa.Left {
 	if depth == 0 {
 		return isa.Left{}
 	}
 	clear(t.zeros)
-	padding, deep, down, across := piece(t.zeros, 0, m.channels), &m.axes[0], &m.axes[1], &m.axes[2]
+	padding, deep, down, across := piece(t.zeros, 0, len(t.zeros)), &m.axes[0], &m.axes[1], &m.axes[2]
 	for done, run := 0, 0; done < pixels; done += run {
 		row, col := (firstPixel+done)/across.count, (firstPixel+done)%across.count
 		plane, entry := row/down.count, done
@@ -53,7 +54,7 @@ func (m *mesh) left(t table, x []float32, depth, firstPixel, pixels int) isa.Lef
 					at += col * across.step
 					for i := range run {
 						if t.entries[entry+i] = padding; uint(at) < uint(size) {
-							t.entries[entry+i] = piece(x, (start+at)*m.channels, m.channels)
+							t.entries[entry+i] = piece(x, (start+at)*m.channels, len(t.zeros))
 						}
 						at += across.step
 					}
@@ -80,22 +81,42 @@ func buildAnyConv(s site) (_ *kernel.Kernel, err error) {
 	}
 	base.packed = packed != nil
 	return s.productKernel(packed, func(in []*tensor.Tensor, out tensor.Shape) kernel.Work {
-		p, x, m := base, in[inLeft].Shape, &mesh{channels: in[inLeft].Shape[volumeRank-1]}
-		for axis, span := range window.Spans(x[1:volumeRank-1], in[inRight].Shape[2:]) {
-			m.axes[axis] = reach{size: span.In, count: span.Out, step: span.Stride}
-			for tap := range span.Kernel {
-				m.axes[axis].starts = append(m.axes[axis].starts, span.Start(0)+tap*span.Dilation)
-			}
-		}
-		p.right, p.rows, p.outStride = filters(in[inRight].Shape, p.groups), x[0]*m.pixels(), out[volumeRank-1]
-		p.groupStep, p.tableTaps, p.zeros = p.right.depth, m.taps(), m.channels
-		p.rowFloats = m.channels * m.taps() / len(m.axes[2].starts)
-		p.locate = func(int) (int, int) { return 0, 0 }
-		p.left = func(c *kernel.Context, t table, _, pixel, pixels int) isa.Left {
-			return m.left(t, floats(c.Inputs[inLeft]), p.right.depth, pixel, pixels)
-		}
-		return p.work()
+		return base.convolveVolume(in[inLeft].Shape, in[inRight].Shape, window)
 	}), nil
+}
+
+func (p product) convolveVolume(x, weights tensor.Shape, window ops.Window) kernel.Work {
+	spans, m := window.Spans(x[1:volumeRank-1], weights[2:]), &mesh{channels: x[volumeRank-1]}
+	p.right, p.outStride, p.groupStep = filters(weights, p.groups), weights[0], weights[1]
+	p.rowFloats = m.channels * spans[0].Kernel * spans[1].Kernel
+	p.locate = func(int) (int, int) { return 0, 0 }
+
+	// As in an image, few channels are worth a copy in which the taps along a row are one piece.
+	var pad launcher
+	var padded int
+	source, depth := firstInput, p.right.depth
+	rows := image{batch: x[:3].Count(), channels: m.channels, down: singleTaps(1), across: spans[2]}
+	if p.groups == 1 && m.channels < fewChannels && rows.across.Dilation == 1 && rows.modestPadding() {
+		pad, rows = rows.pad()
+		source, padded = scratchFloats, rows.offset(rows.batch, 0, 0)
+		spans[2], depth = rows.across, depth*rows.across.Kernel
+		spans[2].Kernel = 1
+	}
+	for axis, span := range spans {
+		m.axes[axis] = reach{size: span.In, count: span.Out, step: span.Stride}
+		for tap := range span.Kernel {
+			m.axes[axis].starts = append(m.axes[axis].starts, span.Start(0)+tap*span.Dilation)
+		}
+	}
+	p.rows, p.tableTaps, p.zeros = x[0]*m.pixels(), m.taps(), p.groups*depth
+	p.left = func(c *kernel.Context, t table, _, pixel, pixels int) isa.Left {
+		return m.left(t, source(c), depth, pixel, pixels)
+	}
+	work := p.work()
+	if pad != nil {
+		work.Scratch, work.Launch = padded*floatSize, then(pad, work.Launch)
+	}
+	return work
 }
 
 // overVolume pools each plane into scratch memory, and then pools across the planes.
@@ -104,10 +125,9 @@ func (s slider) overVolume(shape tensor.Shape, window ops.Window) kernel.Work {
 	area := spans[1].Out * spans[2].Out
 	planes := s.over(image{batch: shape[0] * shape[1], channels: channels, down: spans[1], across: spans[2]})
 	stack := s.over(image{batch: shape[0], channels: channels, down: spans[0], across: singleTaps(area)})
-	between := func(c *kernel.Context) []float32 { return tensor.As[float32](c.Scratch()) }
 	return kernel.Work{
 		Scratch: planes.batch * area * channels * floatSize,
-		Launch:  then(planes.launchBetween(between, firstInput, noParameters), stack.launchBetween(firstOutput, between, noParameters)),
+		Launch:  then(planes.launchBetween(scratchFloats, firstInput, noParameters), stack.launchBetween(firstOutput, scratchFloats, noParameters)),
 	}
 }
 
@@ -121,6 +141,7 @@ func threeSpans(spans []ops.Span) [3]ops.Span {
 	return [3]ops.Span(slices.Concat(slices.Repeat([]ops.Span{singleTaps(1)}, 3-len(spans)), spans))
 }
 
-func firstInput(c *kernel.Context) []float32  { return floats(c.Inputs[0]) }
-func firstOutput(c *kernel.Context) []float32 { return floats(c.Outputs[0]) }
-func noParameters(*kernel.Context) band       { return band{} }
+func firstInput(c *kernel.Context) []float32    { return floats(c.Inputs[0]) }
+func firstOutput(c *kernel.Context) []float32   { return floats(c.Outputs[0]) }
+func scratchFloats(c *kernel.Context) []float32 { return tensor.As[float32](c.Scratch()) }
+func noParameters(*kernel.Context) band         { return band{} }

@@ -20,7 +20,7 @@ var concat = Op{
 		return Operator{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) { return concatenatedShape(in, axis) },
 			Run: func(c *kernel.Context) error {
-				copyParts(c.Outputs[0], c.Inputs, axis, true)
+				copyParts(c, c.Outputs[0], c.Inputs, axis, true)
 				return nil
 			},
 		}
@@ -29,21 +29,32 @@ var concat = Op{
 
 // copyParts copies between a whole and the parts that make it up along an axis: into the whole if it
 // joins them, and else out of it.
-func copyParts(whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
-	bySize(whole.Type, copyPartsOf[uint8], copyPartsOf[uint16], copyPartsOf[uint32], copyPartsOf[uint64])(whole, parts, axis, joins)
+func copyParts(c *kernel.Context, whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
+	rows, along, inner := Around(whole.Shape, axis)
+	pitch, copyBlock := along*inner, bySize(whole.Type, copyPartsOf[uint8], copyPartsOf[uint16], copyPartsOf[uint32], copyPartsOf[uint64])
+	switch {
+	case rows*pitch < sharedCopy:
+		copyBlock(whole, parts, axis, joins, 0, rows, 0, pitch)
+	case rows > pitch/blockCost:
+		inBlocks(c, rows, pitch, func(first, end int) { copyBlock(whole, parts, axis, joins, first, end, 0, pitch) })
+	default:
+		inBlocks(c, pitch, rows, func(first, end int) { copyBlock(whole, parts, axis, joins, 0, rows, first, end) })
+	}
 }
 
-func copyPartsOf[E bitPattern](whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
-	rows, along, inner := Around(whole.Shape, axis)
+// copyPartsOf copies a block of the whole, as a matrix whose rows start at the axis.
+func copyPartsOf[E bitPattern](whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool, top, bottom, left, right int) {
+	_, along, inner := Around(whole.Shape, axis)
 	all, pitch, offset := tensor.Elements[E](whole), along*inner, 0
 	for _, part := range parts {
 		length := part.Shape[position(axis, len(whole.Shape))] * inner
-		switch {
-		case length == 0:
+		first, end := max(left, offset), min(right, offset+length)
+		switch inWhole, inPart := top*pitch+first, top*length+first-offset; {
+		case first >= end:
 		case joins:
-			copyPlane(plane{rows, length, pitch, length, 1, 1}, all, tensor.Elements[E](part), offset, 0)
+			copyPlane(plane{bottom - top, end - first, pitch, length, 1, 1}, all, tensor.Elements[E](part), inWhole, inPart)
 		default:
-			copyPlane(plane{rows, length, length, pitch, 1, 1}, tensor.Elements[E](part), all, 0, offset)
+			copyPlane(plane{bottom - top, end - first, length, pitch, 1, 1}, tensor.Elements[E](part), all, inPart, inWhole)
 		}
 		offset += length
 	}
@@ -100,7 +111,7 @@ var splitOp = Op{
 		return Operator{
 			Shape: s.shapes,
 			Run: func(c *kernel.Context) error {
-				copyParts(c.Inputs[0], c.Outputs, s.axis, false)
+				copyParts(c, c.Inputs[0], c.Outputs, s.axis, false)
 				return nil
 			},
 		}

@@ -76,5 +76,5 @@ func mayDivide(n int, dim graph.Dim) bool {
 // transposeAs fills the output with a transposition of the input, seen in another shape.
 func transposeAs(c *kernel.Context, shape tensor.Shape, perm ...int) {
 	moved := transposed(shape, perm)
-	copyLattice(moved, dense(c.Outputs[0].Reshaped(moved)), lattice{c.Inputs[0], 0, transposed(shape.Strides(), perm)})
+	copyInBlocks(c, moved, dense(c.Outputs[0].Reshaped(moved)), lattice{c.Inputs[0], 0, transposed(shape.Strides(), perm)})
 }

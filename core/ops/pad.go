@@ -108,7 +108,7 @@ func (m padMode) run(c *kernel.Context) error {
 		starts[axis] = max(before, 0)
 		done.at, src = done.at.along(axis, starts[axis], 1), src.along(axis, max(-before, 0), 1)
 	}
-	copyLattice(done.shape, done.at, src)
+	copyInBlocks(c, done.shape, done.at, src)
 	for axis, start := range slices.Backward(starts) {
 		size := done.shape[axis]
 		done.extend(axis, 0, -1, start)

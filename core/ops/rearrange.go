@@ -33,7 +33,7 @@ var transpose = Op{
 			},
 			Run: func(c *kernel.Context) error {
 				data, output := c.Inputs[0], c.Outputs[0]
-				copyLattice(output.Shape, dense(output), lattice{data, 0, transposed(data.Shape.Strides(), perm)})
+				copyInBlocks(c, output.Shape, dense(output), lattice{data, 0, transposed(data.Shape.Strides(), perm)})
 				return nil
 			},
 		}
@@ -65,7 +65,7 @@ var expand = Op{
 			},
 			Run: func(c *kernel.Context) error {
 				input, output := c.Inputs[0], c.Outputs[0]
-				copyLattice(output.Shape, dense(output), lattice{input, 0, BroadcastStrides(output.Shape, input.Shape)})
+				copyInBlocks(c, output.Shape, dense(output), lattice{input, 0, BroadcastStrides(output.Shape, input.Shape)})
 				return nil
 			},
 		}
@@ -106,6 +106,6 @@ func tileInput(c *kernel.Context) error {
 		size := input.Shape[axis]
 		shape, strides = append(shape, output.Shape[axis]/size, size), append(strides, 0, stride)
 	}
-	copyLattice(shape, dense(output.Reshaped(shape)), lattice{input, 0, strides})
+	copyInBlocks(c, shape, dense(output.Reshaped(shape)), lattice{input, 0, strides})
 	return nil
 }

@@ -9,10 +9,10 @@ import (
 )
 
 // resampling is the samples of all the axes of a Resize. A row lies along the last.
-type resampling []samples
+type resampling []Samples
 
-// kernel returns the kernel of a Resize, which takes the resolved axes.
-func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) error {
+// kernel returns the kernel of a Resize, which takes the samples of its axes.
+func (s sampler) kernel(n *Node) func(c *kernel.Context, r resampling) {
 	var run func(c *kernel.Context, r resampling, outside *tensor.Tensor)
 	if s.mode == "nearest" {
 		run = bySize(n.T, copyNearest[uint8], copyNearest[uint16], copyNearest[uint32], copyNearest[uint64])
@@ -26,16 +26,7 @@ func (s sampler) kernel(n *Node) func(c *kernel.Context, axes []resizedAxis) err
 		return nil
 	}
 	outside := tensor.Narrow(n.T, tensor.Shape{}, []float64{s.extrapolation})
-	return func(c *kernel.Context, axes []resizedAxis) (err error) {
-		r := make(resampling, len(axes))
-		for i, axis := range axes {
-			if r[i], err = s.sample(axis); err != nil {
-				return err
-			}
-		}
-		run(c, r, outside)
-		return nil
-	}
+	return func(c *kernel.Context, r resampling) { run(c, r, outside) }
 }
 
 var interpolators = map[tensor.Type]func(*kernel.Context, resampling, *tensor.Tensor){
@@ -46,9 +37,9 @@ var interpolators = map[tensor.Type]func(*kernel.Context, resampling, *tensor.Te
 
 // strips calls body for each strip of the output.
 func (r resampling) strips(c *kernel.Context, body func(s strip)) {
-	taps, columns := 1, len(r[len(r)-1].firsts)
+	taps, columns := 1, len(r[len(r)-1].Firsts)
 	for _, axis := range r {
-		taps *= axis.taps
+		taps *= axis.Taps
 	}
 	inStrips(c, c.Outputs[0].Shape.Count()/columns, columns, taps, body)
 }
@@ -61,10 +52,10 @@ func (r resampling) rows(outRow int, visit func(inRow int, weight float64)) {
 		return
 	}
 	axis := &r[len(r)-1]
-	out := outRow % len(axis.firsts)
-	if first := int(axis.firsts[out]); first >= 0 {
-		r[:len(r)-1].rows(outRow/len(axis.firsts), func(inRow int, weight float64) {
-			for tap, tapWeight := range axis.weights[out*axis.taps:][:axis.taps] {
+	out := outRow % len(axis.Firsts)
+	if first := int(axis.Firsts[out]); first >= 0 {
+		r[:len(r)-1].rows(outRow/len(axis.Firsts), func(inRow int, weight float64) {
+			for tap, tapWeight := range axis.Weights[out*axis.Taps:][:axis.Taps] {
 				visit(inRow*axis.in+first+tap, weight*tapWeight)
 			}
 		})
@@ -78,7 +69,7 @@ func copyNearest[T tensor.Integer](c *kernel.Context, r resampling, outside *ten
 		var row []T
 		r[:len(r)-1].rows(s.row, func(inRow int, _ float64) { row = x[inRow*columns.in:] })
 		y := tensor.Elements[T](c.Outputs[0])[s.offset:][:s.length]
-		for j, first := range columns.firsts[s.column:][:s.length] {
+		for j, first := range columns.Firsts[s.column:][:s.length] {
 			if row == nil || first < 0 {
 				y[j] = fill
 			} else {
@@ -94,7 +85,7 @@ func interpolate[T tensor.Number](c *kernel.Context, r resampling, outside *tens
 	whole := Integers.Has(outside.Type)
 	lowest, highest := limitsAsFloats(outside.Type)
 	r.strips(c, func(s strip) {
-		firsts, weights, taps := columns.firsts[s.column:][:s.length], columns.weights[s.column*columns.taps:], columns.taps
+		firsts, weights, taps := columns.Firsts[s.column:][:s.length], columns.Weights[s.column*columns.Taps:], columns.Taps
 		var sums [chunk]float64
 		inside := false
 		r[:len(r)-1].rows(s.row, func(inRow int, rowWeight float64) {

@@ -22,23 +22,40 @@ var resize = Op{
 		{Name: "sizes", Types: Int64s, Optional: true, Shapes: true},
 	},
 	Build: func(n *Node) Operator {
-		r := resizeAttrs{sampler: readSampler(n), opset10: n.Version == 10, axes: n.Ints("axes")}
-		r.policy = n.Choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
+		r := readResize(n)
 		resample := r.sampler.kernel(n)
 		return Operator{Shape: r.shape, Run: func(c *kernel.Context) error {
-			in := make([]*graph.Fact, len(c.Inputs))
-			for i, t := range c.Inputs {
-				if t != nil {
-					in[i] = new(graph.FactOf(t))
-				}
+			samples, err := r.samples(c.Inputs)
+			if err == nil {
+				resample(c, samples)
 			}
-			axes, err := r.resolve(in)
-			if err != nil {
-				return err
-			}
-			return resample(c, axes)
+			return err
 		}}
 	},
+}
+
+func readResize(n *Node) resizeAttrs {
+	return resizeAttrs{readSampler(n), n.Version == 10, n.Ints("axes"), n.Choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")}
+}
+
+// ReadResize returns what gives the samples of each axis of a node, for inputs that its rule has accepted.
+func ReadResize(n *graph.Node) func(inputs []*tensor.Tensor) ([]Samples, error) {
+	return readResize(&Node{AttrReader: n.Attrs.Reader(), Version: n.Version}).samples
+}
+
+func (r resizeAttrs) samples(inputs []*tensor.Tensor) ([]Samples, error) {
+	in := make([]*graph.Fact, len(inputs))
+	for i, t := range inputs {
+		if t != nil {
+			in[i] = new(graph.FactOf(t))
+		}
+	}
+	axes, err := r.resolve(in)
+	samples := make([]Samples, len(axes))
+	for i := 0; err == nil && i < len(axes); i++ {
+		samples[i], err = r.sampler.sample(axes[i])
+	}
+	return samples, err
 }
 
 type resizeAttrs struct {

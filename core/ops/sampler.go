@@ -36,15 +36,17 @@ func readSampler(n *Node) sampler {
 
 func (s sampler) crops() bool { return s.coordinates == "tf_crop_and_resize" }
 
-// samples says what each output along an axis is made of: a weighted run of inputs.
-type samples struct {
-	in, taps int
-	firsts   []int64   // of each run, or -1 for an output that lies outside the input
-	weights  []float64 // taps for each output
+// Samples says what each output along an axis is made of: a weighted run of inputs.
+type Samples struct {
+	Taps      int
+	Firsts    []int64   // of each run, or -1 for an output that lies outside the input
+	Weights   []float64 // Taps for each output
+	Unchanged bool      // each output is the input at its place
+	in        int
 }
 
 // sample returns the samples of an axis whose sizes are numbers above 0.
-func (s sampler) sample(axis resizedAxis) (samples, error) {
+func (s sampler) sample(axis resizedAxis) (Samples, error) {
 	in, _ := axis.in.Value()
 	out, _ := axis.out.Value()
 	unchanged := in == out && axis.scale == 1 && axis.start == 0 && axis.end == 1
@@ -56,17 +58,17 @@ func (s sampler) sample(axis resizedAxis) (samples, error) {
 		radius = 2
 	}
 	reach := int(math.Ceil(radius * stretch))
-	table := samples{in: in, taps: min(2*reach, in)}
+	table := Samples{in: in, Taps: min(2*reach, in), Unchanged: unchanged}
 	if unchanged || s.mode == "nearest" {
-		table.taps = 1
+		table.Taps = 1
 	}
-	memory, err := device.Make(8 * out * (1 + table.taps))
+	memory, err := device.Make(8 * out * (1 + table.Taps))
 	if err != nil {
-		return samples{}, err
+		return Samples{}, err
 	}
-	table.firsts, table.weights = tensor.As[int64](memory[:8*out]), tensor.As[float64](memory[8*out:])
+	table.Firsts, table.Weights = tensor.As[int64](memory[:8*out]), tensor.As[float64](memory[8*out:])
 	for i := range out {
-		first, weights := i, table.weights[i*table.taps:][:table.taps]
+		first, weights := i, table.Weights[i*table.Taps:][:table.Taps]
 		switch x := s.locate(axis, i); {
 		case unchanged:
 			weights[0] = 1
@@ -77,7 +79,7 @@ func (s sampler) sample(axis resizedAxis) (samples, error) {
 		default:
 			first = s.weigh(weights, x, in, reach, stretch)
 		}
-		table.firsts[i] = int64(first)
+		table.Firsts[i] = int64(first)
 	}
 	return table, nil
 }

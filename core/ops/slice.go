@@ -130,6 +130,6 @@ func sliceData(c *kernel.Context) error {
 		first, _ := sliceAxis(data.Shape[axis], start, ends[i], step)
 		src = src.along(axis, first, step)
 	}
-	copyLattice(output.Shape, dense(output), src)
+	copyInBlocks(c, output.Shape, dense(output), src)
 	return nil
 }

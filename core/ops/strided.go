@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -57,6 +58,25 @@ func copyLattice(shape tensor.Shape, dst, src lattice) {
 		}
 	}
 	bySize(dst.tensor.Type, copyWalk[uint8], copyWalk[uint16], copyWalk[uint32], copyWalk[uint64])(walk, dst, src)
+}
+
+// sharedCopy is the fewest elements that are worth copying on several workers.
+const sharedCopy = 4 * blockCost
+
+// copyInBlocks is copyLattice, in parallel along the first axis that is long enough.
+func copyInBlocks(c *kernel.Context, shape tensor.Shape, dst, src lattice) {
+	axis := slices.IndexFunc(shape, func(size int) bool { return size >= shortRow })
+	if axis < 0 || shape.Count() < sharedCopy || c.Run.Pool.Size() == 1 {
+		copyLattice(shape, dst, src)
+		return
+	}
+	size := shape[axis]
+	parts := min(size/2, shape.Count()/blockCost, 4*c.Run.Pool.Size())
+	c.Parallel(parts, func(_ *kernel.Context, _, i int) {
+		first, block := i*size/parts, slices.Clone(shape)
+		block[axis] = (i+1)*size/parts - first
+		copyLattice(block, dst.along(axis, first, 1), src.along(axis, first, 1))
+	})
 }
 
 // plane is the last two axes of a walk from a source to a destination.

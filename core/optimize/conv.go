@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -48,6 +49,39 @@ func absorbIntoConv(p *graph.Patch, n *graph.Node) []*graph.Value {
 			weights = p.Add("Mul", nil, weights, column(p, operand, len(weights.Shape)))
 		}
 		return p.Copy(conv, conv.Attrs, x, weights, bias)
+	}
+	return nil
+}
+
+// absorbIntoMatMul takes a finite constant factor for each column into the constant weights of the
+// MatMul that it follows, and into a constant addend between them, if nothing else reads any of these.
+// A single factor is left to the back ends, which need no copy of the weights for it.
+func absorbIntoMatMul(p *graph.Patch, n *graph.Node) []*graph.Value {
+	for y, factor := range Operands(n, "Mul") {
+		if factor.Const == nil || len(factor.Shape) != 1 || factor.Shape[0].Is(1) || !y.UsedOnce() {
+			continue
+		}
+		var bias *graph.Value
+		if sum := y.From("Add"); sum != nil {
+			for term, addend := range Operands(sum, "Add") {
+				if addend.Const != nil && addend.SameShape(&factor.Fact) {
+					y, bias = term, addend
+				}
+			}
+		}
+		product := y.From("MatMul")
+		if product == nil || !y.UsedOnce() || !ops.Floats.Has(y.Type) {
+			continue
+		}
+		weights := product.Inputs[1]
+		if weights.Const == nil || !weights.UsedOnce() || len(weights.Shape) != 2 || !weights.Shape[1].Equal(factor.Shape[0]) || !isFinite(factor.Const) {
+			continue
+		}
+		scaled := p.Copy(product, product.Attrs, product.Inputs[0], p.Add("Mul", nil, weights, factor))
+		if bias == nil {
+			return scaled
+		}
+		return only(p.Add("Add", nil, scaled[0], p.Add("Mul", nil, bias, factor)))
 	}
 	return nil
 }

@@ -122,13 +122,20 @@ func foldSizes(_ *graph.Patch, n *graph.Node) []*graph.Value {
 }
 
 // fixReshapeTarget gives a constant target to a Reshape whose computed one only repeats sizes of its
-// input, so that the arithmetic behind it goes. A size may be left to -1 only beside positive
-// numbers: beside a size that may be 0, it could not be inferred.
+// input, so that the arithmetic behind it goes.
 func fixReshapeTarget(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if n.Op != "Reshape" || n.Inputs[1].Elems == nil || !n.Inputs[0].Ranked {
 		return nil
 	}
-	in, out := n.Inputs[0].Shape, n.Outputs[0].Shape
+	if target := ConstantTarget(n.Inputs[0].Shape, n.Outputs[0].Shape); target != nil {
+		return only(p.Add("Reshape", nil, n.Inputs[0], target))
+	}
+	return nil
+}
+
+// ConstantTarget returns the target that reshapes one shape to another at all their sizes, or nil. A size
+// may be left to -1 only beside positive numbers: beside a size that may be 0, it could not be inferred.
+func ConstantTarget(in, out graph.Shape) *graph.Value {
 	target, copies, inferred := make([]int, len(out)), 0, 0
 	for axis, dim := range out {
 		if size, known := dim.Value(); known && size > 0 {
@@ -142,7 +149,7 @@ func fixReshapeTarget(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if !in.Count().Equal(out.Count()) || inferred > 0 && inferred+copies > 1 {
 		return nil
 	}
-	return only(p.Add("Reshape", nil, n.Inputs[0], graph.Ints(target...)))
+	return graph.Ints(target...)
 }
 
 // dropIdentity drops a node that is sure to give its first input back.
@@ -161,6 +168,12 @@ func dropIdentity(_ *graph.Patch, n *graph.Node) []*graph.Value {
 		identity = known && in.Ranked && graph.Shape(target).Within(in.Shape)
 	case "Concat", "Sum", "Max", "Min":
 		identity = len(n.Inputs) == 1
+	case "Slice":
+		identity = in.SameShape(&out.Fact)
+		if listed := n.Input(4); listed != nil {
+			steps, known := listed.Ints()
+			identity = identity && known && !slices.ContainsFunc(steps, func(step int) bool { return step != 1 })
+		}
 	case "Pad":
 		pads, known := n.Inputs[1].Ints()
 		identity = known && !slices.ContainsFunc(pads, func(pad int) bool { return pad != 0 })

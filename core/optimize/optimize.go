@@ -28,7 +28,7 @@ func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
 	rules := forKernels(
 		followItems, splitKnownItems, readUnsplit, dropOptional,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,
-		splitBatchNorm, absorbIntoConv,
+		splitBatchNorm, absorbIntoConv, absorbIntoMatMul,
 		recognizeActivation, recognizeNormalization, absorbIntoNormalization,
 		dropRoundTrip, unfoldTranspose, measureOperands, recognizeAttention, groupHeads,
 	)

@@ -217,3 +217,55 @@ func TestNormalizationsAreRecognized(t *testing.T) {
 		{"not without keepdims", func(b *builder) string { return layerNorm(b, attrs{"keepdims": 0}, 1, 1) }, asWritten},
 	})
 }
+
+func TestGatedActivationsAreRecognized(t *testing.T) {
+	gated := func(gate func(b *builder, x string) string) func(b *builder) string {
+		return func(b *builder) string {
+			x := b.Input(batch, 40)
+			return b.Op("Mul", x, gate(b, x))
+		}
+	}
+	ramp := func(b *builder, x string, top float32) string {
+		return b.Op("Clip", b.Op("Add", x, b.Number(3)), b.Number(0), b.Number(top))
+	}
+	rewrites(t, []rewrite{
+		{"HardSwish", gated(func(b *builder, x string) string { return b.With("HardSigmoid", attrs{"alpha": float32(1.0 / 6)}, x) }), "HardSwish"},
+		{"HardSwish by its ramp", gated(func(b *builder, x string) string { return b.Op("Div", ramp(b, x, 6), b.Number(6)) }), "HardSwish"},
+		{"HardSwish that divides last", func(b *builder) string {
+			return b.Op("Div", gated(func(b *builder, x string) string { return ramp(b, x, 6) })(b), b.Number(6))
+		}, "HardSwish"},
+		{"Mish", gated(func(b *builder, x string) string { return b.Op("Tanh", b.Op("Softplus", x)) }), "Mish"},
+		{"not another slope", gated(func(b *builder, x string) string { return b.Op("HardSigmoid", x) }), "HardSigmoid Mul"},
+		{"not another top", gated(func(b *builder, x string) string { return b.Op("Div", ramp(b, x, 4), b.Number(6)) }), "Add Clip Div Mul"},
+	})
+}
+
+func TestFactorsGoIntoMatMul(t *testing.T) {
+	product := func(b *builder) string { return b.Op("MatMul", b.Input(batch, 3), b.Weights(3, 2)) }
+	rewrites(t, []rewrite{
+		{"for each column", func(b *builder) string { return b.Op("Mul", b.Weights(2), product(b)) }, "MatMul"},
+		{"past a bias", func(b *builder) string { return b.Op("Mul", b.Op("Add", product(b), b.Weights(2)), b.Weights(2)) }, "MatMul Add"},
+		{"not past a residual", func(b *builder) string { return b.Op("Mul", b.Op("Add", product(b), b.Input(2)), b.Weights(2)) }, "MatMul Add Mul"},
+		{"not for each row", func(b *builder) string { return b.Op("Mul", product(b), b.Weights(2, 1)) }, "MatMul Mul"},
+		{"not infinite ones", func(b *builder) string {
+			return b.Op("Mul", product(b), b.Const(tensor.Vector(1, float32(math.Inf(1)))))
+		}, "MatMul Mul"},
+		{"not where others read the product", func(b *builder) string {
+			y := product(b)
+			return b.Op("Sub", b.Op("Mul", y, b.Weights(2)), y)
+		}, "MatMul Mul Sub"},
+	})
+}
+
+func TestASliceOfEverythingGoes(t *testing.T) {
+	slice := func(start, end, step int64) func(b *builder) string {
+		return func(b *builder) string {
+			return b.Op("Neg", b.Op("Slice", b.Input(length), b.Ints(start), b.Ints(end), b.Ints(0), b.Ints(step)))
+		}
+	}
+	rewrites(t, []rewrite{
+		{"at any size", slice(0, math.MaxInt64, 1), "Neg"},
+		{"not up to a bound", slice(0, 9, 1), "Slice Neg"},
+		{"not backwards", slice(-1, math.MinInt64, -1), "Slice Neg"},
+	})
+}

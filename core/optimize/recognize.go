@@ -25,11 +25,25 @@ var activations = []struct {
 	{"Gelu", graph.Attrs{"approximate": "tanh"},
 		product(x, half, add(one, call("Tanh", mul(number(math.Sqrt(2/math.Pi)), add(x, mul(number(0.044715), cube(x)))))))},
 	{"Swish", nil, mul(x, call("Sigmoid", x))},
+	{"Mish", nil, mul(x, call("Tanh", call("Softplus", x)))},
+	{"HardSwish", nil, anyOf(mul(x, anyOf(sixthsOf(x), over(ramp, 6))), over(mul(x, ramp), 6))},
+}
+
+var ramp = call("Clip", add(x, number(3)), number(0), number(6))
+
+// sixthsOf matches the HardSigmoid that rises from -3 to 3.
+func sixthsOf(v pattern) pattern {
+	return func(m *match, y *graph.Value, rest func() bool) bool {
+		return call("HardSigmoid", v)(m, y, func() bool {
+			attrs := y.Producer.Attrs.Reader()
+			return attrs.Float("alpha", 0.2) == 1.0/6 && attrs.Float("beta", 0.5) == 0.5 && rest()
+		})
+	}
 }
 
 // recognizeActivation puts one operator in the place of its formula.
 func recognizeActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "Mul" {
+	if n.Op != "Mul" && n.Op != "Div" {
 		return nil
 	}
 	for _, activation := range activations {

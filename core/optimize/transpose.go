@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -29,17 +30,56 @@ func Transposed(v *graph.Value) (*graph.Value, tensor.Perm) {
 // and they merge or cancel. A back end puts its own layout between Transposes, and with this rule
 // is left with those at the edges of its regions.
 func SinkTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
-	switch op := ops.Portable[n.Op]; {
-	case n.Op == "Transpose":
+	if n.Op == "Transpose" {
 		return mergeTransposes(p, n)
-	case n.Op == "Concat":
-		return sinkThroughConcat(p, n)
-	case op != nil && op.Form == ops.Elementwise && !n.Outputs[0].Type.Packed():
-		if inputs, perm := untransposed(p, n); perm != nil {
-			return only(p.Transpose(p.Copy(n, n.Attrs, inputs...)[0], perm))
+	}
+	if values := undoReshape(n); values != nil {
+		return values
+	}
+	if values := sinkThroughAxes(p, n); values != nil {
+		return values
+	}
+	return sinkThroughOperands(p, n, nil)
+}
+
+// transposes holds the orders in which values are transposed.
+type transposes map[*graph.Value][]tensor.Perm
+
+func (t transposes) index(v *graph.Value, perm tensor.Perm) int {
+	return slices.IndexFunc(t[v], func(other tensor.Perm) bool { return slices.Equal(other, perm) })
+}
+
+// ReuseTransposes returns a rule to follow SinkTransposes. It sinks a Transpose past an operand that the
+// graph transposes already, such as the input of a residual block. ShareTransposes then leaves one of the two.
+func ReuseTransposes() graph.Rule {
+	seen := transposes{}
+	return func(p *graph.Patch, n *graph.Node) []*graph.Value {
+		if source, perm := Transposed(n.Outputs[0]); source != nil && seen.index(source, perm) < 0 {
+			seen[source] = append(seen[source], perm)
+		}
+		return sinkThroughOperands(p, n, seen)
+	}
+}
+
+// ShareTransposes leaves only the first of the Transposes that have one source and one order.
+func ShareTransposes(g *graph.Graph) {
+	seen, results, same := transposes{}, map[*graph.Value][]*graph.Value{}, map[*graph.Value]*graph.Value{}
+	redirect := func(values []*graph.Value) {
+		for i, v := range values {
+			values[i] = cmp.Or(same[v], v)
 		}
 	}
-	return nil
+	for _, n := range g.Nodes {
+		redirect(n.Inputs)
+		source, perm := Transposed(n.Outputs[0])
+		if i := seen.index(source, perm); i >= 0 {
+			same[n.Outputs[0]] = results[source][i]
+		} else if source != nil {
+			seen[source], results[source] = append(seen[source], perm), append(results[source], n.Outputs[0])
+		}
+	}
+	redirect(g.Outputs)
+	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *graph.Node) bool { return same[n.Outputs[0]] != nil })
 }
 
 func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
@@ -60,19 +100,27 @@ func mergeTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return nil
 }
 
-func sinkThroughConcat(p *graph.Patch, n *graph.Node) []*graph.Value {
-	inputs, perm := untransposed(p, n)
+// sinkThroughOperands sinks through a Concat or an elementwise node.
+func sinkThroughOperands(p *graph.Patch, n *graph.Node, free transposes) []*graph.Value {
+	if op := ops.Portable[n.Op]; n.Op != "Concat" && (op == nil || op.Form != ops.Elementwise || n.Outputs[0].Type.Packed()) {
+		return nil
+	}
+	inputs, perm := untransposed(p, n, free)
 	if perm == nil {
 		return nil
 	}
-	axis, _ := ops.Axis(n.Attrs.Reader().Int("axis", 1), len(perm))
-	return only(p.Transpose(p.Copy(n, n.Attrs.With("axis", int64(perm[axis])), inputs...)[0], perm))
+	attrs := n.Attrs
+	if n.Op == "Concat" {
+		axis, _ := ops.Axis(attrs.Reader().Int("axis", 1), len(perm))
+		attrs = attrs.With("axis", int64(perm[axis]))
+	}
+	return only(p.Transpose(p.Copy(n, attrs, inputs...)[0], perm))
 }
 
 // untransposed returns the inputs of a node as they are before a Transpose that they share.
 // It returns no order unless that costs nothing: the other inputs, such as a factor for each
-// channel, must need no more than a change of shape.
-func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, tensor.Perm) {
+// channel, must need no more than a change of shape, or a Transpose that is free.
+func untransposed(p *graph.Patch, n *graph.Node, free transposes) ([]*graph.Value, tensor.Perm) {
 	var perm tensor.Perm
 	for _, v := range n.Inputs {
 		if _, perm = Transposed(v); perm != nil {
@@ -91,6 +139,8 @@ func untransposed(p *graph.Patch, n *graph.Node) ([]*graph.Value, tensor.Perm) {
 		case !v.Ranked || len(v.Shape) > len(perm):
 			return nil, nil
 		case len(v.Shape) < len(perm) && v.Shape.Count().Is(1):
+		case free.index(v, back) >= 0:
+			inputs[i] = p.Transpose(v, back)
 		case !KeepsOrder(widened(v.Shape, len(perm)), back):
 			return nil, nil
 		case v.Const != nil:

@@ -1,15 +1,42 @@
 package avx2
 
-import "github.com/plait-runtime/plait/cpu/internal/isa"
+import (
+	"math"
+
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
 
 var mapByKind = [...]func(dst, src *float32, rows, cols, dstStride, srcStride int, a, b float32){
 	isa.Clamp: mapClamp, isa.LeakyRelu: mapLeakyRelu, isa.HardSigmoid: mapHardSigmoid, isa.HardSwish: mapHardSwish,
 	isa.Sigmoid: mapSigmoid, isa.Swish: mapSwish, isa.Tanh: mapTanh, isa.Gelu: mapGelu, isa.GeluTanh: mapGeluTanh,
 	isa.Exp: mapExp, isa.Sqrt: mapSqrt, isa.Reciprocal: mapReciprocal, isa.Neg: mapNeg, isa.Abs: mapAbs, isa.Copy: mapCopy,
+	isa.Erf: mapErf, isa.Log: mapLog, isa.Power: mapPower, isa.Sin: mapSin, isa.Cos: mapCos, isa.Elu: mapElu,
+	isa.Softplus: mapSoftplus, isa.Mish: mapMish,
 }
 
 func (set) Map(f isa.Function, dst, src isa.Matrix, rows, cols int) {
 	mapByKind[f.Kind](matrix(dst, rows, cols), matrix(src, rows, cols), rows, cols, dst.Stride*elementSize, src.Stride*elementSize, f.A, f.B)
+	switch f.Kind {
+	case isa.Sin:
+		finishAngles(math.Sin, dst, rows, cols)
+	case isa.Cos:
+		finishAngles(math.Cos, dst, rows, cols)
+	}
+}
+
+// finishAngles applies f to the huge angles, which the kernels leave as they are.
+func finishAngles(f func(float64) float64, m isa.Matrix, rows, cols int) {
+	for ; rows > 0; rows, m.Data = rows-1, m.Data[min(m.Stride, len(m.Data)):] {
+		var squares float32
+		if sumSquaresOfRows(&squares, first(m.Data, cols), 1, cols, 0, 0.5); squares <= float32(cols) {
+			continue
+		}
+		for i, x := range m.Data[:cols] {
+			if x > 2 || x < -2 {
+				m.Data[i] = float32(f(float64(x)))
+			}
+		}
+	}
 }
 
 var combineByOperator = [...][3]func(dst, a, b *float32, rows, cols, dstStride, aStride, bStride int){

@@ -42,6 +42,14 @@ const (
 	Reciprocal
 	Neg
 	Abs
+	Erf
+	Log
+	Power // to an exponent A that is no integer
+	Sin
+	Cos
+	Elu // A·(e^x - 1) below 0, and else B·x
+	Softplus
+	Mish
 )
 
 // Operator is an operator of two elements.

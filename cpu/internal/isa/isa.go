@@ -13,6 +13,7 @@ type Set interface {
 	Products
 	Winograd
 	Windows
+	Reductions
 	Elementwise
 	Integers
 	LowBits

@@ -23,9 +23,7 @@ func reduce(x vec) (n, expR vec) {
 }
 
 // toExponent moves the low bits of each lane to where a float has its exponent.
-func toExponent(n vec) vec {
-	return apply(n, func(x, y operand.Op) { build.VPSLLD(operand.U8(23), x, y) })
-}
+func toExponent(n vec) vec { return shiftedLeft(n, 23) }
 
 // powerOfTwo returns 2^n, for an integer in the low bits from -126 to 127, and 0 for -127.
 func powerOfTwo(n vec) vec { return addInts.of(toExponent(n), number(1)) }
