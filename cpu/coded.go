@@ -21,9 +21,8 @@ const (
 )
 
 var (
-	integerProducts = []graph.Op{opIntegerMatMul, opIntegerConv, opIntegerDepthwise}
-	codedOps        = append([]graph.Op{opRecode, opIntegerMaxPool}, integerProducts...)
-	codedPortables  = map[graph.Op]graph.Op{opIntegerMatMul: "MatMul", opIntegerConv: "Conv", opIntegerDepthwise: "Conv", opIntegerMaxPool: "MaxPool"}
+	codedOps       = []graph.Op{opRecode, opIntegerMatMul, opIntegerConv, opIntegerDepthwise, opIntegerMaxPool}
+	codedPortables = map[graph.Op]graph.Op{opIntegerMatMul: "MatMul", opIntegerConv: "Conv", opIntegerDepthwise: "Conv", opIntegerMaxPool: "MaxPool"}
 )
 
 // The inputs of a coded operator, after inLeft and inRight. The left operand of a product is levels.
@@ -31,7 +30,8 @@ const (
 	inRightZeros = inRight + 1 + iota // absent if all are the middle code
 	inSumBias                         // of int32
 	inSumScale
-	inOperands // of the steps
+	inSumOffset // of float32, for each column
+	inOperands  // of the steps
 )
 
 // recoding takes elements from one quantization to another, a block at a time: it decodes them,
@@ -119,6 +119,7 @@ func sourceShape(name graph.Op, n ops.Node) ops.ShapeRule {
 		}
 	}
 	n.T = tensor.Float32
+	n.Ignore(tileAttr)
 	rule, layout := private(name, codedPortables[name]).Build(&n).Shape, graph.ReadAttr(n.AttrReader, pairingAttr, "a pairing", pairing{})
 	return func(in []*graph.Fact) (_ []graph.Shape, err error) {
 		if left := in[inLeft]; left.Ranked && layout.pads() {
@@ -139,7 +140,9 @@ func (r *recoding) check(in []*graph.Fact, out graph.Shape) error {
 	result := &graph.Fact{Ranked: true, Shape: out}
 	for i := inSumBias; i < len(in); i++ {
 		allowed := []coverage{single, byColumn}
-		if i >= inOperands {
+		if i == inSumOffset {
+			allowed = allowed[1:]
+		} else if i >= inOperands {
 			allowed = []coverage{r.operands[i-inOperands].coverage}
 		}
 		if in[i] != nil && !slices.ContainsFunc(allowed, func(how coverage) bool { return how.holds(in[i], result) }) {

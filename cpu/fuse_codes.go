@@ -32,25 +32,46 @@ func (f *recoder) add(p *graph.Patch) []*graph.Value {
 }
 
 func isDecoding(n *graph.Node) bool {
-	return n != nil && n.Op == opRecode && n.Outputs[0].Type == tensor.Float32 && len(recodingOf(n).steps) == 0
+	return n != nil && n.Op == opRecode && n.Inputs[0].Type != tensor.Int32 && n.Outputs[0].Type == tensor.Float32 && len(recodingOf(n).steps) == 0
 }
 
 func isEncoding(n *graph.Node) bool {
 	return n != nil && n.Op == opRecode && n.Inputs[0].Type == tensor.Float32
 }
 
-// fuseRescale takes into an integer product what expand.Rescale puts after it.
+func isNarrowing(n *graph.Node) bool {
+	return n != nil && n.Op == opRecode && n.Inputs[0].Type == tensor.Int16 && recodingOf(n).unscaled
+}
+
+// summerOf is recoderOf for a node that recodes the sums of an integer product, and has no steps yet.
+func summerOf(v *graph.Value) *recoder {
+	f := recoderOf(v, opIntegerMatMul, opIntegerConv, opIntegerDepthwise, opRecode)
+	if f == nil || len(f.steps) > 0 || f.node.Op == opRecode && f.inputs[inLeft].Type != tensor.Int32 {
+		return nil
+	}
+	return f
+}
+
+// fuseRescale takes into an integer product what expand.Rescale puts after it, and a float bias.
 func fuseRescale(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if f := recoderOf(n.Input(0), integerProducts...); n.Op == "Cast" && f != nil && f.result == tensor.Int32 && n.Outputs[0].Type == tensor.Float32 {
+	if f := summerOf(n.Input(0)); n.Op == "Cast" && f != nil && f.result == tensor.Int32 && n.Outputs[0].Type == tensor.Float32 {
 		f.result, f.unscaled, f.from.Scale = tensor.Float32, false, 1
 		return f.add(p)
 	}
 	for y, other := range optimize.Operands(n, "Add", "Mul") {
-		f, input, result := recoderOf(y, integerProducts...), inSumBias, tensor.Int32
-		if n.Op == "Mul" {
-			input, result = inSumScale, tensor.Float32
+		f, columns := summerOf(y), byColumn.holds(&other.Fact, &y.Fact)
+		var input int
+		switch {
+		case f == nil || f.inputs[inSumOffset] != nil || !columns && !single.holds(&other.Fact, &y.Fact):
+			continue
+		case n.Op == "Add" && f.result == tensor.Int32:
+			input = inSumBias
+		case n.Op == "Mul" && f.result == tensor.Float32:
+			input = inSumScale
+		case n.Op == "Add" && f.result == tensor.Float32 && columns:
+			input = inSumOffset
 		}
-		if how := coverageOf(&other.Fact, &y.Fact); f != nil && f.result == result && f.inputs[input] == nil && len(f.steps) == 0 && (how == single || how == byColumn) {
+		if input != 0 && f.inputs[input] == nil {
 			f.inputs[input] = other
 			return f.add(p)
 		}
@@ -101,7 +122,7 @@ func fuseEncoding(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	case isEncoding(n):
 		f.to = recodingOf(n).to
-	case recodingOf(n).unscaled:
+	case isNarrowing(n):
 		f.to.Zero = recodingOf(n).to.Zero
 	default:
 		return nil

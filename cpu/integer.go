@@ -49,6 +49,11 @@ func buildIntegerMatMul(s site) (*kernel.Kernel, error) {
 func buildIntegerConv(s site) (*kernel.Kernel, error) {
 	attrs := s.node.Attrs.Reader()
 	window, groups := ops.ReadWindow(attrs), attrs.Int("group", 1)
+	if tile, ok := s.node.Attrs[tileAttr].(isa.Tile); ok {
+		if k, err := buildLevelTiles(s, tile, window); k != nil || err != nil {
+			return k, err
+		}
+	}
 	return s.integerKernel(filters(s.node.Inputs[inRight].Const.Shape, groups), groups, func(p product, left, right tensor.Shape) kernel.Work {
 		return p.convolve(imageOf(left, window, right[2:]), p.right)
 	})
@@ -67,9 +72,7 @@ func (s site) integerKernel(codes factor, groups int, tile func(p product, left,
 	}
 	base.spareSize = own.size
 	k := s.codedKernel(func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
-		left := slices.Clone(in[inLeft].Shape)
-		left[len(left)-1] /= 2
-		return tile(base, left, in[inRight].Shape)
+		return tile(base, inPairs(in[inLeft].Shape), in[inRight].Shape)
 	})
 	k.Packed = map[int][]byte{}
 	if zeros := s.node.Input(inRightZeros); zeros != nil {
@@ -79,6 +82,12 @@ func (s site) integerKernel(codes factor, groups int, tile func(p product, left,
 	}
 	k.Packed[inRight], err = q.pack(s.store, s.node.Inputs[inRight].Const)
 	return k, err
+}
+
+// inPairs returns the shape of levels, with a last axis that counts pairs.
+func inPairs(levels tensor.Shape) tensor.Shape {
+	last := len(levels) - 1
+	return append(slices.Clone(levels[:last]), levels[last]/2)
 }
 
 // middleCode returns the code of a type that is 0 as an int8.
@@ -96,16 +105,24 @@ func (q *integerProduct) pack(store *weights.Store, source *tensor.Tensor) ([]by
 		for panel := range q.groups * f.panels() {
 			first := panel % f.panels() * isa.TileCols
 			src, cols := source.Data[(panel/f.panels()*f.cols+first)*f.colStep:], min(isa.TileCols, f.cols-first)
+			rows := dst[panel*size:]
 			for tap := range f.taps {
-				for k := range f.depth {
-					to, from := dst[panel*size+(tap*ceilDiv(f.depth, 2)+k/2)*row+k%2:], src[tap*f.tapStep+k*f.depthStep:]
-					for col := range cols {
-						to[2*col] = from[col*f.colStep] - middle
-					}
+				for k := 0; k < f.depth; k, rows = k+2, rows[row:] {
+					// The level after an odd depth is 0, so its weight may be any.
+					upper, lower := src[tap*f.tapStep+k*f.depthStep:], src[tap*f.tapStep+min(k+1, f.depth-1)*f.depthStep:]
+					interleave(tensor.As[uint16](rows[:2*cols]), upper, lower, f.colStep, middle)
 				}
 			}
 		}
 	})
+}
+
+// interleave pairs every step-th code of two rows, counted from the middle one.
+func interleave(pairs []uint16, upper, lower []byte, step int, middle byte) {
+	upper, flip := upper[:len(lower)], uint16(middle)*0x0101
+	for col := range pairs {
+		pairs[col] = uint16(lower[col*step])<<8 ^ uint16(upper[col*step]) ^ flip
+	}
 }
 
 // packZeros returns the zero points likewise, as a pair for each column of the panels.

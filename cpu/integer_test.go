@@ -109,7 +109,24 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 					b.Feed(image), b.Const(codes(b, right, w...)), b.Const(zero), zeroPoints(b, right, w[0]))
 				return rescaled(b, r, y, tensor.Shape(w[1:]).Count(), perFilter...)
 			})
-			assert.Equal(t, "Transpose cpu.Center "+want+" Transpose", lowered)
+			assert.Regexp(t, "^Transpose cpu.Center "+want+"( cpu.Recode)? Transpose$", lowered)
+		})
+	}
+}
+
+func TestIntegerTilesAreExact(t *testing.T) {
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(seed, 12))
+			depth, cols, side := pick(r, 33, 48, 70), pick(r, 16, 40), pick(r, 9, 10, 13, 22)
+			lowered := agreeWithin(t, 0, func(b *builder) string {
+				b.Rand = r
+				left, right := eitherByte(r), eitherByte(r)
+				y := b.With("ConvInteger", attrs{"pads": []int{1, pick(r, 1, 2), 1, 1}}, b.Feed(codes(b, left, pick(r, 1, 2), depth, side, side+1)),
+					b.Const(codes(b, right, cols, depth, 3, 3)), b.Const(codes(b, left)), b.Const(sameCodes(right, map[tensor.Type]int{tensor.Uint8: 128}[right])))
+				return rescaled(b, r, y, 9*depth, cols, 1, 1)
+			})
+			assert.Equal(t, "Transpose cpu.Center cpu.IntegerConv cpu.Recode Transpose", lowered)
 		})
 	}
 }
@@ -134,7 +151,9 @@ func TestExtremeCodesDoNotSaturate(t *testing.T) {
 			{"a product of one row", []int{1, 1000}, []int{1000, 70}, 0},
 			{"a product of many rows", []int{7, 8}, []int{8, 70}, 0},
 			{"a product whose sums wrap", []int{5, 70_000}, []int{70_000, 3}, 0},
-			{"a convolution", []int{1, 64, 14, 14}, []int{32, 64, 3, 3}, 1},
+			{"a convolution", []int{1, 64, 6, 6}, []int{32, 64, 3, 3}, 1},
+			{"the deepest that a tile of 4 gets right", []int{1, 114, 14, 14}, []int{16, 114, 3, 3}, 1},
+			{"one that is deeper", []int{1, 116, 14, 14}, []int{16, 116, 3, 3}, 1},
 			{"a depthwise convolution", []int{1, 8, 17, 17}, []int{8, 1, 16, 16}, 8},
 			{"one whose sums no float holds", []int{1, 8, 17, 17}, []int{8, 1, 17, 17}, 8},
 		} {

@@ -11,8 +11,8 @@ import (
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// sums is the recoding that leaves the sums of a product as they are.
-var sums = recoding{result: tensor.Int32, unscaled: true}
+// rawSums is the recoding that leaves the sums of a product as they are.
+var rawSums = recoding{result: tensor.Int32, unscaled: true}
 
 // lowerIntegerProduct lowers a MatMulInteger or a ConvInteger by constant weights, whose left
 // operand has one zero point.
@@ -31,7 +31,7 @@ func lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if !slices.ContainsFunc(zeros.Const.Data, func(zero byte) bool { return zero != middleCode(w.Type) }) {
 		zeros = nil
 	}
-	attrs, rank := n.Attrs.With(recodingAttr, sums), len(w.Shape)
+	attrs, rank := n.Attrs.With(recodingAttr, rawSums), len(w.Shape)
 	center := func(x *graph.Value, layout pairing) *graph.Value {
 		return p.Add(opCenter, graph.Attrs{pairingAttr: layout}, x, xZero)
 	}
@@ -48,7 +48,13 @@ func lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	to := tensor.ChannelsLast(rank)
 	attrs = attrs.With(pairingAttr, layout).With(fusionAttr, fusion{left: to.Inverse(), out: to})
-	return []*graph.Value{p.Transpose(p.Add(op, attrs, center(p.Transpose(x, to), layout), right, zeros), to.Inverse())}
+	y := center(p.Transpose(x, to), layout)
+	if tile := levelTileFor(n); tile > 0 && zeros == nil {
+		y = recode(p, rawSums, p.Add(op, attrs.With(tileAttr, tile), y, right))
+	} else {
+		y = p.Add(op, attrs, y, right, zeros)
+	}
+	return []*graph.Value{p.Transpose(y, to.Inverse())}
 }
 
 // lowerIntegerMaxPool makes a MaxPool of codes channels-last.
@@ -104,7 +110,7 @@ func recode(p *graph.Patch, r recoding, x *graph.Value) *graph.Value {
 
 // narrowed returns the levels of which v is the codes, and the recoding between them, or else nil.
 func narrowed(v *graph.Value) (*graph.Value, recoding) {
-	if n := v.From(opRecode); n != nil && recodingOf(n).unscaled {
+	if n := v.From(opRecode); isNarrowing(n) {
 		return n.Inputs[0], recodingOf(n)
 	}
 	return nil, recoding{}

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -49,12 +51,13 @@ func (s site) codedKernel(tile func(in []*tensor.Tensor, out tensor.Shape) kerne
 
 func buildRecode(s site) (*kernel.Kernel, error) {
 	r, set := recodingOf(s.node), s.set
-	k := s.codedKernel(func(_ []*tensor.Tensor, out tensor.Shape) (work kernel.Work) {
+	k := s.codedKernel(func(in []*tensor.Tensor, out tensor.Shape) (work kernel.Work) {
+		if r.addsLevels(in) {
+			return r.addLevels(set, out.Count())
+		}
 		length := 1 // of a row, if there is reason to have any
-		for _, o := range r.operands {
-			if o.coverage == byColumn {
-				length = out[len(out)-1]
-			}
+		if in[inLeft].Type == tensor.Int32 || slices.ContainsFunc(r.operands, func(o operand) bool { return o.coverage == byColumn }) {
+			length = out[len(out)-1]
 		}
 		if len(r.steps) > 0 {
 			work.WorkerScratch = recodeFloats * floatSize
@@ -70,6 +73,21 @@ func buildRecode(s site) (*kernel.Kernel, error) {
 	})
 	k.InPlace = append(k.InPlace, inLeft)
 	return k, nil
+}
+
+// addsLevels reports whether all that an opRecode does is the sum of a residual connection.
+func (r *recoding) addsLevels(in []*tensor.Tensor) bool {
+	return len(r.steps) == 1 && r.steps[0].operand != 0 && r.steps[0].operator == isa.Add && r.operands[0].coverage == entire &&
+		in[inLeft].Type == tensor.Int16 && in[inOperands].Type == tensor.Int16 && r.result == tensor.Int16 &&
+		r.from.Zero == 0 && r.operands[0].Zero == 0
+}
+
+// addLevels does that in one pass, in which the arithmetic hides the wait for memory.
+func (r *recoding) addLevels(set isa.Set, count int) kernel.Work {
+	levels := tensor.Elements[int16]
+	return kernel.Work{Launch: spread(count, recodeCycles, func(c *kernel.Context, _, first, end int) {
+		set.AddLevels(levels(c.Outputs[0])[first:end], levels(c.Inputs[inLeft])[first:], levels(c.Inputs[inOperands])[first:], r.from.Scale, r.operands[0].Scale, r.to)
+	})}
 }
 
 // apply recodes src into an area of the output. It needs recodeFloats of memory if there are steps.
@@ -104,6 +122,9 @@ func (r *recoding) decode(set isa.Set, c *kernel.Context, dst, src isa.Elements,
 		conversion.From.Scale = scales[0]
 	} else if scales != nil {
 		conversion.Scales = scales[a.col:]
+	}
+	if offsets := c.Input(inSumOffset); offsets != nil {
+		conversion.Offsets = floats(offsets)[a.col:]
 	}
 	set.Convert(conversion)
 }

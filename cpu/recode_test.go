@@ -92,7 +92,7 @@ func TestQuantizedStepsTakeOnePass(t *testing.T) {
 
 func TestLevelsPassBetweenLayers(t *testing.T) {
 	convolve := func(b *builder, x string, from coding, channels, filters int) string {
-		y := b.With("ConvInteger", attrs{"pads": []int{1, 1, 1, 1}}, x, b.Const(codes(b, tensor.Int8, filters, channels, 3, 3)), from.zero)
+		y := b.With("ConvInteger", attrs{"pads": []int{1, 0, 1, 0}}, x, b.Const(codes(b, tensor.Int8, filters, channels, 3, 1)), from.zero)
 		return b.Op("Mul", b.With("Cast", attrs{"to": int(tensor.Float32)}, y), b.Number(1e-5))
 	}
 	pool := attrs{"kernel_shape": []int{2, 2}, "strides": []int{2, 2}, "pads": []int{1, 0, 1, 1}}
@@ -108,6 +108,11 @@ func TestLevelsPassBetweenLayers(t *testing.T) {
 			y := q.encode(convolve(b, x, q, 20, 20))
 			return q.decode(q.encode(b.Op("Add", q.decode(y), convolve(b, y, q, 20, 20))))
 		}, "Transpose cpu.Recode cpu.IntegerConv cpu.IntegerConv cpu.Recode Transpose"},
+		{"to a sum of two of them", func(b *builder, q coding, x string) string {
+			other := codingOf(b, 0.03, tensor.Int8, -9)
+			y := q.encode(b.Op("Add", other.decode(other.encode(convolve(b, x, q, 20, 7))), q.decode(q.encode(convolve(b, x, q, 20, 7)))))
+			return convolve(b, y, q, 7, 3)
+		}, "Transpose cpu.Recode cpu.IntegerConv Transpose cpu.Recode cpu.IntegerConv cpu.Recode cpu.Center cpu.IntegerConv Transpose"},
 		{"through a pool", func(b *builder, q coding, x string) string {
 			return convolve(b, b.With("MaxPool", pool, x), q, 20, 4)
 		}, "Transpose cpu.Recode cpu.IntegerMaxPool cpu.IntegerConv Transpose"},

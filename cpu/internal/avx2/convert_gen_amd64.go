@@ -3,91 +3,94 @@
 package avx2
 
 //go:noescape
-func convertFloatToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertFloatToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertFloatToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertFloatToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertFloatToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertFloatToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertFloatToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertFloatToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertWholeToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertWholeToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertWholeToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertWholeToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertWholeToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertWholeToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertWholeToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertWholeToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertWholeToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertWholeToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt32ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt16ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt32ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt16ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt32ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt16ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt32ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt16ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt32ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt16ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt16ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt32ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt16ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt32ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt16ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt32ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt16ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt32ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt16ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt32ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertInt8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertInt8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertUint8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertUint8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertUint8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertUint8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertUint8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertUint8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertUint8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertUint8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 
 //go:noescape
-func convertUint8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+func convertUint8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+
+//go:noescape
+func addScaledLevels(dst *int16, a *int16, b *int16, cols int, aScale float32, bScale float32, divisor float32, low float32, high float32)
 
 //go:noescape
 func extremes(least *float32, greatest *float32, x *float32, count int)

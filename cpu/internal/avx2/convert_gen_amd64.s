@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func convertFloatToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertFloatToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToInt32(SB), $128-96
+TEXT ·convertFloatToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -12,7 +12,7 @@ TEXT ·convertFloatToInt32(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -28,7 +28,7 @@ done2:
 	CMPQ         DX, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), DX
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -39,140 +39,38 @@ otherwise3:
 	DECQ BX
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	MOVQ         rows+32(FP), DX
+	MOVQ         offsets+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), DX
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done6
+
+otherwise5:
+	DECQ BX
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	MOVQ         rows+40(FP), DX
 	CMPQ         DX, $0x00
-	JEQ          otherwise5
+	JEQ          otherwise7
 
-repeat6:
+repeat8:
 	XORQ BX, BX
-	MOVQ cols+40(FP), SI
+	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
-	CMPQ BX, SI
-	JGE  done8
-
-advance7:
-	VMOVUPS   (CX)(BX*4), Y5
-	VMOVUPS   32(CX)(BX*4), Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(BX*4)
-	VMOVUPS   Y6, 32(AX)(BX*4)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, SI
-	JLT       advance7
-
-done8:
-	MOVQ cols+40(FP), SI
-	SUBQ $0x07, SI
 	CMPQ BX, SI
 	JGE  done10
 
 advance9:
-	VMOVUPS   (CX)(BX*4), Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(BX*4)
-	ADDQ      $0x00000008, BX
-	CMPQ      BX, SI
-	JLT       advance9
-
-done10:
-	MOVQ cols+40(FP), SI
-	SUBQ $0x00, SI
-	CMPQ BX, SI
-	JGE  done12
-
-advance11:
-	MOVL      (CX)(BX*4), DI
-	VMOVD     DI, X2
-	VDIVPS    Y1, Y2, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVSS    X5, (AX)(BX*4)
-	ADDQ      $0x00000001, BX
-	CMPQ      BX, SI
-	JLT       advance11
-
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ DX
-	JNZ  repeat6
-
-otherwise5:
-	VZEROUPPER
-	RET
-
-// func convertFloatToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertFloatToInt16(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), DX
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done4
-
-otherwise3:
-	DECQ BX
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	MOVQ         rows+32(FP), DX
-	CMPQ         DX, $0x00
-	JEQ          otherwise5
-
-repeat6:
-	XORQ BX, BX
-	MOVQ cols+40(FP), SI
-	SUBQ $0x0f, SI
-	CMPQ BX, SI
-	JGE  done8
-
-advance7:
 	VMOVUPS   (CX)(BX*4), Y5
 	VMOVUPS   32(CX)(BX*4), Y6
 	VDIVPS    Y1, Y5, Y5
@@ -190,15 +88,15 @@ advance7:
 	VMOVUPS   Y5, (AX)(BX*2)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, SI
-	JLT       advance7
+	JLT       advance9
 
-done8:
-	MOVQ cols+40(FP), SI
+done10:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VMOVUPS      (CX)(BX*4), Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
@@ -210,15 +108,15 @@ advance9:
 	VMOVUPS      X5, (AX)(BX*2)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance9
+	JLT          advance11
 
-done10:
-	MOVQ cols+40(FP), SI
+done12:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVL      (CX)(BX*4), DI
 	VMOVD     DI, X2
 	VDIVPS    Y1, Y2, Y5
@@ -229,21 +127,21 @@ advance11:
 	VPEXTRW   $0x00, X5, (AX)(BX*2)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance11
+	JLT       advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertFloatToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertFloatToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToInt8(SB), $128-96
+TEXT ·convertFloatToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -251,7 +149,7 @@ TEXT ·convertFloatToInt8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -267,7 +165,7 @@ done2:
 	CMPQ         DX, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), DX
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -278,22 +176,172 @@ otherwise3:
 	DECQ BX
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	MOVQ         rows+32(FP), DX
-	CMPQ         DX, $0x00
-	JEQ          otherwise5
+	MOVQ         offsets+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), DX
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done6
 
-repeat6:
+otherwise5:
+	DECQ BX
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise7
+
+repeat8:
 	XORQ BX, BX
-	MOVQ cols+40(FP), SI
+	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done8
+	JGE  done10
 
-advance7:
+advance9:
+	VMOVUPS   (CX)(BX*4), Y5
+	VMOVUPS   32(CX)(BX*4), Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VMOVUPS   Y5, (AX)(BX*4)
+	VMOVUPS   Y6, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance9
+
+done10:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done12
+
+advance11:
+	VMOVUPS   (CX)(BX*4), Y5
+	VDIVPS    Y1, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance11
+
+done12:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done14
+
+advance13:
+	MOVL      (CX)(BX*4), DI
+	VMOVD     DI, X2
+	VDIVPS    Y1, Y2, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVSS    X5, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance13
+
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat8
+
+otherwise7:
+	VZEROUPPER
+	RET
+
+// func convertFloatToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertFloatToInt8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), DX
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done4
+
+otherwise3:
+	DECQ BX
+
+done4:
+	MOVQ         offsets+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), DX
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done6
+
+otherwise5:
+	DECQ BX
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise7
+
+repeat8:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done10
+
+advance9:
 	VMOVUPS      (CX)(BX*4), Y5
 	VMOVUPS      32(CX)(BX*4), Y6
 	VDIVPS       Y1, Y5, Y5
@@ -313,15 +361,15 @@ advance7:
 	VMOVUPS      X5, (AX)(BX*1)
 	ADDQ         $0x00000010, BX
 	CMPQ         BX, SI
-	JLT          advance7
+	JLT          advance9
 
-done8:
-	MOVQ cols+40(FP), SI
+done10:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VMOVUPS      (CX)(BX*4), Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
@@ -334,15 +382,15 @@ advance9:
 	VMOVQ        X5, (AX)(BX*1)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance9
+	JLT          advance11
 
-done10:
-	MOVQ cols+40(FP), SI
+done12:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVL      (CX)(BX*4), DI
 	VMOVD     DI, X2
 	VDIVPS    Y1, Y2, Y5
@@ -353,21 +401,21 @@ advance11:
 	VPEXTRB   $0x00, X5, (AX)(BX*1)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance11
+	JLT       advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertFloatToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertFloatToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToUint8(SB), $128-96
+TEXT ·convertFloatToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -375,7 +423,7 @@ TEXT ·convertFloatToUint8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -391,7 +439,7 @@ done2:
 	CMPQ         DX, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), DX
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -402,22 +450,38 @@ otherwise3:
 	DECQ BX
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	MOVQ         rows+32(FP), DX
-	CMPQ         DX, $0x00
-	JEQ          otherwise5
+	MOVQ         offsets+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), DX
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done6
 
-repeat6:
+otherwise5:
+	DECQ BX
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise7
+
+repeat8:
 	XORQ BX, BX
-	MOVQ cols+40(FP), SI
+	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done8
+	JGE  done10
 
-advance7:
+advance9:
 	VMOVUPS      (CX)(BX*4), Y5
 	VMOVUPS      32(CX)(BX*4), Y6
 	VDIVPS       Y1, Y5, Y5
@@ -437,15 +501,15 @@ advance7:
 	VMOVUPS      X5, (AX)(BX*1)
 	ADDQ         $0x00000010, BX
 	CMPQ         BX, SI
-	JLT          advance7
+	JLT          advance9
 
-done8:
-	MOVQ cols+40(FP), SI
+done10:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VMOVUPS      (CX)(BX*4), Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
@@ -458,15 +522,15 @@ advance9:
 	VMOVQ        X5, (AX)(BX*1)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance9
+	JLT          advance11
 
-done10:
-	MOVQ cols+40(FP), SI
+done12:
+	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVL      (CX)(BX*4), DI
 	VMOVD     DI, X2
 	VDIVPS    Y1, Y2, Y5
@@ -477,21 +541,21 @@ advance11:
 	VPEXTRB   $0x00, X5, (AX)(BX*1)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance11
+	JLT       advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertWholeToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertWholeToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertWholeToFloat(SB), $128-96
+TEXT ·convertWholeToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -499,7 +563,7 @@ TEXT ·convertWholeToFloat(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -515,7 +579,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -526,96 +590,123 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y0
-	VBROADCASTSS low+88(FP), Y0
-	VBROADCASTSS high+92(FP), Y0
-	MOVQ         rows+32(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise5
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat6:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done8
+otherwise5:
+	DECQ R9
 
-advance7:
-	VCVTPS2DQ (CX)(R9*4), Y0
-	VCVTPS2DQ 32(CX)(R9*4), Y1
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VPADDD    32(DX)(R11*4), Y1, Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMULPS    32(SI)(R11*4), Y1, Y1
-	VMOVUPS   Y0, (AX)(R9*4)
-	VMOVUPS   Y1, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance7
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y0
+	VBROADCASTSS low+100(FP), Y0
+	VBROADCASTSS high+104(FP), Y0
+	MOVQ         rows+40(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          otherwise7
 
-done8:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
+repeat8:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
 	JGE  done10
 
 advance9:
-	VCVTPS2DQ (CX)(R9*4), Y0
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
+	VCVTPS2DQ (CX)(R11*4), Y0
+	VCVTPS2DQ 32(CX)(R11*4), Y1
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y0, Y0
+	VPADDD    32(DX)(R13*4), Y1, Y1
 	VCVTDQ2PS Y0, Y0
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
+	VCVTDQ2PS Y1, Y1
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y0, Y0
+	VMULPS    32(SI)(R13*4), Y1, Y1
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y0, Y0
+	VADDPS    32(R8)(R13*4), Y1, Y1
+	VMOVUPS   Y0, (AX)(R11*4)
+	VMOVUPS   Y1, 32(AX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
 	JLT       advance9
 
 done10:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
 	JGE  done12
 
 advance11:
-	VCVTSS2SI    (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance11
+	VCVTPS2DQ (CX)(R11*4), Y0
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y0, Y0
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(R11*4)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R12
+	JLT       advance11
 
 done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat6
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done14
 
-otherwise5:
+advance13:
+	VCVTSS2SI    (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y0
+	VPADDD       Y0, Y2, Y2
+	VCVTDQ2PS    Y2, Y0
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y1
+	VMULPS       Y1, Y0, Y0
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)(R11*4)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance13
+
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat8
+
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertWholeToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertWholeToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertWholeToInt32(SB), $128-96
+TEXT ·convertWholeToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -623,7 +714,7 @@ TEXT ·convertWholeToInt32(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -639,7 +730,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -650,24 +741,292 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
+	VCVTPS2DQ (CX)(DI*4), Y1
+	VCVTPS2DQ 32(CX)(DI*4), Y3
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    32(DX)(R9*4), Y3, Y3
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	VPACKSSDW Y3, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*2)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, R8
+	JLT       advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VCVTPS2DQ    (CX)(DI*4), Y1
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(DI*2)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, R8
+	JLT          advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	VCVTSS2SI    (CX)(DI*4), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VPEXTRW      $0x00, X2, (AX)(DI*2)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
+
+advance19:
+	VCVTPS2DQ (CX)(R11*4), Y5
+	VCVTPS2DQ 32(CX)(R11*4), Y6
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
+	VPADDD    32(DX)(R13*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    32(SI)(R13*4), Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
+	VADDPS    32(R8)(R13*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VPACKSSDW Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VMOVUPS   Y5, (AX)(R11*2)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
+
+advance21:
+	VCVTPS2DQ    (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKSSDW    X2, X5, X5
+	VMOVUPS      X5, (AX)(R11*2)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
+
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
+
+advance23:
+	VCVTSS2SI    (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
+	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VPEXTRW      $0x00, X5, (AX)(R11*2)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertWholeToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertWholeToInt32(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
 	VCVTPS2DQ (CX)(DI*4), Y1
 	VCVTPS2DQ 32(CX)(DI*4), Y3
 	MOVQ      DI, R9
@@ -680,15 +1039,15 @@ advance8:
 	VMOVUPS   Y3, 32(AX)(DI*4)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
-	JLT       advance8
+	JLT       advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VCVTPS2DQ (CX)(DI*4), Y1
 	MOVQ      DI, R9
 	ANDQ      BX, R9
@@ -697,15 +1056,15 @@ advance10:
 	VMOVUPS   Y1, (AX)(DI*4)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, R8
-	JLT       advance10
+	JLT       advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -716,42 +1075,46 @@ advance12:
 	VMOVSS       X2, (AX)(DI*4)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
 
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
 
-advance17:
-	VCVTPS2DQ (CX)(R9*4), Y5
-	VCVTPS2DQ 32(CX)(R9*4), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
+advance19:
+	VCVTPS2DQ (CX)(R11*4), Y5
+	VCVTPS2DQ 32(CX)(R11*4), Y6
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
+	VPADDD    32(DX)(R13*4), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    32(SI)(R13*4), Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
+	VADDPS    32(R8)(R13*4), Y6, Y6
 	VDIVPS    Y1, Y5, Y5
 	VDIVPS    Y1, Y6, Y6
 	VMAXPS    Y3, Y5, Y5
@@ -762,79 +1125,86 @@ advance17:
 	VCVTPS2DQ Y6, Y6
 	VPADDD    Y0, Y5, Y5
 	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
+	VMOVUPS   Y5, (AX)(R11*4)
+	VMOVUPS   Y6, 32(AX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
+	JLT       advance19
 
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
 
-advance19:
-	VCVTPS2DQ (CX)(R9*4), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
+advance21:
+	VCVTPS2DQ (CX)(R11*4), Y5
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
 	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
 	VDIVPS    Y1, Y5, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
 	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance19
+	VMOVUPS   Y5, (AX)(R11*4)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R12
+	JLT       advance21
 
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
 
-advance21:
-	VCVTSS2SI    (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
+advance23:
+	VCVTSS2SI    (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
 	VPADDD       Y5, Y2, Y2
 	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
 	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
+	VMOVSS       X5, (AX)(R11*4)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertWholeToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertWholeToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertWholeToInt16(SB), $128-96
+TEXT ·convertWholeToInt8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -842,7 +1212,7 @@ TEXT ·convertWholeToInt16(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -858,7 +1228,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -869,249 +1239,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	JEQ          otherwise8
 
-repeat7:
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VCVTPS2DQ (CX)(DI*4), Y1
-	VCVTPS2DQ 32(CX)(DI*4), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
-	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
 	CMPQ DI, R8
 	JGE  done11
 
 advance10:
-	VCVTPS2DQ    (CX)(DI*4), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	VCVTSS2SI    (CX)(DI*4), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VCVTPS2DQ (CX)(R9*4), Y5
-	VCVTPS2DQ 32(CX)(R9*4), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*2)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VCVTPS2DQ    (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*2)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VCVTSS2SI    (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R9*2)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertWholeToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertWholeToInt8(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
 	VCVTPS2DQ    (CX)(DI*4), Y1
 	VCVTPS2DQ    32(CX)(DI*4), Y3
 	MOVQ         DI, R9
@@ -1127,15 +1288,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VCVTPS2DQ    (CX)(DI*4), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -1147,15 +1308,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -1166,42 +1327,46 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
 
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
 
-advance17:
-	VCVTPS2DQ    (CX)(R9*4), Y5
-	VCVTPS2DQ    32(CX)(R9*4), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
+advance19:
+	VCVTPS2DQ    (CX)(R11*4), Y5
+	VCVTPS2DQ    32(CX)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VPADDD       32(DX)(R13*4), Y6, Y6
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       32(SI)(R13*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VADDPS       32(R8)(R13*4), Y6, Y6
 	VDIVPS       Y1, Y5, Y5
 	VDIVPS       Y1, Y6, Y6
 	VMAXPS       Y3, Y5, Y5
@@ -1216,26 +1381,29 @@ advance17:
 	VPERMQ       $0xd8, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X2
 	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance17
+	VMOVUPS      X5, (AX)(R11*1)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R12
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
 
-advance19:
-	VCVTPS2DQ    (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
+advance21:
+	VCVTPS2DQ    (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
 	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
@@ -1244,53 +1412,57 @@ advance19:
 	VEXTRACTI128 $0x01, Y5, X2
 	VPACKSSDW    X2, X5, X5
 	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
+	VMOVQ        X5, (AX)(R11*1)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
 
-advance21:
-	VCVTSS2SI    (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
+advance23:
+	VCVTSS2SI    (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
 	VPADDD       Y5, Y2, Y2
 	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
 	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
+	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertWholeToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertWholeToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertWholeToUint8(SB), $128-96
+TEXT ·convertWholeToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -1298,7 +1470,7 @@ TEXT ·convertWholeToUint8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -1314,7 +1486,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -1325,24 +1497,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
 	VCVTPS2DQ    (CX)(DI*4), Y1
 	VCVTPS2DQ    32(CX)(DI*4), Y3
 	MOVQ         DI, R9
@@ -1358,15 +1546,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VCVTPS2DQ    (CX)(DI*4), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -1378,15 +1566,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -1397,42 +1585,46 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
 
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
 
-advance17:
-	VCVTPS2DQ    (CX)(R9*4), Y5
-	VCVTPS2DQ    32(CX)(R9*4), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
+advance19:
+	VCVTPS2DQ    (CX)(R11*4), Y5
+	VCVTPS2DQ    32(CX)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VPADDD       32(DX)(R13*4), Y6, Y6
 	VCVTDQ2PS    Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       32(SI)(R13*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VADDPS       32(R8)(R13*4), Y6, Y6
 	VDIVPS       Y1, Y5, Y5
 	VDIVPS       Y1, Y6, Y6
 	VMAXPS       Y3, Y5, Y5
@@ -1447,26 +1639,29 @@ advance17:
 	VPERMQ       $0xd8, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X2
 	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance17
+	VMOVUPS      X5, (AX)(R11*1)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R12
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
 
-advance19:
-	VCVTPS2DQ    (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
+advance21:
+	VCVTPS2DQ    (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
 	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
@@ -1475,53 +1670,57 @@ advance19:
 	VEXTRACTI128 $0x01, Y5, X2
 	VPACKSSDW    X2, X5, X5
 	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
+	VMOVQ        X5, (AX)(R11*1)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
 
-advance21:
-	VCVTSS2SI    (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
+advance23:
+	VCVTSS2SI    (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
 	VPADDD       Y5, Y2, Y2
 	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
 	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
 	VDIVPS       Y1, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
+	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt32ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt16ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt32ToFloat(SB), $128-96
+TEXT ·convertInt16ToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -1529,7 +1728,7 @@ TEXT ·convertInt32ToFloat(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -1545,7 +1744,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -1556,1052 +1755,38 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y0
-	VBROADCASTSS low+88(FP), Y0
-	VBROADCASTSS high+92(FP), Y0
-	MOVQ         rows+32(FP), R8
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y0
+	VBROADCASTSS low+100(FP), Y0
+	VBROADCASTSS high+104(FP), Y0
+	MOVQ         rows+40(FP), R8
 	CMPQ         R8, $0x00
-	JEQ          otherwise5
+	JEQ          otherwise7
 
-repeat6:
+repeat8:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done8
-
-advance7:
-	VMOVUPS   (CX)(R9*4), Y0
-	VMOVUPS   32(CX)(R9*4), Y1
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VPADDD    32(DX)(R11*4), Y1, Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMULPS    32(SI)(R11*4), Y1, Y1
-	VMOVUPS   Y0, (AX)(R9*4)
-	VMOVUPS   Y1, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance7
-
-done8:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
 	CMPQ R9, R10
 	JGE  done10
 
 advance9:
-	VMOVUPS   (CX)(R9*4), Y0
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance9
-
-done10:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done12
-
-advance11:
-	MOVL         (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance11
-
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat6
-
-otherwise5:
-	VZEROUPPER
-	RET
-
-// func convertInt32ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt32ToInt32(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VMOVUPS (CX)(DI*4), Y1
-	VMOVUPS 32(CX)(DI*4), Y3
-	MOVQ    DI, R9
-	ANDQ    BX, R9
-	VPADDD  (DX)(R9*4), Y1, Y1
-	VPADDD  32(DX)(R9*4), Y3, Y3
-	VPADDD  Y0, Y1, Y1
-	VPADDD  Y0, Y3, Y3
-	VMOVUPS Y1, (AX)(DI*4)
-	VMOVUPS Y3, 32(AX)(DI*4)
-	ADDQ    $0x00000010, DI
-	CMPQ    DI, R8
-	JLT     advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VMOVUPS (CX)(DI*4), Y1
-	MOVQ    DI, R9
-	ANDQ    BX, R9
-	VPADDD  (DX)(R9*4), Y1, Y1
-	VPADDD  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(DI*4)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, R8
-	JLT     advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VMOVUPS   (CX)(R9*4), Y5
-	VMOVUPS   32(CX)(R9*4), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VMOVUPS   (CX)(R9*4), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVL         (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt32ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt32ToInt16(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VMOVUPS   (CX)(DI*4), Y1
-	VMOVUPS   32(CX)(DI*4), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
-	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VMOVUPS      (CX)(DI*4), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VMOVUPS   (CX)(R9*4), Y5
-	VMOVUPS   32(CX)(R9*4), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*2)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VMOVUPS      (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*2)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVL         (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R9*2)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt32ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt32ToInt8(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VMOVUPS      (CX)(DI*4), Y1
-	VMOVUPS      32(CX)(DI*4), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
-	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VMOVUPS      (CX)(DI*4), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VMOVUPS      (CX)(R9*4), Y5
-	VMOVUPS      32(CX)(R9*4), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VMOVUPS      (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVL         (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt32ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt32ToUint8(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VMOVUPS      (CX)(DI*4), Y1
-	VMOVUPS      32(CX)(DI*4), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
-	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VMOVUPS      (CX)(DI*4), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VMOVUPS      (CX)(R9*4), Y5
-	VMOVUPS      32(CX)(R9*4), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VMOVUPS      (CX)(R9*4), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVL         (CX)(R9*4), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt16ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt16ToFloat(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y0
-	VBROADCASTSS low+88(FP), Y0
-	VBROADCASTSS high+92(FP), Y0
-	MOVQ         rows+32(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise5
-
-repeat6:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done8
-
-advance7:
 	VPMOVSXWD (CX)(R9*2), Y0
 	VPMOVSXWD 16(CX)(R9*2), Y1
 	MOVQ      R9, R11
@@ -2618,15 +1803,15 @@ advance7:
 	VMOVUPS   Y1, 32(AX)(R9*4)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance7
+	JLT       advance9
 
-done8:
-	MOVQ cols+40(FP), R10
+done10:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VPMOVSXWD (CX)(R9*2), Y0
 	MOVQ      R9, R11
 	ANDQ      BX, R11
@@ -2638,15 +1823,15 @@ advance9:
 	VMOVUPS   Y0, (AX)(R9*4)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, R10
-	JLT       advance9
+	JLT       advance11
 
-done10:
-	MOVQ cols+40(FP), R10
+done12:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVWLSX      (CX)(R9*2), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -2661,21 +1846,21 @@ advance11:
 	VMOVSS       X0, (AX)(R9*4)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance11
+	JLT          advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertInt16ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt16ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToInt32(SB), $128-96
+TEXT ·convertInt16ToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -2683,7 +1868,7 @@ TEXT ·convertInt16ToInt32(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -2699,7 +1884,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -2710,243 +1895,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	JEQ          otherwise8
 
-repeat7:
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VPMOVSXWD (CX)(DI*2), Y1
-	VPMOVSXWD 16(CX)(DI*2), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
-	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
 	CMPQ DI, R8
 	JGE  done11
 
 advance10:
-	VPMOVSXWD (CX)(DI*2), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVWLSX      (CX)(DI*2), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VPMOVSXWD (CX)(R9*2), Y5
-	VPMOVSXWD 16(CX)(R9*2), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXWD (CX)(R9*2), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt16ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt16ToInt16(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
 	VPMOVSXWD (CX)(DI*2), Y1
 	VPMOVSXWD 16(CX)(DI*2), Y3
 	MOVQ      DI, R9
@@ -2960,15 +1942,15 @@ advance8:
 	VMOVUPS   Y1, (AX)(DI*2)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
-	JLT       advance8
+	JLT       advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXWD    (CX)(DI*2), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -2979,15 +1961,15 @@ advance10:
 	VMOVUPS      X1, (AX)(DI*2)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVWLSX      (CX)(DI*2), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -2998,30 +1980,30 @@ advance12:
 	VPEXTRW      $0x00, X2, (AX)(DI*2)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXWD (CX)(R9*2), Y5
 	VPMOVSXWD 16(CX)(R9*2), Y6
 	MOVQ      R9, R11
@@ -3049,15 +2031,15 @@ advance17:
 	VMOVUPS   Y5, (AX)(R9*2)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance17
+	JLT       advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXWD    (CX)(R9*2), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -3076,15 +2058,15 @@ advance19:
 	VMOVUPS      X5, (AX)(R9*2)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVWLSX      (CX)(R9*2), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -3104,22 +2086,22 @@ advance21:
 	VPEXTRW      $0x00, X5, (AX)(R9*2)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt16ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt16ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToInt8(SB), $128-96
+TEXT ·convertInt16ToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -3127,7 +2109,7 @@ TEXT ·convertInt16ToInt8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -3143,7 +2125,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -3154,24 +2136,275 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
+	VPMOVSXWD (CX)(DI*2), Y1
+	VPMOVSXWD 16(CX)(DI*2), Y3
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    32(DX)(R9*4), Y3, Y3
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	VMOVUPS   Y1, (AX)(DI*4)
+	VMOVUPS   Y3, 32(AX)(DI*4)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, R8
+	JLT       advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VPMOVSXWD (CX)(DI*2), Y1
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*4)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, R8
+	JLT       advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVWLSX      (CX)(DI*2), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, (AX)(DI*4)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R8
+	CMPQ R8, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R9, R9
+	MOVQ cols+48(FP), R10
+	SUBQ $0x0f, R10
+	CMPQ R9, R10
+	JGE  done20
+
+advance19:
+	VPMOVSXWD (CX)(R9*2), Y5
+	VPMOVSXWD 16(CX)(R9*2), Y6
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VPADDD    32(DX)(R11*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VMULPS    32(SI)(R11*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VMOVUPS   Y5, (AX)(R9*4)
+	VMOVUPS   Y6, 32(AX)(R9*4)
+	ADDQ      $0x00000010, R9
+	CMPQ      R9, R10
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x07, R10
+	CMPQ R9, R10
+	JGE  done22
+
+advance21:
+	VPMOVSXWD (CX)(R9*2), Y5
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VDIVPS    Y1, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVUPS   Y5, (AX)(R9*4)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, R10
+	JLT       advance21
+
+done22:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x00, R10
+	CMPQ R9, R10
+	JGE  done24
+
+advance23:
+	MOVWLSX      (CX)(R9*2), R11
+	VMOVD        R11, X2
+	MOVQ         R9, R11
+	ANDQ         BX, R11
+	VBROADCASTSS (DX)(R11*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R9, R11
+	ANDQ         DI, R11
+	VBROADCASTSS (SI)(R11*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VMOVSS       X5, (AX)(R9*4)
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R10
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R8
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt16ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt16ToInt8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
 	VPMOVSXWD    (CX)(DI*2), Y1
 	VPMOVSXWD    16(CX)(DI*2), Y3
 	MOVQ         DI, R9
@@ -3187,15 +2420,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXWD    (CX)(DI*2), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -3207,15 +2440,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVWLSX      (CX)(DI*2), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -3226,30 +2459,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXWD    (CX)(R9*2), Y5
 	VPMOVSXWD    16(CX)(R9*2), Y6
 	MOVQ         R9, R11
@@ -3279,15 +2512,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXWD    (CX)(R9*2), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -3307,15 +2540,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVWLSX      (CX)(R9*2), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -3335,22 +2568,22 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt16ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt16ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToUint8(SB), $128-96
+TEXT ·convertInt16ToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -3358,7 +2591,7 @@ TEXT ·convertInt16ToUint8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -3374,7 +2607,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -3385,24 +2618,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
 	VPMOVSXWD    (CX)(DI*2), Y1
 	VPMOVSXWD    16(CX)(DI*2), Y3
 	MOVQ         DI, R9
@@ -3418,15 +2667,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXWD    (CX)(DI*2), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -3438,15 +2687,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVWLSX      (CX)(DI*2), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -3457,30 +2706,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXWD    (CX)(R9*2), Y5
 	VPMOVSXWD    16(CX)(R9*2), Y6
 	MOVQ         R9, R11
@@ -3510,15 +2759,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXWD    (CX)(R9*2), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -3538,15 +2787,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVWLSX      (CX)(R9*2), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -3566,22 +2815,22 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt32ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToFloat(SB), $128-96
+TEXT ·convertInt32ToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -3589,7 +2838,7 @@ TEXT ·convertInt8ToFloat(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -3605,7 +2854,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -3616,22 +2865,1203 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y0
-	VBROADCASTSS low+88(FP), Y0
-	VBROADCASTSS high+92(FP), Y0
-	MOVQ         rows+32(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise5
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat6:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y0
+	VBROADCASTSS low+100(FP), Y0
+	VBROADCASTSS high+104(FP), Y0
+	MOVQ         rows+40(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          otherwise7
+
+repeat8:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done10
+
+advance9:
+	VMOVUPS   (CX)(R11*4), Y0
+	VMOVUPS   32(CX)(R11*4), Y1
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y0, Y0
+	VPADDD    32(DX)(R13*4), Y1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y0, Y0
+	VMULPS    32(SI)(R13*4), Y1, Y1
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y0, Y0
+	VADDPS    32(R8)(R13*4), Y1, Y1
+	VMOVUPS   Y0, (AX)(R11*4)
+	VMOVUPS   Y1, 32(AX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
+	JLT       advance9
+
+done10:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done12
+
+advance11:
+	VMOVUPS   (CX)(R11*4), Y0
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y0, Y0
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(R11*4)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R12
+	JLT       advance11
+
+done12:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done14
+
+advance13:
+	MOVL         (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y0
+	VPADDD       Y0, Y2, Y2
+	VCVTDQ2PS    Y2, Y0
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y1
+	VMULPS       Y1, Y0, Y0
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)(R11*4)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance13
+
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat8
+
+otherwise7:
+	VZEROUPPER
+	RET
+
+// func convertInt32ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt32ToInt16(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   32(CX)(DI*4), Y3
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    32(DX)(R9*4), Y3, Y3
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	VPACKSSDW Y3, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*2)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, R8
+	JLT       advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VMOVUPS      (CX)(DI*4), Y1
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VMOVUPS      X1, (AX)(DI*2)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, R8
+	JLT          advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVL         (CX)(DI*4), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VPEXTRW      $0x00, X2, (AX)(DI*2)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
+
+advance19:
+	VMOVUPS   (CX)(R11*4), Y5
+	VMOVUPS   32(CX)(R11*4), Y6
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
+	VPADDD    32(DX)(R13*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    32(SI)(R13*4), Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
+	VADDPS    32(R8)(R13*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VPACKSSDW Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VMOVUPS   Y5, (AX)(R11*2)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
+
+advance21:
+	VMOVUPS      (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKSSDW    X2, X5, X5
+	VMOVUPS      X5, (AX)(R11*2)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
+
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
+
+advance23:
+	MOVL         (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
+	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VPEXTRW      $0x00, X5, (AX)(R11*2)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt32ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt32ToInt32(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
+	VMOVUPS (CX)(DI*4), Y1
+	VMOVUPS 32(CX)(DI*4), Y3
+	MOVQ    DI, R9
+	ANDQ    BX, R9
+	VPADDD  (DX)(R9*4), Y1, Y1
+	VPADDD  32(DX)(R9*4), Y3, Y3
+	VPADDD  Y0, Y1, Y1
+	VPADDD  Y0, Y3, Y3
+	VMOVUPS Y1, (AX)(DI*4)
+	VMOVUPS Y3, 32(AX)(DI*4)
+	ADDQ    $0x00000010, DI
+	CMPQ    DI, R8
+	JLT     advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VMOVUPS (CX)(DI*4), Y1
+	MOVQ    DI, R9
+	ANDQ    BX, R9
+	VPADDD  (DX)(R9*4), Y1, Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DI*4)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, R8
+	JLT     advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVL         (CX)(DI*4), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, (AX)(DI*4)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
+
+advance19:
+	VMOVUPS   (CX)(R11*4), Y5
+	VMOVUPS   32(CX)(R11*4), Y6
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
+	VPADDD    32(DX)(R13*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    32(SI)(R13*4), Y6, Y6
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
+	VADDPS    32(R8)(R13*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VMOVUPS   Y5, (AX)(R11*4)
+	VMOVUPS   Y6, 32(AX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R12
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
+
+advance21:
+	VMOVUPS   (CX)(R11*4), Y5
+	MOVQ      R11, R13
+	ANDQ      BX, R13
+	VPADDD    (DX)(R13*4), Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	MOVQ      R11, R13
+	ANDQ      DI, R13
+	VMULPS    (SI)(R13*4), Y5, Y5
+	MOVQ      R11, R13
+	ANDQ      R9, R13
+	VADDPS    (R8)(R13*4), Y5, Y5
+	VDIVPS    Y1, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVUPS   Y5, (AX)(R11*4)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R12
+	JLT       advance21
+
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
+
+advance23:
+	MOVL         (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
+	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VMOVSS       X5, (AX)(R11*4)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt32ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt32ToInt8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
+	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      32(CX)(DI*4), Y3
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       32(DX)(R9*4), Y3, Y3
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSWB    X2, X1, X1
+	VMOVUPS      X1, (AX)(DI*1)
+	ADDQ         $0x00000010, DI
+	CMPQ         DI, R8
+	JLT          advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VMOVUPS      (CX)(DI*4), Y1
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(DI*1)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, R8
+	JLT          advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVL         (CX)(DI*4), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
+
+advance19:
+	VMOVUPS      (CX)(R11*4), Y5
+	VMOVUPS      32(CX)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VPADDD       32(DX)(R13*4), Y6, Y6
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       32(SI)(R13*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VADDPS       32(R8)(R13*4), Y6, Y6
+	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y1, Y6, Y6
+	VMAXPS       Y3, Y5, Y5
+	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y5, Y5
+	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y5, Y5
+	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y5, Y5
+	VPADDD       Y0, Y6, Y6
+	VPACKSSDW    Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKSSWB    X2, X5, X5
+	VMOVUPS      X5, (AX)(R11*1)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R12
+	JLT          advance19
+
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
+
+advance21:
+	VMOVUPS      (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKSSDW    X2, X5, X5
+	VPACKSSWB    X5, X5, X5
+	VMOVQ        X5, (AX)(R11*1)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
+
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
+
+advance23:
+	MOVL         (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
+	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt32ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt32ToUint8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
+	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      32(CX)(DI*4), Y3
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       32(DX)(R9*4), Y3, Y3
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKUSWB    X2, X1, X1
+	VMOVUPS      X1, (AX)(DI*1)
+	ADDQ         $0x00000010, DI
+	CMPQ         DI, R8
+	JLT          advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VMOVUPS      (CX)(DI*4), Y1
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(DI*1)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, R8
+	JLT          advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVL         (CX)(DI*4), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R10
+	CMPQ R10, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R11, R11
+	MOVQ cols+48(FP), R12
+	SUBQ $0x0f, R12
+	CMPQ R11, R12
+	JGE  done20
+
+advance19:
+	VMOVUPS      (CX)(R11*4), Y5
+	VMOVUPS      32(CX)(R11*4), Y6
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VPADDD       32(DX)(R13*4), Y6, Y6
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       32(SI)(R13*4), Y6, Y6
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VADDPS       32(R8)(R13*4), Y6, Y6
+	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y1, Y6, Y6
+	VMAXPS       Y3, Y5, Y5
+	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y5, Y5
+	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y5, Y5
+	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y5, Y5
+	VPADDD       Y0, Y6, Y6
+	VPACKSSDW    Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKUSWB    X2, X5, X5
+	VMOVUPS      X5, (AX)(R11*1)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R12
+	JLT          advance19
+
+done20:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  done22
+
+advance21:
+	VMOVUPS      (CX)(R11*4), Y5
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VPADDD       (DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VMULPS       (SI)(R13*4), Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VADDPS       (R8)(R13*4), Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X2
+	VPACKSSDW    X2, X5, X5
+	VPACKUSWB    X5, X5, X5
+	VMOVQ        X5, (AX)(R11*1)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          advance21
+
+done22:
+	MOVQ cols+48(FP), R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done24
+
+advance23:
+	MOVL         (CX)(R11*4), R13
+	VMOVD        R13, X2
+	MOVQ         R11, R13
+	ANDQ         BX, R13
+	VBROADCASTSS (DX)(R13*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R11, R13
+	ANDQ         DI, R13
+	VBROADCASTSS (SI)(R13*4), Y6
+	VMULPS       Y6, Y5, Y5
+	MOVQ         R11, R13
+	ANDQ         R9, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, R12
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R10
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt8ToFloat(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y0
+	VBROADCASTSS low+100(FP), Y0
+	VBROADCASTSS high+104(FP), Y0
+	MOVQ         rows+40(FP), R8
+	CMPQ         R8, $0x00
+	JEQ          otherwise7
+
+repeat8:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done8
+	JGE  done10
 
-advance7:
+advance9:
 	VPMOVSXBD (CX)(R9*1), Y0
 	VPMOVSXBD 8(CX)(R9*1), Y1
 	MOVQ      R9, R11
@@ -3648,15 +4078,15 @@ advance7:
 	VMOVUPS   Y1, 32(AX)(R9*4)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance7
+	JLT       advance9
 
-done8:
-	MOVQ cols+40(FP), R10
+done10:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VPMOVSXBD (CX)(R9*1), Y0
 	MOVQ      R9, R11
 	ANDQ      BX, R11
@@ -3668,15 +4098,15 @@ advance9:
 	VMOVUPS   Y0, (AX)(R9*4)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, R10
-	JLT       advance9
+	JLT       advance11
 
-done10:
-	MOVQ cols+40(FP), R10
+done12:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVBLSX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -3691,21 +4121,21 @@ advance11:
 	VMOVSS       X0, (AX)(R9*4)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance11
+	JLT          advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertInt8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToInt32(SB), $128-96
+TEXT ·convertInt8ToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -3713,7 +4143,7 @@ TEXT ·convertInt8ToInt32(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -3729,7 +4159,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -3740,243 +4170,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	JEQ          otherwise8
 
-repeat7:
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VPMOVSXBD (CX)(DI*1), Y1
-	VPMOVSXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
-	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
 	CMPQ DI, R8
 	JGE  done11
 
 advance10:
-	VPMOVSXBD (CX)(DI*1), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVBLSX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VPMOVSXBD (CX)(R9*1), Y5
-	VPMOVSXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXBD (CX)(R9*1), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertInt8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertInt8ToInt16(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
 	VPMOVSXBD (CX)(DI*1), Y1
 	VPMOVSXBD 8(CX)(DI*1), Y3
 	MOVQ      DI, R9
@@ -3990,15 +4217,15 @@ advance8:
 	VMOVUPS   Y1, (AX)(DI*2)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
-	JLT       advance8
+	JLT       advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -4009,15 +4236,15 @@ advance10:
 	VMOVUPS      X1, (AX)(DI*2)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLSX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -4028,30 +4255,30 @@ advance12:
 	VPEXTRW      $0x00, X2, (AX)(DI*2)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXBD (CX)(R9*1), Y5
 	VPMOVSXBD 8(CX)(R9*1), Y6
 	MOVQ      R9, R11
@@ -4079,15 +4306,15 @@ advance17:
 	VMOVUPS   Y5, (AX)(R9*2)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance17
+	JLT       advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -4106,15 +4333,15 @@ advance19:
 	VMOVUPS      X5, (AX)(R9*2)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLSX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -4134,22 +4361,22 @@ advance21:
 	VPEXTRW      $0x00, X5, (AX)(R9*2)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToInt8(SB), $128-96
+TEXT ·convertInt8ToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -4157,7 +4384,7 @@ TEXT ·convertInt8ToInt8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -4173,7 +4400,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -4184,24 +4411,275 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
+	VPMOVSXBD (CX)(DI*1), Y1
+	VPMOVSXBD 8(CX)(DI*1), Y3
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    32(DX)(R9*4), Y3, Y3
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	VMOVUPS   Y1, (AX)(DI*4)
+	VMOVUPS   Y3, 32(AX)(DI*4)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, R8
+	JLT       advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VPMOVSXBD (CX)(DI*1), Y1
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*4)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, R8
+	JLT       advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVBLSX      (CX)(DI*1), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, (AX)(DI*4)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R8
+	CMPQ R8, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R9, R9
+	MOVQ cols+48(FP), R10
+	SUBQ $0x0f, R10
+	CMPQ R9, R10
+	JGE  done20
+
+advance19:
+	VPMOVSXBD (CX)(R9*1), Y5
+	VPMOVSXBD 8(CX)(R9*1), Y6
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VPADDD    32(DX)(R11*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VMULPS    32(SI)(R11*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VMOVUPS   Y5, (AX)(R9*4)
+	VMOVUPS   Y6, 32(AX)(R9*4)
+	ADDQ      $0x00000010, R9
+	CMPQ      R9, R10
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x07, R10
+	CMPQ R9, R10
+	JGE  done22
+
+advance21:
+	VPMOVSXBD (CX)(R9*1), Y5
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VDIVPS    Y1, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVUPS   Y5, (AX)(R9*4)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, R10
+	JLT       advance21
+
+done22:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x00, R10
+	CMPQ R9, R10
+	JGE  done24
+
+advance23:
+	MOVBLSX      (CX)(R9*1), R11
+	VMOVD        R11, X2
+	MOVQ         R9, R11
+	ANDQ         BX, R11
+	VBROADCASTSS (DX)(R11*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R9, R11
+	ANDQ         DI, R11
+	VBROADCASTSS (SI)(R11*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VMOVSS       X5, (AX)(R9*4)
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R10
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R8
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertInt8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertInt8ToInt8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
 	VPMOVSXBD    (CX)(DI*1), Y1
 	VPMOVSXBD    8(CX)(DI*1), Y3
 	MOVQ         DI, R9
@@ -4217,15 +4695,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -4237,15 +4715,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLSX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -4256,30 +4734,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXBD    (CX)(R9*1), Y5
 	VPMOVSXBD    8(CX)(R9*1), Y6
 	MOVQ         R9, R11
@@ -4309,15 +4787,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -4337,15 +4815,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLSX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -4365,22 +4843,22 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertInt8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertInt8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToUint8(SB), $128-96
+TEXT ·convertInt8ToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -4388,7 +4866,7 @@ TEXT ·convertInt8ToUint8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -4404,7 +4882,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -4415,24 +4893,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
 	VPMOVSXBD    (CX)(DI*1), Y1
 	VPMOVSXBD    8(CX)(DI*1), Y3
 	MOVQ         DI, R9
@@ -4448,15 +4942,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVSXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -4468,15 +4962,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLSX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -4487,30 +4981,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVSXBD    (CX)(R9*1), Y5
 	VPMOVSXBD    8(CX)(R9*1), Y6
 	MOVQ         R9, R11
@@ -4540,15 +5034,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVSXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -4568,15 +5062,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLSX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -4596,22 +5090,22 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertUint8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertUint8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToFloat(SB), $128-96
+TEXT ·convertUint8ToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -4619,7 +5113,7 @@ TEXT ·convertUint8ToFloat(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -4635,7 +5129,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -4646,22 +5140,38 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y0
-	VBROADCASTSS low+88(FP), Y0
-	VBROADCASTSS high+92(FP), Y0
-	MOVQ         rows+32(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise5
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat6:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y0
+	VBROADCASTSS low+100(FP), Y0
+	VBROADCASTSS high+104(FP), Y0
+	MOVQ         rows+40(FP), R8
+	CMPQ         R8, $0x00
+	JEQ          otherwise7
+
+repeat8:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done8
+	JGE  done10
 
-advance7:
+advance9:
 	VPMOVZXBD (CX)(R9*1), Y0
 	VPMOVZXBD 8(CX)(R9*1), Y1
 	MOVQ      R9, R11
@@ -4678,15 +5188,15 @@ advance7:
 	VMOVUPS   Y1, 32(AX)(R9*4)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance7
+	JLT       advance9
 
-done8:
-	MOVQ cols+40(FP), R10
+done10:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done10
+	JGE  done12
 
-advance9:
+advance11:
 	VPMOVZXBD (CX)(R9*1), Y0
 	MOVQ      R9, R11
 	ANDQ      BX, R11
@@ -4698,15 +5208,15 @@ advance9:
 	VMOVUPS   Y0, (AX)(R9*4)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, R10
-	JLT       advance9
+	JLT       advance11
 
-done10:
-	MOVQ cols+40(FP), R10
+done12:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done12
+	JGE  done14
 
-advance11:
+advance13:
 	MOVBLZX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -4721,21 +5231,21 @@ advance11:
 	VMOVSS       X0, (AX)(R9*4)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance11
+	JLT          advance13
 
-done12:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done14:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat6
+	JNZ  repeat8
 
-otherwise5:
+otherwise7:
 	VZEROUPPER
 	RET
 
-// func convertUint8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertUint8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToInt32(SB), $128-96
+TEXT ·convertUint8ToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -4743,7 +5253,7 @@ TEXT ·convertUint8ToInt32(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -4759,7 +5269,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -4770,243 +5280,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
 	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	JEQ          otherwise8
 
-repeat7:
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
-	VPMOVZXBD (CX)(DI*1), Y1
-	VPMOVZXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
-	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance8
-
-done9:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x07, R8
 	CMPQ DI, R8
 	JGE  done11
 
 advance10:
-	VPMOVZXBD (CX)(DI*1), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance10
-
-done11:
-	MOVQ cols+40(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done13
-
-advance12:
-	MOVBLZX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance12
-
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ SI
-	JNZ  repeat7
-
-otherwise6:
-	JMP done14
-
-otherwise5:
-	MOVQ rows+32(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise15
-
-repeat16:
-	XORQ R9, R9
-	MOVQ cols+40(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done18
-
-advance17:
-	VPMOVZXBD (CX)(R9*1), Y5
-	VPMOVZXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance17
-
-done18:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVZXBD (CX)(R9*1), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+40(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
-	DECQ R8
-	JNZ  repeat16
-
-otherwise15:
-done14:
-	VZEROUPPER
-	RET
-
-// func convertUint8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
-// Requires: AVX, AVX2
-TEXT ·convertUint8ToInt16(SB), $128-96
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
-
-done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
-	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
-
-repeat7:
-	XORQ DI, DI
-	MOVQ cols+40(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done9
-
-advance8:
 	VPMOVZXBD (CX)(DI*1), Y1
 	VPMOVZXBD 8(CX)(DI*1), Y3
 	MOVQ      DI, R9
@@ -5020,15 +5327,15 @@ advance8:
 	VMOVUPS   Y1, (AX)(DI*2)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
-	JLT       advance8
+	JLT       advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVZXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -5039,15 +5346,15 @@ advance10:
 	VMOVUPS      X1, (AX)(DI*2)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLZX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -5058,30 +5365,30 @@ advance12:
 	VPEXTRW      $0x00, X2, (AX)(DI*2)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVZXBD (CX)(R9*1), Y5
 	VPMOVZXBD 8(CX)(R9*1), Y6
 	MOVQ      R9, R11
@@ -5109,15 +5416,15 @@ advance17:
 	VMOVUPS   Y5, (AX)(R9*2)
 	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
-	JLT       advance17
+	JLT       advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVZXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -5136,15 +5443,15 @@ advance19:
 	VMOVUPS      X5, (AX)(R9*2)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLZX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -5164,22 +5471,22 @@ advance21:
 	VPEXTRW      $0x00, X5, (AX)(R9*2)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertUint8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertUint8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToInt8(SB), $128-96
+TEXT ·convertUint8ToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -5187,7 +5494,7 @@ TEXT ·convertUint8ToInt8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -5203,7 +5510,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -5214,24 +5521,275 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
+	VPMOVZXBD (CX)(DI*1), Y1
+	VPMOVZXBD 8(CX)(DI*1), Y3
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    32(DX)(R9*4), Y3, Y3
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	VMOVUPS   Y1, (AX)(DI*4)
+	VMOVUPS   Y3, 32(AX)(DI*4)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, R8
+	JLT       advance10
+
+done11:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x07, R8
+	CMPQ DI, R8
+	JGE  done13
+
+advance12:
+	VPMOVZXBD (CX)(DI*1), Y1
+	MOVQ      DI, R9
+	ANDQ      BX, R9
+	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*4)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, R8
+	JLT       advance12
+
+done13:
+	MOVQ cols+48(FP), R8
+	SUBQ $0x00, R8
+	CMPQ DI, R8
+	JGE  done15
+
+advance14:
+	MOVBLZX      (CX)(DI*1), R9
+	VMOVD        R9, X2
+	MOVQ         DI, R9
+	ANDQ         BX, R9
+	VBROADCASTSS (DX)(R9*4), Y1
+	VPADDD       Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, (AX)(DI*4)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, R8
+	JLT          advance14
+
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ SI
+	JNZ  repeat9
+
+otherwise8:
+	JMP done16
+
+otherwise7:
+	MOVQ rows+40(FP), R8
+	CMPQ R8, $0x00
+	JEQ  otherwise17
+
+repeat18:
+	XORQ R9, R9
+	MOVQ cols+48(FP), R10
+	SUBQ $0x0f, R10
+	CMPQ R9, R10
+	JGE  done20
+
+advance19:
+	VPMOVZXBD (CX)(R9*1), Y5
+	VPMOVZXBD 8(CX)(R9*1), Y6
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VPADDD    32(DX)(R11*4), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VMULPS    32(SI)(R11*4), Y6, Y6
+	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y1, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y0, Y6, Y6
+	VMOVUPS   Y5, (AX)(R9*4)
+	VMOVUPS   Y6, 32(AX)(R9*4)
+	ADDQ      $0x00000010, R9
+	CMPQ      R9, R10
+	JLT       advance19
+
+done20:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x07, R10
+	CMPQ R9, R10
+	JGE  done22
+
+advance21:
+	VPMOVZXBD (CX)(R9*1), Y5
+	MOVQ      R9, R11
+	ANDQ      BX, R11
+	VPADDD    (DX)(R11*4), Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	MOVQ      R9, R11
+	ANDQ      DI, R11
+	VMULPS    (SI)(R11*4), Y5, Y5
+	VDIVPS    Y1, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPADDD    Y0, Y5, Y5
+	VMOVUPS   Y5, (AX)(R9*4)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, R10
+	JLT       advance21
+
+done22:
+	MOVQ cols+48(FP), R10
+	SUBQ $0x00, R10
+	CMPQ R9, R10
+	JGE  done24
+
+advance23:
+	MOVBLZX      (CX)(R9*1), R11
+	VMOVD        R11, X2
+	MOVQ         R9, R11
+	ANDQ         BX, R11
+	VBROADCASTSS (DX)(R11*4), Y5
+	VPADDD       Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y5
+	MOVQ         R9, R11
+	ANDQ         DI, R11
+	VBROADCASTSS (SI)(R11*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VDIVPS       Y1, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y0, Y5, Y5
+	VMOVSS       X5, (AX)(R9*4)
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R10
+	JLT          advance23
+
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ R8
+	JNZ  repeat18
+
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func convertUint8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·convertUint8ToInt8(SB), $192-108
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addends+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000000
+	JNE          otherwise1
+	LEAQ         (SP), DX
+	VBROADCASTSS addend+80(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, 32(DX)
+	JMP          done2
+
+otherwise1:
+	DECQ BX
+
+done2:
+	MOVQ         scales+24(FP), SI
+	XORQ         DI, DI
+	CMPQ         SI, $0x00000000
+	JNE          otherwise3
+	LEAQ         64(SP), SI
+	VBROADCASTSS scale+88(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, 32(SI)
+	JMP          done4
+
+otherwise3:
+	DECQ DI
+
+done4:
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
+	JNE          otherwise5
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
+
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
+	XORQ DI, DI
+	MOVQ cols+48(FP), R8
+	SUBQ $0x0f, R8
+	CMPQ DI, R8
+	JGE  done11
+
+advance10:
 	VPMOVZXBD    (CX)(DI*1), Y1
 	VPMOVZXBD    8(CX)(DI*1), Y3
 	MOVQ         DI, R9
@@ -5247,15 +5805,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVZXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -5267,15 +5825,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLZX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -5286,30 +5844,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVZXBD    (CX)(R9*1), Y5
 	VPMOVZXBD    8(CX)(R9*1), Y6
 	MOVQ         R9, R11
@@ -5339,15 +5897,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVZXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -5367,15 +5925,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLZX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -5395,22 +5953,22 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
 	VZEROUPPER
 	RET
 
-// func convertUint8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, divisor float32, low float32, high float32)
+// func convertUint8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToUint8(SB), $128-96
+TEXT ·convertUint8ToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         addends+16(FP), DX
@@ -5418,7 +5976,7 @@ TEXT ·convertUint8ToUint8(SB), $128-96
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+72(FP), Y0
+	VBROADCASTSS addend+80(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (DX)
@@ -5434,7 +5992,7 @@ done2:
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+80(FP), Y0
+	VBROADCASTSS scale+88(FP), Y0
 	VMOVUPS      Y0, Y1
 	VMOVUPS      Y0, Y0
 	VMOVUPS      Y1, (SI)
@@ -5445,24 +6003,40 @@ otherwise3:
 	DECQ DI
 
 done4:
-	VBROADCASTSS zero+76(FP), Y0
-	VBROADCASTSS divisor+84(FP), Y1
-	VBROADCASTSS low+88(FP), Y3
-	VBROADCASTSS high+92(FP), Y4
-	CMPQ         scaled+64(FP), $0x00000000
+	MOVQ         offsets+32(FP), R8
+	XORQ         R9, R9
+	CMPQ         R8, $0x00000000
 	JNE          otherwise5
-	MOVQ         rows+32(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise6
+	LEAQ         128(SP), R8
+	VBROADCASTSS offset+92(FP), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, 32(R8)
+	JMP          done6
 
-repeat7:
+otherwise5:
+	DECQ R9
+
+done6:
+	VBROADCASTSS zero+84(FP), Y0
+	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS low+100(FP), Y3
+	VBROADCASTSS high+104(FP), Y4
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise7
+	MOVQ         rows+40(FP), SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise8
+
+repeat9:
 	XORQ DI, DI
-	MOVQ cols+40(FP), R8
+	MOVQ cols+48(FP), R8
 	SUBQ $0x0f, R8
 	CMPQ DI, R8
-	JGE  done9
+	JGE  done11
 
-advance8:
+advance10:
 	VPMOVZXBD    (CX)(DI*1), Y1
 	VPMOVZXBD    8(CX)(DI*1), Y3
 	MOVQ         DI, R9
@@ -5478,15 +6052,15 @@ advance8:
 	VMOVUPS      X1, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
-	JLT          advance8
+	JLT          advance10
 
-done9:
-	MOVQ cols+40(FP), R8
+done11:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x07, R8
 	CMPQ DI, R8
-	JGE  done11
+	JGE  done13
 
-advance10:
+advance12:
 	VPMOVZXBD    (CX)(DI*1), Y1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
@@ -5498,15 +6072,15 @@ advance10:
 	VMOVQ        X1, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          advance10
+	JLT          advance12
 
-done11:
-	MOVQ cols+40(FP), R8
+done13:
+	MOVQ cols+48(FP), R8
 	SUBQ $0x00, R8
 	CMPQ DI, R8
-	JGE  done13
+	JGE  done15
 
-advance12:
+advance14:
 	MOVBLZX      (CX)(DI*1), R9
 	VMOVD        R9, X2
 	MOVQ         DI, R9
@@ -5517,30 +6091,30 @@ advance12:
 	VPEXTRB      $0x00, X2, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
-	JLT          advance12
+	JLT          advance14
 
-done13:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done15:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ SI
-	JNZ  repeat7
+	JNZ  repeat9
 
-otherwise6:
-	JMP done14
+otherwise8:
+	JMP done16
 
-otherwise5:
-	MOVQ rows+32(FP), R8
+otherwise7:
+	MOVQ rows+40(FP), R8
 	CMPQ R8, $0x00
-	JEQ  otherwise15
+	JEQ  otherwise17
 
-repeat16:
+repeat18:
 	XORQ R9, R9
-	MOVQ cols+40(FP), R10
+	MOVQ cols+48(FP), R10
 	SUBQ $0x0f, R10
 	CMPQ R9, R10
-	JGE  done18
+	JGE  done20
 
-advance17:
+advance19:
 	VPMOVZXBD    (CX)(R9*1), Y5
 	VPMOVZXBD    8(CX)(R9*1), Y6
 	MOVQ         R9, R11
@@ -5570,15 +6144,15 @@ advance17:
 	VMOVUPS      X5, (AX)(R9*1)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, R10
-	JLT          advance17
+	JLT          advance19
 
-done18:
-	MOVQ cols+40(FP), R10
+done20:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x07, R10
 	CMPQ R9, R10
-	JGE  done20
+	JGE  done22
 
-advance19:
+advance21:
 	VPMOVZXBD    (CX)(R9*1), Y5
 	MOVQ         R9, R11
 	ANDQ         BX, R11
@@ -5598,15 +6172,15 @@ advance19:
 	VMOVQ        X5, (AX)(R9*1)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, R10
-	JLT          advance19
+	JLT          advance21
 
-done20:
-	MOVQ cols+40(FP), R10
+done22:
+	MOVQ cols+48(FP), R10
 	SUBQ $0x00, R10
 	CMPQ R9, R10
-	JGE  done22
+	JGE  done24
 
-advance21:
+advance23:
 	MOVBLZX      (CX)(R9*1), R11
 	VMOVD        R11, X2
 	MOVQ         R9, R11
@@ -5626,16 +6200,117 @@ advance21:
 	VPEXTRB      $0x00, X5, (AX)(R9*1)
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance21
+	JLT          advance23
 
-done22:
-	ADDQ dstStride+48(FP), AX
-	ADDQ srcStride+56(FP), CX
+done24:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
 	DECQ R8
-	JNZ  repeat16
+	JNZ  repeat18
 
-otherwise15:
-done14:
+otherwise17:
+done16:
+	VZEROUPPER
+	RET
+
+// func addScaledLevels(dst *int16, a *int16, b *int16, cols int, aScale float32, bScale float32, divisor float32, low float32, high float32)
+// Requires: AVX, AVX2
+TEXT ·addScaledLevels(SB), $0-52
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	VBROADCASTSS aScale+32(FP), Y0
+	VBROADCASTSS bScale+36(FP), Y1
+	VBROADCASTSS divisor+40(FP), Y2
+	VBROADCASTSS low+44(FP), Y3
+	VBROADCASTSS high+48(FP), Y4
+	XORQ         BX, BX
+	MOVQ         cols+24(FP), SI
+	SUBQ         $0x0f, SI
+	CMPQ         BX, SI
+	JGE          done2
+
+advance1:
+	VPMOVSXWD (CX)(BX*2), Y5
+	VPMOVSXWD 16(CX)(BX*2), Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y0, Y5, Y5
+	VMULPS    Y0, Y6, Y6
+	VPMOVSXWD (DX)(BX*2), Y8
+	VPMOVSXWD 16(DX)(BX*2), Y9
+	VCVTDQ2PS Y8, Y8
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y1, Y8, Y8
+	VMULPS    Y1, Y9, Y9
+	VADDPS    Y8, Y5, Y5
+	VADDPS    Y9, Y6, Y6
+	VDIVPS    Y2, Y5, Y5
+	VDIVPS    Y2, Y6, Y6
+	VMAXPS    Y3, Y5, Y5
+	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y5, Y5
+	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPACKSSDW Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VMOVUPS   Y5, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance1
+
+done2:
+	MOVQ cols+24(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done4
+
+advance3:
+	VPMOVSXWD    (CX)(BX*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VPMOVSXWD    (DX)(BX*2), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X5
+	VMOVUPS      X5, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance3
+
+done4:
+	MOVQ cols+24(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done6
+
+advance5:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X7
+	VCVTDQ2PS Y7, Y5
+	VMULPS    Y0, Y5, Y5
+	MOVWLSX   (DX)(BX*2), DI
+	VMOVD     DI, X7
+	VCVTDQ2PS Y7, Y6
+	VMULPS    Y1, Y6, Y6
+	VADDPS    Y6, Y5, Y5
+	VDIVPS    Y2, Y5, Y5
+	VMAXPS    Y3, Y5, Y5
+	VMINPS    Y4, Y5, Y5
+	VCVTPS2DQ Y5, Y5
+	VPEXTRW   $0x00, X5, (AX)(BX*2)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance5
+
+done6:
 	VZEROUPPER
 	RET
 

@@ -1,12 +1,27 @@
 package avx2
 
-import "github.com/plait-runtime/plait/cpu/internal/isa"
+import (
+	"math"
+
+	"github.com/plait-runtime/plait/cpu/internal/isa"
+)
 
 var (
 	levelProducts   = products{isa.CodeRow, [...]productKernel{multiplyLevelsPanels, multiplyLevelsRows1, multiplyLevelsRows2, multiplyLevelsRows3}}
 	shiftedProducts = products{isa.CodeRow, [...]productKernel{multiplyShiftedPanels, multiplyShiftedRows1, multiplyShiftedRows2, multiplyShiftedRows3}}
 	byteProducts    = products{2 * isa.CodeRow, [...]productKernel{multiplyBytes, multiplyBytes, multiplyBytes, multiplyBytes}}
 )
+
+var levelKernels = elementKernels{
+	products{isa.TileCols, [...]productKernel{multiplyWideLevels, multiplyWideLevels, multiplyWideLevels, multiplyWideLevels}},
+	[...]transforms{2: {levelTilesFilters2, levelTilesInput2, levelTilesOutput2}, 4: {levelTilesFilters4, levelTilesInput4, levelTilesOutput4}},
+}
+
+func (set) OnLevels() isa.Set { return set{&levelKernels} }
+
+func (set) AddLevels(dst, a, b []int16, aScale, bScale float32, to isa.Coding) {
+	addScaledLevels(first(dst, 0), first(a, len(dst)), first(b, len(dst)), len(dst), aScale, bScale, to.Scale, to.Levels.Min, to.Levels.Max)
+}
 
 func (set) MultiplyLevels(p isa.LevelProduct) {
 	kernels := &levelProducts
@@ -37,8 +52,8 @@ func (set) MultiplyBytes(p isa.LevelProduct, spills []isa.Spill) {
 
 // conversions holds the kernels by the format that they read, and the one that they write.
 var conversions = [...][isa.Whole]func(
-	dst, src *byte, addends *int32, scales *float32, rows, cols, dstStride, srcStride, scaled int,
-	addend, zero int32, scale, divisor, low, high float32,
+	dst, src *byte, addends *int32, scales, offsets *float32, rows, cols, dstStride, srcStride, scaled int,
+	addend, zero int32, scale, offset, divisor, low, high float32,
 ){
 	isa.Float: {nil, convertFloatToInt32, convertFloatToInt16, convertFloatToInt8, convertFloatToUint8},
 	isa.Int32: {convertInt32ToFloat, convertInt32ToInt32, convertInt32ToInt16, convertInt32ToInt8, convertInt32ToUint8},
@@ -48,11 +63,15 @@ var conversions = [...][isa.Whole]func(
 	isa.Whole: {convertWholeToFloat, convertWholeToInt32, convertWholeToInt16, convertWholeToInt8, convertWholeToUint8},
 }
 
+// noOffset is -0, which changes nothing, not even the sign of a zero.
+var noOffset = math.Float32frombits(1 << 31)
+
 func (set) Convert(c isa.Conversion) {
 	conversions[c.Src.Format][c.Dst.Format](
-		elements(c.Dst, c.Rows, c.Cols), elements(c.Src, c.Rows, c.Cols), firstOrNil(c.Addends, c.Cols), firstOrNil(c.Scales, c.Cols),
+		elements(c.Dst, c.Rows, c.Cols), elements(c.Src, c.Rows, c.Cols),
+		firstOrNil(c.Addends, c.Cols), firstOrNil(c.Scales, c.Cols), firstOrNil(c.Offsets, c.Cols),
 		c.Rows, c.Cols, c.Dst.Stride*c.Dst.Format.Size(), c.Src.Stride*c.Src.Format.Size(), flag(!c.Unscaled),
-		-c.From.Zero, c.To.Zero, c.From.Scale, c.To.Scale, c.To.Levels.Min, c.To.Levels.Max)
+		-c.From.Zero, c.To.Zero, c.From.Scale, noOffset, c.To.Scale, c.To.Levels.Min, c.To.Levels.Max)
 }
 
 func (set) Extremes(x []float32) (r isa.Range) {

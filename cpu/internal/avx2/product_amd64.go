@@ -25,7 +25,7 @@ const (
 	callProducts = 8 << 20
 )
 
-func (set) Multiply(p isa.Product) { floatProducts.multiply(&p) }
+func (s set) Multiply(p isa.Product) { s.products.multiply(&p) }
 
 func (k *products) multiply(p *isa.Product) {
 	col, most := 0, p.Cols

@@ -13,10 +13,18 @@ func Set() isa.Set {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	return set{}
+	return set{&floatKernels}
 }
 
-type set struct{}
+type set struct{ *elementKernels }
+
+// elementKernels is those that OnLevels replaces.
+type elementKernels struct {
+	products   products
+	transforms [5]transforms // by tile
+}
+
+var floatKernels = elementKernels{floatProducts, floatTransforms}
 
 func (set) Name() string { return "avx2" }
 

@@ -2,30 +2,32 @@ package avx2
 
 import "github.com/plait-runtime/plait/cpu/internal/isa"
 
-func byTile[K any](t isa.Tile, for2, for4 K) K {
-	if t == 2 {
-		return for2
-	}
-	return for4
+// transforms is the kernels for one tile and type of element.
+type transforms struct {
+	filters func(dst, src *float32, channels, pointStep int)
+	input   func(dst *float32, pixels *uintptr, channels, pointStep int)
+	output  func(out, src, bias, residual, check *float32, places *int, tiles, cols, pixelStep, rowStep, clamps int, low, high float32)
 }
 
-func (set) TransformFilters(t isa.Tile, dst, src []float32, channels int) {
+var floatTransforms = [...]transforms{2: {winogradFilters2, winogradInput2, winogradOutput2}, 4: {winogradFilters4, winogradInput4, winogradOutput4}}
+
+func (s set) TransformFilters(t isa.Tile, dst, src []float32, channels int) {
 	panel := channels * isa.TileCols
-	byTile(t, winogradFilters2, winogradFilters4)(first(dst, t.Points()*panel), first(src, 9*panel), channels, panel*elementSize)
+	s.transforms[t].filters(first(dst, t.Points()*panel), first(src, 9*panel), channels, panel*elementSize)
 }
 
-func (set) TransformInput(t isa.Tile, dst []float32, pointStep int, pixels []uintptr, channels int) {
-	byTile(t, winogradInput2, winogradInput4)(first(dst, (t.Points()-1)*pointStep+channels), first(pixels, t.Points()), channels, pointStep*elementSize)
+func (s set) TransformInput(t isa.Tile, dst []float32, pointStep int, pixels []uintptr, channels int) {
+	s.transforms[t].input(first(dst, (t.Points()-1)*pointStep+channels), first(pixels, t.Points()), channels, pointStep*elementSize)
 }
 
-func (set) TransformOutput(t isa.Tile, o isa.Tiles) bool {
+func (s set) TransformOutput(t isa.Tile, o isa.Tiles) bool {
 	var size int
 	for _, place := range o.Places {
 		size = max(size, place.Offset+(place.Rows-1)*o.RowStep+(place.Cols-1)*o.PixelStep+o.Cols)
 	}
 	// The first sum has been read by the time that the kernel writes its check there.
 	sums := first(o.Sums, len(o.Places)*t.Points()*isa.TileCols)
-	byTile(t, winogradOutput2, winogradOutput4)(
+	s.transforms[t].output(
 		first(o.Out, size), sums, firstOrNil(o.Bias, o.Cols), firstOrNil(o.Residual, size), sums, &o.Places[0].Offset,
 		len(o.Places), o.Cols, o.PixelStep*elementSize, o.RowStep*elementSize, clamps(o.Clamp), o.Clamp.Min, o.Clamp.Max)
 	return *sums*0 == 0

@@ -12,6 +12,11 @@ type Integers interface {
 	// MultiplyBytes is MultiplyLevels for those rows and spills, and weights without zero points.
 	// The depth counts quads, and the sums have room for whole panels.
 	MultiplyBytes(p LevelProduct, spills []Spill)
+	// OnLevels returns the set whose Multiply and Winograd are exact, and have no epilogue. Their
+	// operands are pairs of int16, with whole panels and filters within int8, and their sums are int32.
+	OnLevels() Set
+	// AddLevels decodes, adds and encodes levels. The output may be an input.
+	AddLevels(dst, a, b []int16, aScale, bScale float32, to Coding)
 	// Convert takes elements from one format to another. The operands are the same, or do not overlap.
 	Convert(c Conversion)
 	// Extremes returns the range of the elements and 0. Its bounds are NaN if an element is.
@@ -30,6 +35,14 @@ type LevelProduct struct {
 
 // CodeRow is the size of a row of a panel of int8.
 const CodeRow = TileCols / 2
+
+// MostSum returns the greatest size of a sum that a tile of levels gets right. A multiple of it must fit in int32.
+func (t Tile) MostSum() int {
+	if t == 2 {
+		return 1<<29 - 1
+	}
+	return 1<<25 - 1
+}
 
 // ByteGrain is the pairs that PackBytes takes at a time.
 const ByteGrain = 4
@@ -83,4 +96,6 @@ type Conversion struct {
 	// column, or none.
 	Addends []int32
 	Scales  []float32
+	// Offsets, likewise, are added to the floats that Int32 or Whole elements stand for.
+	Offsets []float32
 }

@@ -15,6 +15,7 @@ func init() {
 				}
 			}
 		}
+		addScaledLevels()
 		extremes()
 	}
 }
@@ -31,10 +32,10 @@ type format struct {
 var (
 	float      = &format{"Float", 4, build.VMOVUPS, build.MOVL, nil}
 	wholeFloat = &format{"Whole", 4, build.VCVTPS2DQ, build.VCVTSS2SI, nil}
+	int16s     = &format{"Int16", 2, build.VPMOVSXWD, build.MOVWLSX, nil}
 	formats    = []*format{
-		float, wholeFloat,
+		float, wholeFloat, int16s,
 		{"Int32", 4, build.VMOVUPS, build.MOVL, nil},
-		{"Int16", 2, build.VPMOVSXWD, build.MOVWLSX, nil},
 		{"Int8", 1, build.VPMOVSXBD, build.MOVBLSX, build.VPACKSSWB},
 		{"Uint8", 1, build.VPMOVZXBD, build.MOVBLZX, build.VPACKUSWB},
 	}
@@ -122,23 +123,56 @@ func (l columnList) read(col reg.Register, count int) vec {
 	return cursor{index: place, steps: count / lanes}.read(l.start)
 }
 
+// quantizer returns what makes levels of floats, by the parameters divisor, low and high. NaN becomes the least.
+func quantizer() func(v vec) vec {
+	divisor, least, most := splat(slot("divisor")), splat(slot("low")), splat(slot("high"))
+	return func(v vec) vec {
+		return apply(lesser.of(greater.of(div.of(v, divisor), least), most), func(x, y operand.Op) { build.VCVTPS2DQ(x, y) })
+	}
+}
+
+// eachCount emits a loop over the parameter cols, in the counts that formats read and write.
+func eachCount(body func(col reg.Register, count int)) {
+	col := zero()
+	for _, count := range []int{2 * lanes, lanes, 1} {
+		limit := param("cols")
+		build.SUBQ(operand.U8(count-1), limit)
+		advance(col, limit, count, func() { body(col, count) })
+	}
+}
+
+func addScaledLevels() {
+	function("addScaledLevels", "dst, a, b *int16, cols int, aScale, bScale, divisor, low, high float32", func() {
+		dst, a, b, aScale, bScale, quantize := param("dst"), param("a"), param("b"), splat(slot("aScale")), splat(slot("bScale")), quantizer()
+		eachCount(func(col reg.Register, count int) {
+			decoded := func(levels reg.Register, scale vec) vec {
+				return mul.of(apply(int16s.read(at(levels).Idx(col, 2), count), toFloats), scale)
+			}
+			int16s.write(at(dst).Idx(col, 2), quantize(add.of(decoded(a, aScale), decoded(b, bScale))), count)
+		})
+	})
+}
+
 // convert emits the kernel that takes rows from one format to another.
 func convert(from, to *format) {
-	const parameters = "dst, src *byte, addends *int32, scales *float32, rows, cols, dstStride, srcStride, scaled int, " +
-		"addend, zero int32, scale, divisor, low, high float32"
+	const parameters = "dst, src *byte, addends *int32, scales, offsets *float32, rows, cols, dstStride, srcStride, scaled int, " +
+		"addend, zero int32, scale, offset, divisor, low, high float32"
 	function("convert"+from.name+"To"+to.name, parameters, func() {
 		dst, src, addends, scales := param("dst"), param("src"), columnListOf("addends", "addend"), columnListOf("scales", "scale")
-		zeroPoint, divisor, least, most := splat(slot("zero")), splat(slot("divisor")), splat(slot("low")), splat(slot("high"))
+		offsets, zeroPoint, quantize := columnListOf("offsets", "offset"), splat(slot("zero")), quantizer()
 		some := func(col reg.Register, count int, scaled bool) {
 			v := from.read(at(src).Idx(col, uint8(from.size)), count)
 			if from != float {
 				if addInts.onto(v, addends.read(col, count)); scaled {
 					v = mul.of(apply(v, toFloats), scales.read(col, count))
+					if from.size == elementSize {
+						add.onto(v, offsets.read(col, count))
+					}
 				}
 			}
 			if to != float {
-				if scaled { // NaN becomes the least level.
-					v = apply(lesser.of(greater.of(div.of(v, divisor), least), most), func(x, y operand.Op) { build.VCVTPS2DQ(x, y) })
+				if scaled {
+					v = quantize(v)
 				}
 				addInts.into(v, v, zeroPoint)
 			}
@@ -147,12 +181,7 @@ func convert(from, to *format) {
 		all := func(scaled bool) func() {
 			return func() {
 				repeat(param("rows"), func() {
-					col := zero()
-					for _, count := range []int{2 * lanes, lanes, 1} {
-						limit := param("cols")
-						build.SUBQ(operand.U8(count-1), limit)
-						advance(col, limit, count, func() { some(col, count, scaled) })
-					}
+					eachCount(func(col reg.Register, count int) { some(col, count, scaled) })
 					build.ADDQ(slot("dstStride"), dst)
 					build.ADDQ(slot("srcStride"), src)
 				})

@@ -10,11 +10,8 @@ import (
 
 func init() {
 	families["winograd"] = func() {
-		for _, w := range []winograd{{2, filterFor2, inputFor2, outputFor2}, {4, filterFor4, inputFor4, outputFor4}} {
-			w.transformFilters()
-			w.transformInput()
-			w.transformOutput()
-		}
+		winograd{"winograd", 2, filterFor2, inputFor2, outputFor2, nil}.emit()
+		winograd{"winograd", 4, filterFor4, inputFor4, outputFor4, nil}.emit()
 	}
 }
 
@@ -23,8 +20,17 @@ type transform func(x []vec) []vec
 
 // winograd is the three transforms that give a tile of the given side from 3×3 filters.
 type winograd struct {
+	name                  string
 	side                  int
 	filter, input, output transform
+	// exact, for integers, makes a sum of an output. They need no check.
+	exact func(y vec) vec
+}
+
+func (w winograd) emit() {
+	w.transformFilters()
+	w.transformInput()
+	w.transformOutput()
 }
 
 // plusTimes returns x + factor·y, and minusTimes x − factor·y. Both leave x as it is.
@@ -133,7 +139,7 @@ func scatter(c cursor, first, step reg.Register) func(int, []vec) {
 
 // transformFilters reads, for each input channel, a panel's row for each of the 9 taps.
 func (w winograd) transformFilters() {
-	function(fmt.Sprint("winogradFilters", w.side), "dst, src *float32, channels, pointStep int", func() {
+	function(fmt.Sprint(w.name, "Filters", w.side), "dst, src *float32, channels, pointStep int", func() {
 		dst, src, step, between := param("dst"), param("src"), param("pointStep"), w.stackSquare()
 		repeat(param("channels"), func() {
 			c := cursor{index: zero(), steps: 1}
@@ -147,7 +153,7 @@ func (w winograd) transformFilters() {
 }
 
 func (w winograd) transformInput() {
-	function(fmt.Sprint("winogradInput", w.side), "dst *float32, pixels *uintptr, channels, pointStep int", func() {
+	function(fmt.Sprint(w.name, "Input", w.side), "dst *float32, pixels *uintptr, channels, pointStep int", func() {
 		dst, pixels, step, between := param("dst"), param("pixels"), param("pointStep"), w.stackSquare()
 		eachVector(slot("channels"), 1, func(c cursor) {
 			ahead := times(slot("channels"), w.side)
@@ -168,14 +174,14 @@ func (w winograd) transformInput() {
 // its offset, and its rows and columns within the image. It adds all its results up in check.
 func (w winograd) transformOutput() {
 	const parameters = "out, src, bias, residual, check *float32, places *int, tiles, cols, pixelStep, rowStep, clamps int, low, high float32"
-	function(fmt.Sprint("winogradOutput", w.side), parameters, func() {
+	function(fmt.Sprint(w.name, "Output", w.side), parameters, func() {
 		src, place, between, check, points := param("src"), param("places"), w.stackSquare(), zeros(1), w.side+2
 		repeat(param("tiles"), func() {
 			eachVector(slot("cols"), 1, func(c cursor) {
 				row := copyOf(at(place))
 				build.SHLQ(operand.U8(2), row)
 				w.output.square(points, between, func(i, j int) vec { return vec{c.address(src, (i*points+j)*tileVectors)} }, func(i int, y []vec) {
-					ifAtLeast(at(place).Offset(pointerSize), i+1, func() { finishPixels(y, c, row, at(place).Offset(2*pointerSize), check) }, nil)
+					ifAtLeast(at(place).Offset(pointerSize), i+1, func() { w.finishPixels(y, c, row, at(place).Offset(2*pointerSize), check) }, nil)
 					build.ADDQ(slot("rowStep"), row)
 				})
 			})
@@ -187,7 +193,7 @@ func (w winograd) transformOutput() {
 }
 
 // finishPixels emits the epilogue for as many of a row's pixels as the image has.
-func finishPixels(y []vec, c cursor, row reg.Register, count operand.Op, check vec) {
+func (w winograd) finishPixels(y []vec, c cursor, row reg.Register, count operand.Op, check vec) {
 	here := cursor{steps: 1, mask: c.mask}
 	each := func(base string, body func(v vec, pixel reg.Register)) {
 		pixel, nextTile := sum(c.start(row), slot(base)), times(slot("pixelStep"), len(y))
@@ -196,6 +202,10 @@ func finishPixels(y []vec, c cursor, row reg.Register, count operand.Op, check v
 			ifAtLeast(count, j+1, func() { body(v, pixel) }, nil)
 			build.ADDQ(slot("pixelStep"), pixel)
 		}
+	}
+	if w.exact != nil {
+		each("out", func(v vec, pixel reg.Register) { here.store(pixel, w.exact(v)) })
+		return
 	}
 	total := y[0]
 	for _, v := range y[1:] {
