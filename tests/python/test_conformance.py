@@ -31,7 +31,7 @@ REASONS = {
         "node/training_dropout_default_mask",
         "node/training_dropout_mask",
     ],
-    "it expects the rounding error of NumPy's float32 transform, 2e-7 where the result is 0": [
+    "it expects NumPy's rounding error, 2e-7 where the result is 0, and allows 1e-7": [
         "node/dft_inverse",
         "node/dft_inverse_opset19",
     ],

@@ -51,7 +51,6 @@ class Case:
     rng: random.Random
     want: list | None  # from other cases, where the reference cannot run this one
     widen: bool  # whether the reference may compute in float32 for floats of 16 bits
-    ranked: bool  # whether Plait needs the model to tell the ranks of the inputs
 
 
 class Draw:
@@ -151,7 +150,7 @@ class Draw:
         newest.version = newest.schema.since_version
         return newest.node(*inputs, **named)
 
-    def node(self, *inputs, outputs=1, want=None, widen=True, ranked=False, **named):
+    def node(self, *inputs, outputs=1, want=None, widen=True, **named):
         """A case. A named value is an attribute or an input, as the version has it, or nothing."""
         ports, attributes = self.schema.inputs, self.schema.attributes
         arrays = [*inputs, *(named.get(port.name) for port in ports[len(inputs) :])]
@@ -168,4 +167,4 @@ class Draw:
             if name:
                 typed = isinstance(array, np.ndarray)
                 feeds[name] = array if typed else np.array(array, self.type(ports[i].type_str))
-        return Case(node, self.version, feeds, self.rng, want, widen, ranked)
+        return Case(node, self.version, feeds, self.rng, want, widen)

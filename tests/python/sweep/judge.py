@@ -70,7 +70,7 @@ def hold(case):
     for forms in (
         ["shape"] * count,
         [case.rng.choice(FORMS[:3]), *["value"] * count][:count],
-        case.rng.choices(FORMS[:3] if case.ranked else FORMS, k=count),
+        case.rng.choices(FORMS, k=count),
     ):
         model = model_of(case, case.inputs, forms)
         feeds = {port.name: case.inputs[port.name] for port in model.graph.input}

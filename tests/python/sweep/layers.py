@@ -90,7 +90,7 @@ def einsum(d):
     result = "->" + dots + "".join(d.rng.sample(used, d.between(0, len(used))))
     equation = ",".join(dots + term for term in terms) + d.pick("", result, result)
     operands = [d.tensor([*(batch or []), *map(sizes.get, term)], low=-1, high=1) for term in terms]
-    return d.node(*operands, equation=equation or "->", ranked=bool(dots))
+    return d.node(*operands, equation=equation or "->")
 
 
 @generates("Attention")

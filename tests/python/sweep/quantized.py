@@ -51,4 +51,4 @@ def product(d):
         return d.node(a, b, d.maybe(a_zero), d.maybe(b_zero))
     a_scale, b_scale, y_scale = (scales(d, s, "float32") for s in ([], b_zero.shape, []))
     y_zero = d.pick(0, 2, 100)  # Even, since the reference adds it before it rounds a tie.
-    return d.node(a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero, ranked=True)
+    return d.node(a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero)
