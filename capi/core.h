@@ -38,6 +38,10 @@
          (session, names, count))                                                                  \
     CALL(session_entry, (plait_session *session, const char *name, plait_session **entry),         \
          (session, name, entry))                                                                   \
+    CALL(convert,                                                                                  \
+         (const char *source, const char *destination, const plait_options *options,               \
+          bool prepared),                                                                          \
+         (source, destination, options, prepared))                                                 \
     CALL(session_input_count, (const plait_session *session, size_t *count), (session, count))     \
     CALL(session_output_count, (const plait_session *session, size_t *count), (session, count))    \
     CALL(session_input, (const plait_session *session, size_t index, plait_port *port),            \

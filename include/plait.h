@@ -182,6 +182,14 @@ plait_status *plait_session_open(const char *path, const plait_options *options,
 plait_status *plait_session_open_bytes(const void *model, size_t bytes,
                                        const plait_options *options, plait_session **session);
 
+/* Writes a model file as a .plait file, which behaves as its source does. With `prepared`, the file
+ * also holds what opening computes on this processor with these options, and so opens at once; any
+ * other processor still runs it. `options` may be NULL, and its custom operators are not called. An
+ * operator that Plait lacks is taken for a custom one, which must be there when the file is opened.
+ * `destination`, which may be `source`, is replaced in one step, and only on success. */
+plait_status *plait_convert(const char *source, const char *destination,
+                            const plait_options *options, bool prepared);
+
 /* Releases a session. It waits for the runs in progress, whose outputs outlive it, but not for
  * their callbacks. Its states and queues may be released before or after it. */
 void plait_session_release(plait_session *session);

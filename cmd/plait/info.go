@@ -54,6 +54,17 @@ type description struct {
 	Variables   []port           `json:"variables,omitempty"`
 	Operators   map[graph.Op]int `json:"operators"`
 	WeightBytes int              `json:"weight_bytes"`
+	Plait       *plaitFile       `json:"plait,omitempty"`
+}
+
+// plaitFile is engine.PlaitFile, with its names in JSON.
+type plaitFile struct {
+	Version  int    `json:"version"`
+	Release  string `json:"written_by"`
+	Graphs   int    `json:"optimized_graphs"`
+	Restored int    `json:"optimized_graphs_used"`
+	Packed   int    `json:"packed_bytes"`
+	Used     int    `json:"packed_bytes_used"`
 }
 
 type port struct {
@@ -102,6 +113,7 @@ func describe(session *engine.Session) description {
 		Entries:   session.Entries(),
 		Variables: describePorts(session.Variables()),
 		Operators: map[graph.Op]int{},
+		Plait:     (*plaitFile)(session.PlaitFile()),
 	}
 	d.count(session.Def())
 	for _, function := range model.Functions {
@@ -153,6 +165,11 @@ func (d description) String() string {
 	fmt.Fprintf(&text, "Format\t%s\n", d.Format)
 	fmt.Fprintf(&text, "Producer\t%s\n", display(cmp.Or(d.Producer, "unknown")))
 	fmt.Fprintf(&text, "Weights\t%d bytes\n", d.WeightBytes)
+	if f := d.Plait; f != nil {
+		fmt.Fprintf(&text, "Version\t%d, written by Plait %s\n", f.Version, display(f.Release))
+		fmt.Fprintf(&text, "Optimized graphs\t%d, of which opening uses %d\n", f.Graphs, f.Restored)
+		fmt.Fprintf(&text, "Packed weights\t%d bytes, of which opening uses %d\n", f.Packed, f.Used)
+	}
 	writePorts(&text, "Inputs", d.Inputs)
 	writePorts(&text, "Outputs", d.Outputs)
 	if len(d.Entries) > 0 {

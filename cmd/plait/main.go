@@ -29,7 +29,7 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRun:  func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(infoCommand(), planCommand(), runCommand(), benchCommand(), profileCommand(), verifyCommand())
+	root.AddCommand(infoCommand(), planCommand(), runCommand(), benchCommand(), profileCommand(), verifyCommand(), convertCommand())
 
 	var command *cobra.Command
 	err := engine.Guard(func() (err error) {

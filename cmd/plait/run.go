@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/engine"
 	"github.com/plait-runtime/plait/internal/npy"
 )
@@ -98,29 +97,19 @@ func (r *run) execute(command *cobra.Command, model string, args []string) error
 		_, err = io.WriteString(command.OutOrStdout(), summarize(names, results))
 		return err
 	}
-	if err := save(r.outFile, names, results); err != nil {
+	err = engine.Replace(r.outFile, func(w io.Writer) error {
+		if hasExtension(r.outFile, ".npy") {
+			return npy.Write(w, &results[0])
+		}
+		return npy.WriteArchive(w, names, results)
+	})
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", r.outFile, err)
 	}
 	return nil
-}
-
-// save writes the whole file, or leaves what was there.
-func save(path string, names []string, results []tensor.Tensor) error {
-	file, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }() // The failure that left the file unfinished is the one to report.
-	if hasExtension(path, ".npy") {
-		err = npy.Write(file, &results[0])
-	} else {
-		err = npy.WriteArchive(file, names, results)
-	}
-	if err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }
 
 func portNames(ports []graph.Port) []string {

@@ -20,6 +20,9 @@ differ by more than rounding explains, or have NaN, name the node that is the ca
 }
 
 func (t *trial) verify(command *cobra.Command) error {
+	if err := t.session.CheckSums(); err != nil {
+		return err
+	}
 	verdict, err := t.session.Verify(command.Context(), t.request)
 	if err != nil {
 		return t.advise(err)

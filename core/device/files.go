@@ -43,6 +43,19 @@ func (f *Files) Map(file *os.File) ([]byte, error) {
 	return mapping, nil
 }
 
+// Reserve returns addresses that last until Close, and fault when they are read.
+func (f *Files) Reserve(size int) ([]byte, error) {
+	if err := CheckSize(size); err != nil {
+		return nil, err
+	}
+	mapping, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("%w: cannot reserve %d bytes: %w", ErrNoMemory, size, err)
+	}
+	f.mappings = append(f.mappings, mapping)
+	return mapping, nil
+}
+
 // Evict drops the pages of data from the process, if it lies in one of the files.
 // They are read again if they are needed again.
 func (f *Files) Evict(data []byte) {

@@ -1,6 +1,8 @@
 // Package format turns the content of a model file into a graph.Model. Its readers only translate:
 // what Plait cannot run stays in the model, so that the engine can list all of it at once.
 //
+// A .plait file holds more than a model, and is for package plaitfile.
+//
 // It is implementation, not public API.
 package format
 

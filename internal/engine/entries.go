@@ -12,6 +12,7 @@ import (
 // entry is a way to run a model: its main graph, or one of its Entries. All the sessions of one
 // share it, and it lasts as long as the model.
 type entry struct {
+	graph int // its position among the model's Defs
 	ports ports
 	plans planCache
 }

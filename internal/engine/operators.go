@@ -10,8 +10,8 @@ import (
 	"github.com/plait-runtime/plait/core/optimize"
 )
 
-// checkOperators lists all the operators that Plait lacks, of a model and the functions that it calls.
-func checkOperators(name string, scope optimize.Scope) error {
+// missingOperators counts the nodes of each operator that Plait lacks, in a model and the functions that it calls.
+func missingOperators(scope optimize.Scope) map[graph.Op]int {
 	nodes, called := map[graph.Op]int{}, map[*graph.Function]bool{}
 	for queue := scope.Model.Defs(); len(queue) > 0; queue = queue[1:] {
 		for n := range queue[0].AllNodes() {
@@ -23,6 +23,12 @@ func checkOperators(name string, scope optimize.Scope) error {
 			}
 		}
 	}
+	return nodes
+}
+
+// checkOperators lists all the missing operators at once.
+func checkOperators(name string, scope optimize.Scope) error {
+	nodes := missingOperators(scope)
 	if len(nodes) == 0 {
 		return nil
 	}

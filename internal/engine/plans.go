@@ -97,24 +97,42 @@ func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
 	return e, err
 }
 
-// build takes the model from its definition to an executor, and says what is known of the outputs.
+// build takes the model to an executor, and says what is known of the outputs.
 func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, err error) {
-	err = s.optimized(&v, s.declared(&v), func(g *graph.Graph) error {
-		for i, output := range g.Outputs {
-			if output.Type != 0 && !output.Type.Supported() {
-				return graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
-			}
-			results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
-		}
-		planning := s.planning
-		planning.Carried = v.carried
-		p, err := plan.Build(g, planning)
-		if err == nil {
-			e = executor.New(p, s.running)
-		}
+	from := func(g *graph.Graph) (err error) {
+		e, results, err = s.plan(g, &v)
 		return err
+	}
+	// A file's own graph is only a cache: whatever goes wrong with it, the definition is still there.
+	_ = Guard(func() error {
+		g, err := s.restored(&v)
+		if g == nil {
+			return err
+		}
+		return from(g)
 	})
+	if e != nil {
+		s.restores.Add(1)
+	} else {
+		err = s.optimized(&v, s.declared(&v), from)
+	}
 	return e, results, err
+}
+
+func (s *Session) plan(g *graph.Graph, v *variant) (_ *executor.Executor, results []graph.Fact, err error) {
+	for i, output := range g.Outputs {
+		if output.Type != 0 && !output.Type.Supported() {
+			return nil, nil, graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
+		}
+		results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
+	}
+	planning := s.planning
+	planning.Carried = v.carried
+	p, err := plan.Build(g, planning)
+	if err != nil {
+		return nil, nil, err
+	}
+	return executor.New(p, s.running), results, nil
 }
 
 // declared returns what a variant's plan may take for granted of its inputs.
@@ -133,27 +151,36 @@ func (s *Session) link(def graph.Def, v *variant, facts []graph.Fact) (*graph.Gr
 	for _, name := range v.outputs {
 		def.Outputs = append(def.Outputs, graph.Port{Name: name})
 	}
-	var names []string
+	return graph.Link(&def, s.inputNames(v), facts)
+}
+
+// inputNames returns the graph's own names for the inputs of a variant.
+func (s *Session) inputNames(v *variant) (names []string) {
 	for _, position := range v.inputs {
 		names = append(names, s.ports.def.Inputs[position].Name)
 	}
-	return graph.Link(&def, names, facts)
+	return names
+}
+
+// optimize returns the optimized graph of a variant, whose constants may lie in folded.
+func (s *Session) optimize(v *variant, facts []graph.Fact, folded *device.Region) (*graph.Graph, error) {
+	defer s.source.files.EvictAll()
+	g, err := s.link(*s.ports.def, v, facts)
+	if err != nil {
+		return nil, err
+	}
+	return g, s.optimizing.Run(g, folded)
 }
 
 // optimized gives the optimized graph of a variant to a function, which must keep none of its data.
 func (s *Session) optimized(v *variant, facts []graph.Fact, use func(g *graph.Graph) error) error {
-	defer s.source.files.EvictAll()
 	var folded device.Region
 	defer folded.Free()
-
-	g, err := s.link(*s.ports.def, v, facts)
+	g, err := s.optimize(v, facts, &folded)
 	if err != nil {
 		return err
 	}
-	if err := s.optimizing.Run(g, &folded); err != nil {
-		return err
-	}
-	s.source.files.EvictAll()
+	defer s.source.files.EvictAll()
 	return use(g)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -78,7 +79,7 @@ func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([
 	outputs := make([]tensor.Tensor, len(c.outputs))
 	err := s.admit(ctx, func() error { return e.Run(ctx, c.inputs, outputs, c.alloc) })
 	if err == nil {
-		return outputs, s.ports.checkPromises(c.outputs, outputs)
+		return outputs, cmp.Or(s.source.watch.check(), s.ports.checkPromises(c.outputs, outputs))
 	}
 	if _, ok := errors.AsType[executor.ShapeError](err); ok {
 		err = s.explain(&c.variant, c.inputs, err)

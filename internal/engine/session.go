@@ -5,6 +5,8 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +34,7 @@ type Session struct {
 type loaded struct {
 	source source
 	model  *graph.Model
+	custom []string // describes the custom operators that it names
 
 	// What each stage is given.
 	optimizing optimize.Scope
@@ -42,6 +45,7 @@ type loaded struct {
 	tracing  tracing
 	turns    *semaphore.Weighted // of runs, if there is a memory limit
 	sessions atomic.Int64        // that are open
+	restores atomic.Int64        // of plans from a file's own graphs
 }
 
 // Open opens a model file.
@@ -73,6 +77,10 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		if err := checkOperators(name, s.optimizing); err != nil {
 			return err
 		}
+		if s.source.plait != nil {
+			s.source.plait.ReadPrepared(s.source.files.Reserve)
+		}
+		s.mount(o.Operators)
 		return s.source.blame(s.load(s.model.Main, nil))
 	})
 	if err != nil {
@@ -102,7 +110,7 @@ func newSession(name string, o Options) *Session {
 
 // load builds the plan for the usual run, which checks the whole graph. The main one has no names.
 func (s *Session) load(def *graph.Def, named *graph.Entry) (err error) {
-	s.entry = &entry{}
+	s.entry = &entry{graph: slices.Index(s.model.Defs(), def)}
 	if s.ports, err = newPorts(def, named); err != nil {
 		return err
 	}
@@ -125,7 +133,10 @@ func (s *Session) use(f func() error) error {
 	if s.closed {
 		return Errorf(InvalidArgument, "the session is closed")
 	}
-	return Guard(f)
+	if err := Guard(f); err != nil {
+		return cmp.Or(s.source.watch.check(), err) // Any failure may come of a file that has changed.
+	}
+	return nil
 }
 
 // Inputs describes the inputs that a run must be given. The caller must not change the result.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/format"
+	"github.com/plait-runtime/plait/core/format/plaitfile"
 	"github.com/plait-runtime/plait/core/graph"
 )
 
@@ -22,13 +23,21 @@ type source struct {
 	files  device.Files
 	mapped map[string]fs.FileInfo // as they were when mapped, by absolute path
 	copied device.Block
+
+	plait *plaitfile.File // if that is the format
+	watch *watch          // if it is, and is mapped
 }
 
 func (s *source) readFile(path, weightsDir string) (*graph.Model, error) {
-	data, err := s.mapFile(path)
+	file, data, err := s.mapFile(path)
 	if err != nil {
 		return nil, err
 	}
+	if plaitfile.Recognize(data) {
+		s.watch = newWatch(file, func() error { return s.plait.Verify(s.files.Evict) })
+		return s.readPlait(data)
+	}
+	_ = file.Close() // It was only read.
 	if weightsDir != "" {
 		return format.Read(data, s.weightsIn(weightsDir))
 	}
@@ -45,12 +54,23 @@ func (s *source) readBytes(model []byte, weightsDir string) (_ *graph.Model, err
 		return nil, err
 	}
 	copy(s.copied.Bytes, model)
+	if plaitfile.Recognize(model) {
+		return s.readPlait(s.copied.Bytes)
+	}
 	if weightsDir != "" {
 		return format.Read(s.copied.Bytes, s.weightsIn(weightsDir))
 	}
 	return format.Read(s.copied.Bytes, func(location string) ([]byte, error) {
 		return nil, Errorf(InvalidArgument, `a model given as bytes needs the option "weights_dir" to find %q`, location)
 	})
+}
+
+// readPlait leaves the prepared part unread.
+func (s *source) readPlait(data []byte) (_ *graph.Model, err error) {
+	if s.plait, err = plaitfile.Read(data); err != nil {
+		return nil, err
+	}
+	return s.plait.Model, nil
 }
 
 // weightsIn returns the reader of external weights that are named relative to the first folder.
@@ -71,7 +91,11 @@ func (s *source) weightsIn(folders ...string) format.Files {
 		}) {
 			return nil, outside
 		}
-		return s.mapFile(path)
+		file, data, err := s.mapFile(path)
+		if err != nil {
+			return nil, err
+		}
+		return data, file.Close()
 	}
 }
 
@@ -87,35 +111,44 @@ func realPath(path string) (string, error) {
 	return resolved, err
 }
 
-func (s *source) mapFile(path string) ([]byte, error) {
+// mapFile returns a file that the caller must close, and its content, which outlasts that.
+func (s *source) mapFile(path string) (*os.File, []byte, error) {
 	// Opening a named pipe would otherwise wait for a writer.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer func() { _ = file.Close() }() // It was only read.
 	info, statErr := file.Stat()
 	absolute, absErr := filepath.Abs(path)
-	if err := cmp.Or(statErr, absErr); err != nil {
-		return nil, err
+	data, mapErr := s.files.Map(file)
+	if err := cmp.Or(statErr, absErr, mapErr); err != nil {
+		_ = file.Close() // It was only read.
+		return nil, nil, err
 	}
 	if s.mapped == nil {
 		s.mapped = map[string]fs.FileInfo{}
 	}
 	s.mapped[absolute] = info
-	return s.files.Map(file)
+	return file, data, nil
 }
 
 // checkUnchanged fails if a mapped file was written to. One that was deleted, or replaced by
 // another, lives on in its mapping.
 func (s *source) checkUnchanged() error {
+	if s.watch != nil {
+		return s.watch.check()
+	}
 	for path, then := range s.mapped {
 		now, err := os.Stat(path)
 		if err == nil && os.SameFile(then, now) && (now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime())) {
-			return Errorf(FileError, "%s was overwritten after it was opened: open it again", path)
+			return errOverwritten(path)
 		}
 	}
 	return nil
+}
+
+func errOverwritten(path string) error {
+	return Errorf(FileError, "%s was overwritten after it was opened: open it again", path)
 }
 
 // blame names the model in an error, unless the error is about its file and does so already.
@@ -127,6 +160,7 @@ func (s *source) blame(err error) error {
 }
 
 func (s *source) close() {
+	s.watch.close()
 	s.files.Close()
 	s.copied.Free()
 }

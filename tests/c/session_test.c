@@ -15,6 +15,18 @@ TEST(a_file_is_recognised_by_its_content) {
     classify(session, 0, 10);
 }
 
+TEST(a_converted_model_gives_the_same_results) {
+    for (int prepared = 0; prepared < 2; prepared++) {
+        plait_session *session;
+        OK(plait_convert(DIGITS_MODEL, "digits.plait", NULL, prepared));
+        OK(plait_session_open("digits.plait", NULL, &session));
+        classify(session, 0, 10);
+    }
+    INVALID(plait_convert(NULL, "digits.plait", NULL, true), "source is NULL");
+    INVALID(plait_convert(DIGITS_MODEL, NULL, NULL, true), "destination is NULL");
+    FAILS(plait_convert("missing.ort", "digits.plait", NULL, true), PLAIT_FILE_ERROR, "missing.ort");
+}
+
 TEST(bytes_are_copied) {
     bytes model = read_file(DIGITS_MODEL);
     plait_session *session;

@@ -1,6 +1,7 @@
 """Plait, a neural-network inference runtime, with the interface of onnxruntime."""
 
 from plait import _library
+from plait._convert import convert
 from plait._errors import (
     CancelledError,
     DeadlineExceededError,
@@ -37,6 +38,7 @@ __all__ = [
     "SessionOptions",
     "State",
     "UnsupportedError",
+    "convert",
     "get_available_providers",
 ]
 

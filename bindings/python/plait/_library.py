@@ -171,6 +171,8 @@ options_set = _checked(_SHORT, "options_set", _Handle, c_char_p, c_char_p)
 options_add_operator = _checked(_SHORT, "options_add_operator", _Handle, POINTER(Operator))
 options_release = _plain(_SHORT, "options_release", None, _Handle)
 
+convert = _checked(_LONG, "convert", c_char_p, c_char_p, _Handle, c_bool)
+
 session_open = _checked(_LONG, "session_open", c_char_p, _Handle, POINTER(_Handle))
 session_open_bytes = _checked(
     _LONG, "session_open_bytes", _Pointer, c_size_t, _Handle, POINTER(_Handle)

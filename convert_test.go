@@ -1,0 +1,27 @@
+package plait_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/plait-runtime/plait"
+)
+
+func TestAConvertedModelRuns(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "digits.plait")
+	require.ErrorIs(t, plait.Convert("absent.ort", path, true), plait.ErrFile)
+	require.NoError(t, plait.Convert(digits, path, true, plait.Threads(1)))
+	session, err := plait.Open(path)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, session.Close()) }()
+
+	outputs, err := session.Run(t.Context(), map[string]*plait.Value{"pixels": plait.Tensor(seven, 1, 64)})
+	require.NoError(t, err)
+	probabilities, err := plait.Elements[float32](outputs[0])
+	require.NoError(t, err)
+	assert.Equal(t, 7, slices.Index(probabilities, slices.Max(probabilities)))
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/plait-runtime/plait/core/format/plaitfile"
+	"github.com/plait-runtime/plait/core/graph"
+)
+
+// mount lets a session that has just read its model take what it can from a .plait file.
+func (s *Session) mount(operators []CustomOp) {
+	s.custom = describeUsed(operators, s.model)
+	if file := s.source.plait; file != nil {
+		// A custom operator may be in C, where to read a file that was cut short would end the process.
+		s.planning.Store.Mount(file, s.custom == nil)
+	}
+}
+
+// describeUsed says what the optimizer is told of those custom operators that a model names.
+func describeUsed(operators []CustomOp, model *graph.Model) (used []string) {
+	if len(operators) == 0 {
+		return nil
+	}
+	named := map[graph.Op]bool{}
+	for _, def := range model.Defs() {
+		for n := range def.AllNodes() {
+			named[n.Op] = true
+		}
+	}
+	for _, f := range model.Functions {
+		for n := range f.AllNodes() {
+			named[n.Op] = true
+		}
+	}
+	for _, op := range operators {
+		if named[op.Name] {
+			used = append(used, fmt.Sprint(op.Name, op.Types))
+		}
+	}
+	slices.Sort(used)
+	return used
+}
+
+// key tells all that the optimized graph of a variant depends on, beside the model. Another release may
+// have other operators, and a better optimizer. The order of the outputs, which a state changes, is left out.
+func (s *Session) key(v *variant) string {
+	return fmt.Sprintf("Plait %s: graph %d, from %q to %q, untied %t, with %q",
+		Version, s.graph, s.inputNames(v), slices.Sorted(slices.Values(v.outputs)), v.untied, s.custom)
+}
+
+// restored returns the optimized graph of a variant from the model's file, or nil if that has none.
+func (s *Session) restored(v *variant) (*graph.Graph, error) {
+	if s.source.plait == nil {
+		return nil, nil
+	}
+	bodies, err := s.source.plait.Optimized(s.key(v))
+	if bodies == nil || err != nil {
+		return nil, err
+	}
+	for _, body := range slices.Backward(bodies) {
+		if err := body.Rewrite(s.optimizing.Ops.Infer); err != nil {
+			return nil, err
+		}
+	}
+	g, sorted := bodies[0].Graph, slices.Sorted(slices.Values(v.outputs))
+	if len(g.Inputs) != len(v.inputs) {
+		return nil, fmt.Errorf("it has %s", count(len(g.Inputs), "input"))
+	}
+	outputs := make([]*graph.Value, len(v.outputs))
+	for i, name := range v.outputs {
+		position, _ := slices.BinarySearch(sorted, name)
+		outputs[i] = g.Outputs[position]
+	}
+	g.Outputs = outputs
+	return g, nil
+}
+
+// PlaitFile describes a .plait file.
+type PlaitFile struct {
+	Version int    // of the format
+	Release string // of Plait, that wrote it
+	// Graphs counts its optimized graphs, and Restored the session's plans that were made of them.
+	Graphs, Restored int
+	// Packed is the bytes of its packed weights, and Used those of them that the session has a use for.
+	Packed, Used int
+}
+
+// PlaitFile describes the model's file, or returns nil if that is of another format.
+func (s *Session) PlaitFile() *PlaitFile {
+	file := s.source.plait
+	if file == nil {
+		return nil
+	}
+	d := &PlaitFile{Version: file.Version, Release: file.Release, Graphs: file.Graphs(), Restored: int(s.restores.Load())}
+	inUse := map[plaitfile.Span]bool{}
+	for _, packed := range s.planning.Store.Prepared().Packed {
+		inUse[plaitfile.SpanOf(packed.Data)] = true
+	}
+	for _, packed := range file.Packed {
+		if d.Packed += len(packed.Data); inUse[plaitfile.SpanOf(packed.Data)] {
+			d.Used += len(packed.Data)
+		}
+	}
+	return d
+}
+
+// CheckSums reads all of a .plait file, and holds it against its checksums. Other formats have none.
+func (s *Session) CheckSums() error {
+	return withCode(s.use(func() error {
+		if file := s.source.plait; file != nil {
+			return s.source.blame(cmp.Or(file.Ignored, file.Verify(s.source.files.Evict)))
+		}
+		return nil
+	}), InvalidModel)
+}
