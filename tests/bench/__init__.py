@@ -1,1 +1,1 @@
-"""Plait beside ONNX Runtime, on real models and on the scheduler. Run it with `make bench`."""
+"""Plait beside its rivals, on real models and on the scheduler. Run it with `make bench`."""

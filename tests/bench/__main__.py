@@ -1,47 +1,71 @@
-"""Checks Plait's results, and prints tables of its speed and memory beside ONNX Runtime's."""
+"""Checks Plait's results, and prints tables of its speed and memory beside its rivals'."""
 
 import argparse
+import itertools
 import os
 import platform
 import sys
-from importlib.metadata import version
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from bench import footprint, real_models, scheduler
-from bench.cache import FORMATS
-from bench.workloads import TOLERANCE, WORKLOADS
+from bench import footprint, resources, scheduler, speed
+from bench.cache import FORMATS, SILERO, model_file
+from bench.contestant import FURTHER, ORT, PLAIT
+from bench.workloads import WORKLOADS
 
-_TABLES = ("models", "scheduler")
+_UNDER_LOAD = ("resnet18", "minilm-16", "mlp")
+
+# Each prints a table, and returns whether Plait's results were right.
+_TABLES: dict[str, Callable[[argparse.Namespace], bool]] = {
+    "speed": lambda a: speed.print_table(_files(a), a.threads, a.rivals, a.rounds, a.chart),
+    "footprint": lambda a: resources.print_footprints(_files(a), max(a.threads), a.processes),
+    "load": lambda a: resources.print_load(_files(a, _UNDER_LOAD), a.threads, a.rounds),
+    "scheduler": lambda a: scheduler.print_table(a.groups, a.rounds),
+}
 
 
 def main() -> int:
     """Runs the benchmark, and returns the exit status."""
     args = _arguments()
-    print(_preamble(args.rounds))
-    agreed = True
-    if "models" in args.tables:
-        agreed &= real_models.print_table(args.models, args.formats, args.threads, args.rounds)
-    if "scheduler" in args.tables:
-        agreed &= scheduler.print_table(args.groups, args.rounds)
-    if not agreed:
-        print(f"results differ by more than {TOLERANCE:g} of the largest output", file=sys.stderr)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy's threads would spin in each new process.
+    print(_preamble(args))
+    right = [_TABLES[name](args) for name in args.tables]
+    if not all(right):
+        print("Plait failed, or gave wrong results", file=sys.stderr)
         return 1
     return 0
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=_TABLES, default=_TABLES)
+    parser.add_argument("--tables", nargs="+", choices=_TABLES, default=list(_TABLES))
     parser.add_argument(
-        "--rounds", type=_positive, default=15, metavar="N", help="blocks timed of each rival"
+        "--rounds", type=_positive, default=5, metavar="N", help="blocks timed of each rival"
     )
-    rows = parser.add_argument_group("rows of the table of models")
-    rows.add_argument("--models", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    rows.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
-    rows.add_argument("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N")
-    rows = parser.add_argument_group("rows of the scheduler's table")
+    models = parser.add_argument_group("the tables of models")
+    models.add_argument(
+        "--models",
+        nargs="+",
+        choices=WORKLOADS,
+        metavar="NAME",
+        help=f"of {', '.join(WORKLOADS)} (default: all, and under load {', '.join(_UNDER_LOAD)})",
+    )
+    models.add_argument("--formats", nargs="+", choices=FORMATS, default=["onnx"])
+    models.add_argument("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N")
+    models.add_argument(
+        "--rivals", nargs="*", choices=FURTHER, default=list(FURTHER), help="beside ONNX Runtime"
+    )
+    models.add_argument(
+        "--processes", type=_positive, default=3, metavar="N", help="for each footprint"
+    )
+    models.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the table of speed")
     groups = list(scheduler.GROUPS)
+    rows = parser.add_argument_group("the scheduler's table")
     rows.add_argument("--groups", nargs="+", choices=groups, default=groups)
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.chart and not args.chart.parent.is_dir():
+        parser.error(f"argument --chart: there is no folder {args.chart.parent}")
+    return args
 
 
 def _positive(text: str) -> int:
@@ -50,13 +74,27 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _preamble(rounds: int) -> str:
+def _files(args: argparse.Namespace, usual: Iterable[str] = WORKLOADS) -> list[tuple[str, str]]:
+    """Returns the workloads and formats that were asked for, once their files are made."""
+    workloads = list(args.models or usual)
+    if "silero" in workloads and not SILERO.exists():
+        print(f"skipping silero: there is no {SILERO}", file=sys.stderr)
+        workloads.remove("silero")
+    files = list(itertools.product(workloads, args.formats))
+    for workload, suffix in files:
+        model_file(WORKLOADS[workload].model, suffix)
+    return files
+
+
+def _preamble(args: argparse.Namespace) -> str:
+    further = [FURTHER[name] for name in args.rivals if "speed" in args.tables]
+    rivals = [PLAIT, ORT, *(rival for rival in further if rival.apart)]
     return (
-        f"Plait {version('plait')} and ONNX Runtime (ORT) {version('onnxruntime')}, "
+        f"{', '.join(f'{rival.label} {rival.version()}' for rival in rivals)}, "
         f"from Python {platform.python_version()} on {platform.system()} {platform.machine()}: "
         f"{footprint.proc_field('cpuinfo', 'model name')}, "
-        f"{len(os.sched_getaffinity(0))} processors.\n"
-        f"Times and their ratios are medians over interleaved rounds ({rounds})."
+        f"{len(os.sched_getaffinity(0))} processors. ORT is ONNX Runtime.\n"
+        f"Times and their ratios are medians over interleaved rounds ({args.rounds})."
     )
 
 

@@ -1,5 +1,6 @@
-"""The real models, fetched or exported once into a cache outside the tree."""
+"""The real models and the tools that they need, made once in a cache outside the tree."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -12,11 +13,13 @@ FORMATS = ("onnx", "ort")
 
 _HERE = Path(__file__).parent
 
+SILERO = _HERE.parents[2] / "shared" / "models" / "trained" / "onnx_silero_vad"
+
 
 def model_file(model: str, suffix: str) -> Path:
     """Returns the path of a model in one of FORMATS, making the file if need be.
 
-    The models are "minilm", "minilm-int8", and those that export.py has a recipe for.
+    The models are those of _SOURCES, and those that export.py has a recipe for.
     """
     cache = _folder()
     path = cache / f"{model}.{suffix}"
@@ -34,19 +37,29 @@ def model_file(model: str, suffix: str) -> Path:
     return path
 
 
+@functools.cache
+def rivals_python() -> Path:
+    """Returns the Python that has the further rivals, and installs them if need be."""
+    return _environment("rivals", "rivals-requirements.txt", "--no-deps")
+
+
 def _folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plait"
 
 
-def _in_environment(*arguments: str | Path) -> None:
-    environment = _folder() / "environment"
+def _environment(name: str, requirements: str, *flags: str) -> Path:
+    environment = _folder() / name
     python = environment / "bin" / "python"
     if not (environment / "bin" / "pip").exists():
         _call(sys.executable, "-m", "venv", environment)
     # This finishes an interrupted installation, follows changed pins, and otherwise does nothing.
-    _call(python, "-m", "pip", "install", "--quiet", "-r", _HERE / "export-requirements.txt")
+    _call(python, "-m", "pip", "install", "--quiet", *flags, "-r", _HERE / requirements)
+    return python
+
+
+def _in_environment(*arguments: str | Path) -> None:
     # Isolated, so that no module of the tests hides one of PyTorch's imports.
-    _call(python, "-I", *arguments)
+    _call(_environment("environment", "export-requirements.txt"), "-I", *arguments)
 
 
 def _export(target: Path) -> None:
@@ -62,11 +75,9 @@ def _fetch_minilm(target: Path) -> None:
     )
 
 
-def _quantize_minilm(target: Path) -> None:
-    script = "import sys, onnxruntime.quantization as q; q.quantize_dynamic(*sys.argv[1:])"
-    # The quantizer writes files beside its input.
-    source = shutil.copy(model_file("minilm", "onnx"), target.parent)
-    _in_environment("-c", script, source, target)
+def _quantize(model: str, method: str, target: Path) -> None:
+    source = shutil.copy(model_file(model, "onnx"), target.parent)
+    _in_environment(_HERE / "quantize.py", method, source, target)
 
 
 def _convert(source: Path, folder: Path) -> None:
@@ -79,7 +90,11 @@ def _call(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
-_SOURCES: dict[str, Callable[[Path], None]] = {
+_SOURCES: dict[str, Callable[[Path], object]] = {
     "minilm": _fetch_minilm,
-    "minilm-int8": _quantize_minilm,
+    "silero": functools.partial(shutil.copyfile, SILERO / "model.onnx"),
+    "minilm-int8": functools.partial(_quantize, "minilm", "dynamic"),
+    "resnet50-int8": functools.partial(_quantize, "resnet50", "static"),
+    "distilgpt2-int4": functools.partial(_quantize, "distilgpt2", "4-bit"),
+    "distilgpt2-int4-level4": functools.partial(_quantize, "distilgpt2", "4-bit-level-4"),
 }

@@ -1,4 +1,4 @@
-"""Exports a trained model from Hugging Face: `export.py NAME FILE.onnx`.
+"""Exports a model: `export.py NAME FILE.onnx`. Trained weights come from Hugging Face.
 
 It runs in the environment of export-requirements.txt. Users' files come from both of PyTorch's
 exporters, so these do too.
@@ -12,6 +12,8 @@ from typing import Any
 import timm
 import torch
 import transformers
+from torchvision import models
+from torchvision.models.detection import mask_rcnn
 
 Sizes = Sequence[int | str]
 """A shape, with a name for each size that is free."""
@@ -187,6 +189,36 @@ def _distilgpt2() -> Recipe:
     )
 
 
+def _wav2vec2_features() -> Recipe:
+    model = transformers.AutoModel.from_pretrained("facebook/wav2vec2-base-960h").feature_extractor
+    return Recipe(model, {"audio": [1, 16000]}, ["features"], _call, dynamo=False)
+
+
+def _untrained(model: Any, shape: Sequence[int] = (1, 3, 224, 224)) -> Recipe:
+    """Makes the initial weights behave as trained ones: none is constant, and no value fades."""
+    for parameter in model.parameters():
+        if parameter.ndim == 1:
+            parameter += 0.1 * torch.randn_like(parameter)
+    torch.optim.swa_utils.update_bn([torch.randn(8, *shape[1:])], model)
+    return Recipe(model, {"input": shape}, ["output"], _call, dynamo=False)
+
+
+def _call(model: Any, x: Any) -> Any:
+    return model(x)
+
+
+def _mlp() -> Recipe:
+    linear, relu = torch.nn.Linear, torch.nn.ReLU()
+    layers = torch.nn.Sequential(linear(32, 64), relu, linear(64, 64), relu, linear(64, 4))
+    return _untrained(layers, (1, 32))
+
+
+def _mask_head() -> Recipe:
+    heads = mask_rcnn.MaskRCNNHeads(256, [256] * 4, dilation=1)
+    layers = torch.nn.Sequential(heads, mask_rcnn.MaskRCNNPredictor(256, 256, 91))
+    return _untrained(layers, (1, 256, 14, 14))
+
+
 _RECIPES: dict[str, Callable[[], Recipe]] = {
     "resnet18": lambda: _resnet("resnet18.a1_in1k"),
     "resnet50": lambda: _resnet("resnet50.a1_in1k"),
@@ -198,8 +230,25 @@ _RECIPES: dict[str, Callable[[], Recipe]] = {
     "t5-encoder": _t5_encoder,
     "t5-decoder": _t5_decoder,
     "distilgpt2": _distilgpt2,
+    "wav2vec2-features": _wav2vec2_features,
+    "mlp": _mlp,
+    "mobilenetv2": lambda: _untrained(models.mobilenet_v2()),
+    "efficientnet-b0": lambda: _untrained(timm.create_model("efficientnet_b0")),
+    "regnety-800mf": lambda: _untrained(timm.create_model("regnety_008")),
+    "resnext50": lambda: _untrained(models.resnext50_32x4d()),
+    "convnext-tiny": lambda: _untrained(models.convnext_tiny(layer_scale=0.1)),
+    "densenet121": lambda: _untrained(models.densenet121()),
+    "shufflenetv2": lambda: _untrained(models.shufflenet_v2_x1_0()),
+    "squeezenet": lambda: _untrained(models.squeezenet1_1()),
+    "googlenet": lambda: _untrained(models.googlenet(aux_logits=False, init_weights=True)),
+    "swin-tiny": lambda: _untrained(models.swin_t()),
+    "lraspp": lambda: _untrained(
+        models.segmentation.lraspp_mobilenet_v3_large(weights_backbone=None)
+    ),
+    "mask-head": _mask_head,
 }
 
 if __name__ == "__main__":
+    torch.manual_seed(0)
     with torch.no_grad():
         _RECIPES[sys.argv[1]]().export(sys.argv[2])

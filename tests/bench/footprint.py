@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bench.runtimes import open_session
 from bench.workloads import Feeds
 
-_RUNS = 5
+RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _report(runtime: str, path: Path, threads: int, feeds: Feeds) -> tuple[objec
     opened = time.perf_counter()
     results = session.run(None, feeds)
     ready = time.perf_counter()
-    for _ in range(_RUNS - 1):
+    for _ in range(RUNS - 1):
         session.run(None, feeds)
     return opened - start, ready - start, start_bytes, _memory("VmHWM"), results
 

@@ -20,7 +20,7 @@ from bench import footprint, graphs, timing
 from bench.cache import model_file
 from bench.graphs import Case
 from bench.runtimes import RUNTIMES, open_session
-from bench.table import print_head, print_row
+from bench.table import figure, print_head, print_row
 from bench.workloads import TOLERANCE, difference, sentences
 
 _CAPTION = (
@@ -50,7 +50,7 @@ class _Row:
     def cells(self) -> list[str]:
         scale = {"ms": 1e3, "MiB": 2**-20}[self.unit]
         a, b = (
-            f"{_figure(median(each) * scale)} {self.unit}" if each else "unfinished"
+            f"{figure(median(each) * scale)} {self.unit}" if each else "unfinished"
             for each in (self.of_a, self.of_b)
         )
         ratios = timing.speeds(self.of_a, self.of_b) if self.of_b else []
@@ -216,7 +216,3 @@ def _checked(
 def _check(results: Sequence[NDArray[Any]], case: Case, runtime: str) -> None:
     if (error := difference(results, case.expected)) > TOLERANCE:
         raise _WrongResultError(f"the results of {runtime} are off by {error:.1e}")
-
-
-def _figure(number: float) -> str:
-    return np.format_float_positional(number, precision=3, fractional=False, trim="-")

@@ -1,5 +1,6 @@
 """Times rivals in turn, so that the machine's noise falls on all alike."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from statistics import median
@@ -9,14 +10,19 @@ _BLOCK_RUNS = 3  # at least
 _PAUSE_SECONDS = 0.1  # for the other rivals' spinning workers to park
 
 
-def race(rivals: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
-    """Returns each rival's seconds per run in each round. They take turns to go first."""
-    seconds: list[list[float]] = [[] for _ in rivals]
+def in_turns(blocks: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Returns what each block measures in each round. They take turns to go first."""
+    figures: list[list[float]] = [[] for _ in blocks]
     for first in range(rounds):
-        for turn in range(len(rivals)):
-            rival = (first + turn) % len(rivals)
-            seconds[rival].append(_block(rivals[rival]))
-    return seconds
+        for turn in range(len(blocks)):
+            block = (first + turn) % len(blocks)
+            figures[block].append(blocks[block]())
+    return figures
+
+
+def race(rivals: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
+    """Returns the seconds per run, in each round, of rivals that share this process."""
+    return in_turns([functools.partial(_block, rival) for rival in rivals], rounds)
 
 
 def speeds(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
