@@ -96,32 +96,44 @@ func middleCode(t tensor.Type) byte {
 	return byte((lowest + highest + 1) / 2)
 }
 
-// pack returns the panels of all the groups, with codes counted from the middle one.
+// pack returns the panels of all the groups.
 func (q *integerProduct) pack(store *weights.Store, source *tensor.Tensor) ([]byte, error) {
-	const row = isa.CodeRow * floatSize
-	f, middle, size := q.codes, middleCode(source.Type), q.panelSize()*floatSize
+	f, size := q.codes, q.panelSize()*floatSize
 	recipe := weights.Recipe{Name: fmt.Sprint("pairs", isa.TileCols, f, q.groups), Version: 1}
 	return store.Prepare(source, recipe, q.groups*f.panels()*size, func(dst []byte) {
 		for panel := range q.groups * f.panels() {
-			first := panel % f.panels() * isa.TileCols
-			src, cols := source.Data[(panel/f.panels()*f.cols+first)*f.colStep:], min(isa.TileCols, f.cols-first)
-			rows := dst[panel*size:]
-			for tap := range f.taps {
-				for k := 0; k < f.depth; k, rows = k+2, rows[row:] {
-					// The level after an odd depth is 0, so its weight may be any.
-					upper, lower := src[tap*f.tapStep+k*f.depthStep:], src[tap*f.tapStep+min(k+1, f.depth-1)*f.depthStep:]
-					interleave(tensor.As[uint16](rows[:2*cols]), upper, lower, f.colStep, middle)
-				}
-			}
+			f.packPairs(dst[panel*size:], source, panel/f.panels(), panel%f.panels())
 		}
 	})
 }
 
-// interleave pairs every step-th code of two rows, counted from the middle one.
-func interleave(pairs []uint16, upper, lower []byte, step int, middle byte) {
-	upper, flip := upper[:len(lower)], uint16(middle)*0x0101
-	for col := range pairs {
-		pairs[col] = uint16(lower[col*step])<<8 ^ uint16(upper[col*step]) ^ flip
+// packPairs is pack for codes, which it counts from the middle one. After an odd depth the level is 0,
+// so the weight may be any. It reads along whichever axis is dense.
+func (f factor) packPairs(dst []byte, source *tensor.Tensor, group, panel int) {
+	first, rows, flip := panel*isa.TileCols, ceilDiv(f.depth, 2), uint16(middleCode(source.Type))*0x0101
+	src, cols := source.Data[(group*f.cols+first)*f.colStep:], min(isa.TileCols, f.cols-first)
+	across := f.depth / 2 // the row from which they are packed one by one
+	if f.colStep == 1 {
+		across = 0
+	}
+	for tap := range f.taps {
+		to, from := tensor.As[uint16](dst)[tap*rows*isa.TileCols:], src[tap*f.tapStep:]
+		for col := 0; col < cols && across > 0; col++ {
+			pairUp(to[col:], isa.TileCols, from[col*f.colStep:], 2*f.depthStep, f.depthStep, across, flip)
+		}
+		for row := across; row < rows; row++ {
+			pairUp(to[row*isa.TileCols:], 1, from[2*row*f.depthStep:], f.colStep, min(1, f.depth-1-2*row)*f.depthStep, cols, flip)
+		}
+	}
+}
+
+// pairUp joins some evenly spaced codes, each to the one that lies a gap after it. Inlined, its
+// loop would not keep its variables in registers.
+//
+//go:noinline
+func pairUp(dst []uint16, dstStep int, src []byte, step, gap, count int, flip uint16) {
+	for to, from := 0, 0; count > 0; to, from, count = to+dstStep, from+step, count-1 {
+		dst[to] = uint16(src[from+gap])<<8 ^ uint16(src[from]) ^ flip
 	}
 }
 

@@ -45,17 +45,15 @@ func buildLevelTiles(s site, tile isa.Tile, window ops.Window) (*kernel.Kernel, 
 	t := tiling{Tile: tile, merged: 1, groups: 1, depth: ceilDiv(f.depth, 2), cols: f.cols}
 	recipe := weights.Recipe{Name: fmt.Sprint("level tiles", isa.TileCols, t), Version: 1}
 	packed, err := s.store.Prepare(source, recipe, t.panels()*t.panelSize()*floatSize, func(dst []byte) {
-		pairs, middle := make([]float32, f.taps*t.depth*isa.TileCols), middleCode(source.Type)
-		levels := tensor.As[int16](bytesOf(pairs))
+		const row = 2 * isa.TileCols
+		codes, pairs := make([]byte, f.taps*t.depth*row), make([]float32, f.taps*t.depth*isa.TileCols)
 		for panel := range t.panels() {
-			clear(pairs)
-			for col := range min(isa.TileCols, f.cols-panel*isa.TileCols) {
-				filter := source.Data[(panel*isa.TileCols+col)*f.colStep:]
-				for k := range f.depth {
-					for tap := range f.taps {
-						levels[((k/2*f.taps+tap)*isa.TileCols+col)*2+k%2] = int16(int8(filter[k*f.taps+tap] - middle))
-					}
-				}
+			f.packPairs(codes, source, 0, panel)
+			for tap := range f.taps {
+				s.set.Convert(isa.Conversion{
+					Rows: t.depth, Cols: row, Unscaled: true, Dst: elementsIn(pairs[tap*isa.TileCols:], isa.Int16, f.taps*row),
+					Src: isa.Elements{Format: isa.Int8, Data: codes[tap*t.depth*row:], Stride: row},
+				})
 			}
 			onLevels.set.TransformFilters(tile, tensor.As[float32](dst)[panel*t.panelSize():], pairs, t.depth)
 		}
