@@ -83,23 +83,23 @@ func (m image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, boo
 // point fills the table for some output pixels, with pieces of x of the given depth.
 func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
 	clear(t.zeros)
-	padding := piece(t.zeros, 0, depth)
-	n, row, col := firstPixel/m.across.Out/m.down.Out, firstPixel/m.across.Out%m.down.Out, firstPixel%m.across.Out
-	for pixel := range pixels {
-		entries, tap := t.entries, pixel
-		for i, inRow := 0, m.down.Start(row); i < m.down.Kernel; i, inRow = i+1, inRow+m.down.Dilation {
-			for j, inCol := 0, m.across.Start(col); j < m.across.Kernel; j, inCol = j+1, inCol+m.across.Dilation {
-				if uint(inRow) < uint(m.down.In) && uint(inCol) < uint(m.across.In) {
-					entries[tap] = piece(x, m.offset(n, inRow, inCol), depth)
-				} else {
-					entries[tap] = padding
+	padding, width, stride, channels := piece(t.zeros, 0, depth), uint(m.across.In), m.across.Stride, m.channels
+	for done, count := 0, 0; done < pixels; done += count { // those of one row of the output at a time
+		line, col := (firstPixel+done)/m.across.Out, (firstPixel+done)%m.across.Out
+		top, left, tap := m.down.Start(line%m.down.Out), m.across.Start(col), done
+		count = min(pixels-done, m.across.Out-col)
+		for i := range m.down.Kernel {
+			inRow := top + i*m.down.Dilation
+			start, within := m.offset(line/m.down.Out, inRow, 0), uint(inRow) < uint(m.down.In)
+			for j := range m.across.Kernel {
+				entries, inCol := t.entries[tap:][:count], left+j*m.across.Dilation
+				for k := range entries {
+					if entries[k] = padding; within && uint(inCol) < width {
+						entries[k] = piece(x, start+inCol*channels, depth)
+					}
+					inCol += stride
 				}
 				tap += pixels
-			}
-		}
-		if col++; col == m.across.Out {
-			if col, row = 0, row+1; row == m.down.Out {
-				row, n = 0, n+1
 			}
 		}
 	}
