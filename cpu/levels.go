@@ -13,10 +13,9 @@ import (
 
 // opCenter makes levels of codes and their zero point, in a pairing. Levels are what integer
 // products read, and what lies between coded operators: their padding is 0, and they need no widening.
-const (
-	opCenter    graph.Op = "cpu.Center"
-	pairingAttr          = "pairing"
-)
+const opCenter graph.Op = "cpu.Center"
+
+const pairingAttr = "pairing"
 
 // pairing says that the last axis is groups of some depth. Products take levels in pairs, so a 0
 // follows each group of an odd depth.

@@ -112,7 +112,7 @@ func TestLevelsPassBetweenLayers(t *testing.T) {
 			other := codingOf(b, 0.03, tensor.Int8, -9)
 			y := q.encode(b.Op("Add", other.decode(other.encode(convolve(b, x, q, 20, 7))), q.decode(q.encode(convolve(b, x, q, 20, 7)))))
 			return convolve(b, y, q, 7, 3)
-		}, "Transpose cpu.Recode cpu.IntegerConv Transpose cpu.Recode cpu.IntegerConv cpu.Recode cpu.Center cpu.IntegerConv Transpose"},
+		}, "Transpose cpu.Recode cpu.IntegerConv cpu.Recode cpu.IntegerConv cpu.Recode cpu.Center cpu.IntegerConv Transpose"},
 		{"through a pool", func(b *builder, q coding, x string) string {
 			return convolve(b, b.With("MaxPool", pool, x), q, 20, 4)
 		}, "Transpose cpu.Recode cpu.IntegerMaxPool cpu.IntegerConv Transpose"},
