@@ -12,7 +12,7 @@ import (
 )
 
 // account is the model that tests/python/account.py describes.
-const account = "tests/data/account.tflite"
+const account = "tests/testdata/account.tflite"
 
 func number(x float32) *plait.Value { return plait.Tensor([]float32{x}, 1, 1) }
 

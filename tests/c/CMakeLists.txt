@@ -7,7 +7,7 @@ target_link_libraries(test_fixtures PUBLIC plait::plait Threads::Threads m)
 target_compile_definitions(test_fixtures PUBLIC
   _GNU_SOURCE
   DIGITS="${PROJECT_SOURCE_DIR}/examples/digits"
-  DATA="${PROJECT_SOURCE_DIR}/tests/data"
+  DATA="${PROJECT_SOURCE_DIR}/tests/testdata"
   FRONT="$<TARGET_FILE:plait>"
   CORE="$<TARGET_FILE_DIR:plait>/libplait_core.so"
   VERSION="${PROJECT_VERSION}")

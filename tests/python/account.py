@@ -12,7 +12,7 @@ from ai_edge_litert import schema_py_generated as schema
 from material import ROOT
 from tflite_models import Graph, Tensor, Writer, constant, fed, op, pack
 
-PATH = ROOT / "tests" / "data" / "account.tflite"
+PATH = ROOT / "tests" / "testdata" / "account.tflite"
 
 
 def number(value):

@@ -3,7 +3,7 @@
 use plait::{Code, Options, Result, Session, TensorView};
 
 fn account() -> Result<Session> {
-    Session::open("../../tests/data/account.tflite", &Options::new())
+    Session::open("../../tests/testdata/account.tflite", &Options::new())
 }
 
 fn number(x: &[f32; 1]) -> TensorView<'_> {
