@@ -156,10 +156,14 @@ func (r *AttrReader) Err() error { return r.err }
 
 // Done returns the first failure. An attribute that nothing read is one: it may change the result.
 func (r *AttrReader) Done() error {
-	for _, name := range slices.Sorted(maps.Keys(r.attrs)) {
+	var unread []string
+	for name := range r.attrs {
 		if !slices.Contains(r.read, name) {
-			r.Fail(Unsupportedf("attribute %q is not supported", name))
+			unread = append(unread, name)
 		}
+	}
+	if unread != nil {
+		r.Fail(Unsupportedf("attribute %q is not supported", slices.Min(unread)))
 	}
 	return r.err
 }

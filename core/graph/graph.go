@@ -69,6 +69,8 @@ type Node struct {
 	Control *Control // for OpIf, OpLoop and OpCall
 	// Captures names the values that the graphs in Attrs read from outside. They are the last Inputs.
 	Captures []string
+
+	premises []Fact // of the inputs, when Rewrite last inferred it
 }
 
 // Untyped reports whether the type of an input is known only during a run, as that of a custom

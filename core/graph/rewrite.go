@@ -16,6 +16,30 @@ type Rule func(p *Patch, n *Node) []*Value
 // Inference checks a node, and sets the facts of its outputs from those of its inputs.
 type Inference func(n *Node) error
 
+// update infers a node, unless the facts of its inputs are those that it was last inferred from.
+// A node that runs other graphs depends on those too.
+func (infer Inference) update(n *Node) error {
+	if n.Control == nil && n.premises != nil && slices.EqualFunc(n.Inputs, n.premises, hasFact) {
+		return nil
+	}
+	n.premises = nil
+	if err := infer(n); err != nil {
+		return err
+	}
+	n.premises = make([]Fact, len(n.Inputs))
+	for i, v := range n.Inputs {
+		if v != nil {
+			n.premises[i] = v.Fact
+		}
+	}
+	return nil
+}
+
+func hasFact(v *Value, f Fact) bool {
+	return v == nil || v.Type == f.Type && v.Const == f.Const && v.Ranked == f.Ranked && v.Shape.Equal(f.Shape) &&
+		(v.Elems == nil) == (f.Elems == nil) && Shape(v.Elems).Equal(f.Elems)
+}
+
 // Patch collects the nodes that replace one node. They count only if the rule returns values.
 type Patch struct {
 	// Origin is given to the nodes that are added. It starts as that of the node being replaced.
@@ -73,7 +97,7 @@ func (p *Patch) add(n *Node, outputs int) []*Value {
 		n.Outputs = append(n.Outputs, &Value{Producer: n})
 	}
 	if p.err == nil {
-		p.Fail(p.infer(n))
+		p.Fail(p.infer.update(n))
 	}
 	p.nodes = append(p.nodes, n)
 	return slices.Clone(n.Outputs)
@@ -109,7 +133,7 @@ func (g *Graph) sweep(infer Inference, rules []Rule) (changed bool, err error) {
 	nodes := make([]*Node, 0, len(g.Nodes))
 	for _, n := range g.Nodes {
 		redirect(n.Inputs, replaced)
-		if err := infer(n); err != nil {
+		if err := infer.update(n); err != nil {
 			return false, n.Origin.Blame(err)
 		}
 		patch, values := firstOffer(n, infer, rules)

@@ -15,7 +15,11 @@ type Registry map[graph.Op]*Op
 // Portable holds the operators of this package. Each family's file registers its own.
 var Portable = Registry{}
 
-func register(ops ...Op) { Portable = Portable.With(ops...) }
+func register(ops ...Op) {
+	for _, op := range ops {
+		Portable[op.Name] = &op
+	}
+}
 
 // With returns a registry that has further operators, such as those private to a back end.
 func (r Registry) With(ops ...Op) Registry {
