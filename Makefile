@@ -78,9 +78,9 @@ lint-rust:
 	cargo fmt $(crate) --check
 	cargo clippy $(crate) --all-targets -- -D warnings
 
-# Rewrites the assembly, and then the accessors of the flatbuffer formats, which needs flatc.
+# Rewrites the assembly, docs/operators.md, and then the accessors of the flatbuffer formats, which needs flatc.
 generate:
-	go generate ./cpu/... ./core/...
+	go generate ./cpu/... ./internal/... ./core/...
 
 clean:
 	rm -rf build bindings/rust/target

@@ -31,7 +31,7 @@ func TestRandomGraphsGiveTheSameResultsAfterConversion(t *testing.T) {
 			require.NoError(t, err)
 			defer s.Close()
 			assert.Equal(t, 1, s.PlaitFile().Restored)
-			direct := optimized(t, g, graphtest.On(cpu.New(1), 1))
+			direct := optimized(t, g.Builder, graphtest.On(cpu.New(1), 1))
 			for _, n := range []int{1, 3, 0} {
 				feeds := g.feeds(n)
 				got, err := s.Run(t.Context(), &engine.Request{Inputs: feeds})

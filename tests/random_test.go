@@ -28,7 +28,7 @@ func seeds(all uint64) uint64 {
 }
 
 // optimized returns a runner of the optimized graph, whose folded constants are gone.
-func optimized(t *testing.T, g generator, setup graphtest.Setup) graphtest.Runner {
+func optimized(t *testing.T, g *graphtest.Builder, setup graphtest.Setup) graphtest.Runner {
 	t.Helper()
 	var folded device.Region
 	defer folded.Free()
@@ -41,11 +41,11 @@ func TestEveryModeGivesTheSameBitsAndAgreesWithThePlainInterpreter(t *testing.T)
 	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := randomGraph(seed)
-			runners := []graphtest.Runner{optimized(t, g, graphtest.On(cpu.New(1), 1))}
+			runners := []graphtest.Runner{optimized(t, g.Builder, graphtest.On(cpu.New(1), 1))}
 			for _, mode := range []executor.Mode{executor.Auto, executor.Serial, executor.Parallel} {
 				setup := graphtest.On(cpu.New(3), 3)
 				setup.Mode = mode
-				runners = append(runners, optimized(t, g, setup))
+				runners = append(runners, optimized(t, g.Builder, setup))
 			}
 			for _, n := range []int{1, 3, 0, 1} {
 				feeds := g.feeds(n)
@@ -79,7 +79,7 @@ func TestMixedDevicesAgreeWithThePlainInterpreter(t *testing.T) {
 	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := randomGraph(seed)
-			r := optimized(t, g, mixed(t, cpu.New(2), seed))
+			r := optimized(t, g.Builder, mixed(t, cpu.New(2), seed))
 			for _, n := range []int{1, 3, 0, 1, 1} {
 				feeds := g.feeds(n)
 				graphtest.RequireCloseAtScale(t, g.Expect(t, feeds), r.Results(t, feeds...), 1e-5, 1)

@@ -13,6 +13,18 @@ import (
 // consumer or an output.
 type Rule func(p *Patch, n *Node) []*Value
 
+// Witness, which only a test sets, is told each time that a rule is asked, and whether it applied.
+var Witness func(rule Rule, applied bool)
+
+// Offer asks the rule.
+func (r Rule) Offer(p *Patch, n *Node) []*Value {
+	values := r(p, n)
+	if Witness != nil {
+		Witness(r, values != nil)
+	}
+	return values
+}
+
 // Inference checks a node, and sets the facts of its outputs from those of its inputs.
 type Inference func(n *Node) error
 
@@ -173,7 +185,7 @@ func firstOffer(n *Node, infer Inference, rules []Rule) (*Patch, []*Value) {
 	patch := &Patch{}
 	for _, rule := range rules {
 		*patch = Patch{Origin: n.Origin, infer: infer}
-		if values := rule(patch, n); values != nil || patch.err != nil {
+		if values := rule.Offer(patch, n); values != nil || patch.err != nil {
 			return patch, values
 		}
 	}

@@ -52,7 +52,7 @@ func unless(test func(n *graph.Node) bool, rules []graph.Rule) []graph.Rule {
 			if test(n) {
 				return nil
 			}
-			return rule(p, n)
+			return rule.Offer(p, n)
 		}
 	}
 	return held
@@ -62,10 +62,12 @@ func unless(test func(n *graph.Node) bool, rules []graph.Rule) []graph.Rule {
 // operators that have no kernel, and widens. The graph that it leaves is the reference for the optimized one.
 func (s Scope) Check(g *graph.Graph) error { return newExpander(s).run(g) }
 
+// ControlFlow holds the operators that run graphs, with the first version of each.
+var ControlFlow = map[graph.Op]int{"If": 1, "Loop": 1, "Scan": 8, "SequenceMap": 17, expand.OpFlexAttention: 1}
+
 // Knows reports whether a graph may hold the operator, whatever functions the model has.
 func (s Scope) Knows(op graph.Op) bool {
-	return s.Ops[op] != nil || expand.All[op] != nil || op == "If" || op == "Loop" || op == "Scan" || op == "SequenceMap" ||
-		op == expand.OpFlexAttention
+	return s.Ops[op] != nil || expand.All[op] != nil || ControlFlow[op] != 0
 }
 
 // Callee returns the function that a node calls, or nil. An operator of the same name wins over it.

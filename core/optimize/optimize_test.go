@@ -93,6 +93,13 @@ func TestFolding(t *testing.T) {
 			x := b.Input(graphtest.Free{Name: "batch", Size: 0}, length, 6)
 			return b.With("Reshape", attrs{"allowzero": 1}, x, b.Op("Mul", b.With("Shape", attrs{"end": 2}, x), b.Ints(1, 6)))
 		}, "Shape Mul Reshape"},
+		{"not a Pad that adds and takes as much", func(b *builder) string { return b.Op("Pad", b.Input(3), b.Ints(1, -1)) }, "Pad"},
+		{"a change of shape that is undone goes", func(b *builder) string {
+			return b.Op("Squeeze", b.Op("Unsqueeze", b.Input(batch, 1), b.Ints(0)), b.Ints(0))
+		}, ""},
+		{"not one that is undone on another axis", func(b *builder) string {
+			return b.Op("Squeeze", b.Op("Unsqueeze", b.Input(batch, 1), b.Ints(0)), b.Ints(2))
+		}, "Unsqueeze Squeeze"},
 		{"not an Expand that the run has yet to check", func(b *builder) string {
 			return b.Op("Expand", b.Input(5), b.Op("Shape", b.Input(length)))
 		}, "Shape Expand"},
@@ -139,6 +146,10 @@ func TestConvAbsorbs(t *testing.T) {
 
 		{"not an addend along the width", func(b *builder) string { return b.Op("Add", conv(b, ""), b.Weights(4)) }, "Conv Add"},
 		{"not a factor that raises the rank", func(b *builder) string { return b.Op("Mul", conv(b, ""), b.Weights(1, 1, 4, 1, 1)) }, "Conv Mul"},
+		{"not a BatchNormalization by a mean that is an input", func(b *builder) string {
+			y := b.Op("Conv", b.Input(1, 2, 3), b.Weights(2, 2, 1))
+			return b.Op("BatchNormalization", y, b.Weights(2), b.Weights(2), b.Input(2), b.Const(tensor.Vector[float32](1, 2)))
+		}, "Conv BatchNormalization"},
 		{"not an infinite factor", func(b *builder) string { return b.Op("Mul", conv(b, ""), b.Number(float32(math.Inf(1)))) }, "Conv Mul"},
 		{"not with a bias that is an input", func(b *builder) string { return batchNorm(b, conv(b, b.Input(4))) }, "Conv Mul Add"},
 		{"not where its result is an output too", func(b *builder) string {
