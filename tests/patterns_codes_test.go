@@ -92,3 +92,49 @@ func (m maker) storedWeights() string {
 	}
 	return m.Op("MatMul", m.in(m.size(), m.size(), rows), weights)
 }
+
+// layer returns a convolution or a product by constant codes, which keeps the shape of x.
+func (m maker) layer(x string, shape []int) string {
+	weights := func(axis int, shape ...int) string {
+		t, parameters := m.byteType(), pick(m, nil, shape[axis:axis+1])
+		return m.With("DequantizeLinear", attrs{"axis": axis}, m.Const(m.codes(t, shape...)), m.scales(parameters...), pick(m, "", m.Const(m.codes(t, parameters...))))
+	}
+	channels, side, last := shape[1], pick(m, 1, 3), shape[len(shape)-1]
+	if m.oneIn(3) {
+		return m.Op("MatMul", x, weights(1, last, last))
+	}
+	groups, bias := pick(m, 1, channels), m.Op("DequantizeLinear", m.Const(m.codes(tensor.Int32, channels)), m.Number(0x1p-12))
+	return m.With("Conv", window(2, side).With("group", groups), x, weights(0, channels, channels/groups, side, side), pick(m, "", bias))
+}
+
+// quantizedLayers rounds to codes after most of its steps, as a statically quantized network does.
+func (m maker) quantizedLayers() string {
+	t, shape := m.byteType(), []int{m.size(), max(m.size(), 1), m.size(), m.size()}
+	scale, zero := m.Number(0x1p-6), m.Const(m.codes(t))
+	rounded := func(x string) string {
+		if m.oneIn(3) {
+			scale, zero = m.scales(), m.Const(m.codes(t))
+		}
+		return m.Op("DequantizeLinear", m.Op("QuantizeLinear", x, scale, zero), scale, pick(m, zero, zero, zero, zero, ""))
+	}
+	first := rounded(m.permuted(m.in, shape...))
+	y := m.some(3, first,
+		func(x string) string { return rounded(m.layer(x, shape)) },
+		func(x string) string { return rounded(m.Op("Relu", m.layer(x, shape))) },
+		func(x string) string { return rounded(m.either("Add", pick(m, x, rounded(m.layer(x, shape))), first)) },
+		func(x string) string { return rounded(m.With("MaxPool", window(2, 3), x)) })
+	return pick(m, y, m.layer(y, shape), rounded(m.Op("Flatten", y)), rounded(m.With("Concat", attrs{"axis": 1}, y, first)))
+}
+
+// dynamicLayers quantizes by the range of its input, and scales the sums of an integer product back.
+func (m maker) dynamicLayers() string {
+	t, depth, columns := m.byteType(), m.size(), m.size()
+	x := m.Node("DynamicQuantizeLinear", nil, 3, m.permuted(m.in, m.size(), depth, depth))
+	sums, parameters := m.Op("ConvInteger", x[0], m.Const(m.codes(t, columns, depth, 1)), x[2], m.Const(m.codes(t))), []int{columns, 1}
+	if m.oneIn(2) {
+		parameters = pick(m, nil, []int{columns})
+		sums = m.Op("MatMulInteger", x[0], m.Const(m.codes(t, depth, columns)), x[2], pick(m, "", m.Const(m.codes(t, parameters...))))
+	}
+	y := m.either("Mul", m.With("Cast", attrs{"to": int(tensor.Float32)}, sums), m.either("Mul", x[1], m.scales(parameters...)))
+	return m.some(2, y, m.activate, func(y string) string { return m.either("Add", y, m.any(parameters...)) })
+}

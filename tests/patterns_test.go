@@ -16,6 +16,7 @@ var patterns = map[string]func(m maker) string{
 	"activations": maker.activations, "normalizations": maker.normalizations,
 	"attention": maker.attention, "folded": maker.foldedAttention, "grouped": maker.groupedAttention,
 	"codes": maker.movedCodes, "integers": maker.integerProducts, "weights": maker.storedWeights,
+	"quantized": maker.quantizedLayers, "dynamic": maker.dynamicLayers,
 	"sequences": maker.sequences, "optionals": maker.optionals, "loops": maker.loops,
 }
 

@@ -63,8 +63,10 @@ func products(n *graph.Node, like graph.Op) float64 {
 			return count(out) * size(left, 0)
 		}
 		fallthrough
-	case "MatMul", "MatMulInteger", ops.MatMulNBits:
+	case "MatMul", ops.MatMulNBits:
 		return count(out) * size(left, len(left.Shape)-1)
+	case "MatMulInteger": // A back end may have padded the rows of the left operand.
+		return count(out) * size(right, max(len(right.Shape)-2, 0))
 	case "RNN", "GRU", "LSTM":
 		return size(left, 0) * size(left, 1) * (count(right) + count(n.Input(2)))
 	case ops.OpAttention:

@@ -13,7 +13,7 @@ import (
 // consumer or an output.
 type Rule func(p *Patch, n *Node) []*Value
 
-// Witness, which only a test sets, is told each time that a rule is asked, and whether it applied.
+// Witness is told each time that a rule is asked, and whether it applied. Only a test sets it.
 var Witness func(rule Rule, applied bool)
 
 // Offer asks the rule.
