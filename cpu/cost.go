@@ -33,6 +33,8 @@ func (*tuned) Load(n *graph.Node) backend.Load {
 			portable.Inputs[i] = shapedAs(n.Inputs[i], perm)
 		}
 		load.Products = backend.Estimate(&portable, ops.OpAttention).Products
+	case opIntegerMatMul:
+		load = backend.Estimate(n, "MatMulInteger")
 	case opInverted:
 		for stage, image := range [...]*graph.Value{expansion: n.Inputs[0], filtering: n.Outputs[0], projection: n.Outputs[0]} {
 			if weights := n.Input(weightsOf(stage)); weights != nil && image.Ranked {

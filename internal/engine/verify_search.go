@@ -19,7 +19,8 @@ import (
 type searcher struct {
 	*verifier
 	held    map[*site]bool
-	excused []*site // the nodes that values are held for
+	opaque  map[*site]bool // values that have a tap, which changes and notes nothing
+	excused []*site        // the nodes that values are held for
 }
 
 // probe is how far each watched value was, at its worst, and the values that were too far, in order.
@@ -66,6 +67,9 @@ func (v *verifier) search(ctx context.Context) (fault error, excuse string, err 
 	}
 	for settled := false; !settled && fault == nil && err == nil; {
 		settled, fault, err = s.step(ctx)
+	}
+	for parity := 0; parity < 2 && fault == nil && err == nil; parity++ {
+		fault, err = s.acrossCodes(ctx, parity)
 	}
 	if fault != nil || err != nil {
 		return fault, "", err
@@ -115,6 +119,38 @@ func (s *searcher) step(ctx context.Context) (settled bool, fault, err error) {
 	return false, s.excuseAll(broken), nil
 }
 
+// acrossCodes checks the fusions that holding codes undoes, for every other quantizer. Its flipped
+// codes then reach the next one whether or not it is fused, so only what a fusion adds to that counts.
+func (s *searcher) acrossCodes(ctx context.Context, parity int) (fault, err error) {
+	var freed []*site
+	s.opaque = map[*site]bool{}
+	for i, at := range slices.DeleteFunc(slices.Clone(s.sites), func(at *site) bool { return !at.isCodes(at.records[0].form.Type) }) {
+		if i%2 == parity {
+			freed, s.opaque[at] = append(freed, at), true
+			delete(s.held, at)
+		}
+	}
+	if freed == nil {
+		return nil, nil
+	}
+	defer s.hold(freed...)
+	apart, err := s.probe(ctx, len(s.sites))
+	if s.opaque = nil; err != nil {
+		return nil, err
+	}
+	fused, err := s.probe(ctx, len(s.sites))
+	for _, at := range fused.differing {
+		d, margin := fused.differences[at], codeTolerance
+		if d.Tolerance > 0 { // Integers that are more than a step off have none.
+			margin = d.Tolerance
+		}
+		if d.Error > apart.differences[at].Error+margin {
+			return fmt.Errorf("%v differs, once it is optimized together with the codes before it: %v", at, d), nil
+		}
+	}
+	return nil, err
+}
+
 // excuseAll holds the inputs of the nodes that differ. It is a fault if they all are held already.
 func (s *searcher) excuseAll(p probe) (fault error) {
 	before := len(s.held)
@@ -153,10 +189,13 @@ func (s *searcher) explain() string {
 // A value that differs is replaced like a held one, so that each that differs has a cause of its own.
 func (s *searcher) probe(ctx context.Context, watchFrom int) (probe, error) {
 	for i, at := range s.sites {
-		at.setTapped(i >= watchFrom || s.held[at])
+		at.setTapped(i >= watchFrom || s.held[at] || s.opaque[at])
 	}
 	p, visits := probe{differences: map[*site]Difference{}}, map[*site]int{}
 	outputs, err := s.run(ctx, func(at *site, got *tensor.Tensor) (*tensor.Tensor, error) {
+		if s.opaque[at] {
+			return got, nil
+		}
 		if visits[at]++; visits[at] > len(at.records) {
 			return got, nil // The run has taken another way, which an earlier or a later value shows.
 		}

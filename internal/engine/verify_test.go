@@ -200,6 +200,26 @@ func TestVerifyNamesOtherFaults(t *testing.T) {
 	}
 }
 
+func TestVerifyNamesAWrongFusionAcrossCodes(t *testing.T) {
+	forgetsZero := func(p *graph.Patch, n *graph.Node) []*graph.Value {
+		if n.Op == "DequantizeLinear" && n.Input(2) != nil && n.Inputs[0].From("QuantizeLinear") != nil {
+			return p.Copy(n, n.Attrs, n.Inputs[:2]...)
+		}
+		return nil
+	}
+	for wrong, want := range []string{`node "n3" (QuantizeLinear) differs`, `node "n4" (DequantizeLinear) differs`} {
+		fault := verify(t, flawed{rewrite: forgetsZero}, func(b *graphtest.Builder) string {
+			x, scale, zeros := b.Input(64), b.Number(0.01), make([]string, 2)
+			zeros[wrong] = b.Const(tensor.Scalar[uint8](50))
+			rounded := func(x, zero string) string {
+				return b.Op("DequantizeLinear", b.Op("QuantizeLinear", x, scale, zero), scale, zero)
+			}
+			return rounded(b.Op("Sin", rounded(x, zeros[0])), zeros[1])
+		}).Fault
+		require.ErrorContains(t, fault, want+", once it is optimized together with the codes before it")
+	}
+}
+
 func TestVerifyExcusesWhatIsNoFault(t *testing.T) {
 	const tie = "rounding grows or tips a tie, at "
 	for name, c := range map[string]struct {
