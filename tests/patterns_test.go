@@ -17,6 +17,7 @@ var patterns = map[string]func(m maker) string{
 	"attention": maker.attention, "folded": maker.foldedAttention, "grouped": maker.groupedAttention,
 	"codes": maker.movedCodes, "integers": maker.integerProducts, "weights": maker.storedWeights,
 	"quantized": maker.quantizedLayers, "dynamic": maker.dynamicLayers,
+	"axes": maker.alongAxes, "regroupings": maker.regroupings, "paddings": maker.paddings, "columns": maker.scaledColumns,
 	"sequences": maker.sequences, "optionals": maker.optionals, "loops": maker.loops,
 }
 
