@@ -42,6 +42,7 @@ func buildLowBits(s site) (_ *kernel.Kernel, err error) {
 	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		p := base.ofStacks(in[inLeft].Shape, tensor.Shape{q.depth, q.cols}, out[0])
 		p.multiply, p.spareSize = q.multiplyUnpacked, q.layout.Depth()*isa.TileCols*floatSize
+		p.rowFloats /= 2 // Each block unpacks the panels again, so it takes more of the cache.
 		if p.rows <= isa.FewRows && q.layout.Depth() == q.depth {
 			p.multiply, p.spareSize = q.multiplyCodes, isa.FewRows*codeCols*floatSize
 		}

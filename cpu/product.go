@@ -29,7 +29,8 @@ type product struct {
 	// multiply, if set, computes some panels of an area in its own way, with so many bytes for itself.
 	multiply  func(c *kernel.Context, memory []byte, left isa.Left, rows area, panels interval)
 	spareSize int
-	mostRows  int // of a block, if that is fewer than the cache allows
+	mostRows  int  // of a block, if that is fewer than the cache allows
+	wide      bool // a block costs too much to have fewer than a group of panels
 
 	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
 	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
@@ -66,7 +67,7 @@ func (p *product) cut() (rows, panels partition) {
 	most := min(cmp.Or(p.mostRows, maxBlockRows), max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
 	rows = partitionOf(p.rows, isa.TileRows, ceilDiv(p.rows, most))
 	panels = partitionOf(p.groups*p.right.panels(), 1, 1)
-	if p.rows <= isa.FewRows && p.groups == 1 {
+	if (p.rows <= isa.FewRows || p.wide) && p.groups == 1 {
 		panels.grain = isa.PanelGroup
 	}
 	if wanted := ceilDiv(tasksPerThread*p.threads, p.count); p.threads > 1 {
