@@ -17,8 +17,10 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
+var damageable = map[string]func() []byte{"onnx": onnxSample, "ort": ortSample, "tflite": tfliteSample}
+
 func TestEveryPrefixIsAnError(t *testing.T) {
-	for name, build := range samples {
+	for name, build := range damageable {
 		t.Run(name, func(t *testing.T) {
 			data := build()
 			for size := range data {
@@ -34,7 +36,7 @@ func TestEveryPrefixIsAnError(t *testing.T) {
 }
 
 func TestAChangedByteGivesAnErrorOrASoundModelInLittleMemory(t *testing.T) {
-	for name, build := range samples {
+	for name, build := range damageable {
 		t.Run(name, func(t *testing.T) {
 			data := build()
 			for at, original := range data {
@@ -52,7 +54,7 @@ func TestAChangedByteGivesAnErrorOrASoundModelInLittleMemory(t *testing.T) {
 }
 
 func TestAMemoryFaultGoesOnToTheCaller(t *testing.T) {
-	for name, build := range samples {
+	for name, build := range damageable {
 		t.Run(name, func(t *testing.T) {
 			data, path := build(), filepath.Join(t.TempDir(), "model")
 			require.NoError(t, os.WriteFile(path, data[:8], 0o600))
@@ -84,6 +86,12 @@ func FuzzONNX(f *testing.F) {
 func FuzzORT(f *testing.F) {
 	f.Add(ortSample())
 	f.Add(ortNested(3, 2))
+	f.Fuzz(checkErrorOrSound)
+}
+
+func FuzzTFLite(f *testing.F) {
+	f.Add(tfliteSample())
+	f.Add(tfliteWithWeights(sparseRow(0, 2)))
 	f.Fuzz(checkErrorOrSound)
 }
 

@@ -31,6 +31,8 @@ func build(b *flatbuffers.Builder, value any) flatbuffers.UOffsetT {
 		return b.CreateByteVector(v)
 	case []int64:
 		return buildNumbers(b, v, 8, b.PrependInt64)
+	case []int32:
+		return buildNumbers(b, v, 4, b.PrependInt32)
 	case []float32:
 		return buildNumbers(b, v, 4, b.PrependFloat32)
 	case []string:

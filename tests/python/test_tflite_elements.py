@@ -29,6 +29,13 @@ def test_arithmetic_on_codes(name, dtype, scale, zero):
     check(op(name, a, b, out=out, fusedActivationFunction=RELU), steps=1)
 
 
+@pytest.mark.parametrize("name", ["ADD", "SUB"])
+@pytest.mark.parametrize("order", [1, -1], ids=["second", "first"])
+def test_a_constant_of_half_a_step_rounds_up(name, order):
+    x, half = fed(np.arange(-128, 128, dtype=np.int8), 0.02), constant(np.int8([3]), 0.01)
+    check(op(name, *[x, half][::order], out=Tensor(np.int8, 0.02, 1), fusedActivationFunction=NONE))
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.int32, np.int8])
 def test_floor_div_rounds_down(dtype):
     a, b = np.array([[-128], [-7], [-6], [0], [7], [127]], dtype), np.array([-3, 2, 3, 100], dtype)

@@ -85,6 +85,12 @@ def test_conv(kind, window):
     check(op("CONV_2D", x, *w, out=kind.output(), **window), **kind.limits)
 
 
+def test_int8_products_round_as_the_default_kernels_do():
+    kind = Operands("int8")
+    x, w = kind.input(4, 64, 64, 8), kind.weights(64, 1, 1, 8)
+    check(op("CONV_2D", x, *w, out=kind.output(), **PLAIN))
+
+
 def test_conv_has_groups_where_its_weights_have_fewer_channels():
     check(op("CONV_2D", fed(normal(1, 5, 5, 6)), normal(9, 3, 3, 2), normal(9), **PLAIN))
 
@@ -138,7 +144,7 @@ def test_conv_3d_and_its_transpose(window):
 @pytest.mark.parametrize("kind", ["float", "int8", "uint8", "16x8"], indirect=True)
 def test_pools(kind, name, window):
     y = op(name, kind.input(2, 8, 9, 3), table="Pool2D", filterHeight=3, filterWidth=2, **window)
-    check(y, steps=int(name == "AVERAGE_POOL_2D"))
+    check(y, steps=int(name == "AVERAGE_POOL_2D" and "fusedActivationFunction" in window))
 
 
 @windows

@@ -124,6 +124,11 @@ def test_resize(source, name, rule):
         check(y, steps=int(name == "RESIZE_BILINEAR"))
 
 
+def test_doubling_an_image_of_codes_rounds_ties_up():
+    x = fed(integers(np.int8, 1, 6, 6, 8), 0.3, 7)
+    check(op("RESIZE_BILINEAR", x, [12, 12], halfPixelCenters=True))
+
+
 def test_resize_to_sizes_that_a_run_tells():
     check(op("RESIZE_BILINEAR", fed(normal(1, 3, 4, 2)), fed([5, 9]), halfPixelCenters=True))
 

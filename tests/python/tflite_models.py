@@ -88,7 +88,7 @@ class Operator:
     order: int = field(default_factory=lambda: next(_order))
 
 
-def op(name, *inputs, out=None, custom=None, intermediates=(), **options):
+def op(name, /, *inputs, out=None, custom=None, intermediates=(), **options):
     """Returns out, which is a tensor, a type or a list of them, and by default is like the first
     input. Without outputs it returns the operator. A custom one is given its options as bytes. The
     option `table` names the class of the others, where the operator's name does not tell."""
@@ -123,11 +123,12 @@ class Graph:
         self.inputs = inputs or [x for x in self.tensors if x.feed is not None]
 
 
-def _new(kind, **fields):
-    table = getattr(schema, kind + "T")()
-    assert set(fields) <= set(vars(table)), f"{kind} has {list(vars(table))}"
-    vars(table).update(fields)
-    return table
+def table(kind, **fields):
+    """Returns an object of one of the schema's classes."""
+    made = getattr(schema, kind + "T")()
+    assert set(fields) <= set(vars(made)), f"{kind} has {list(vars(made))}"
+    vars(made).update(fields)
+    return made
 
 
 def _type_number(dtype):
@@ -155,16 +156,16 @@ def pack(model, identifier=b"TFL3"):
 class Writer:
     """Makes the schema's objects, which a test may change before it packs them."""
 
-    def __init__(self, main):
-        self.model = _new("Model", version=3, operatorCodes=[], buffers=[_new("Buffer")])
-        self.graphs = [main]
+    def __init__(self, *graphs):
+        self.model = table("Model", version=3, operatorCodes=[], buffers=[table("Buffer")])
+        self.graphs = list(graphs)
         self.model.subgraphs = [self._subgraph(graph) for graph in self.graphs]
 
     def _subgraph(self, graph):
         def indices(tensors):
             return [-1 if x is None else graph.tensors.index(x) for x in tensors]
 
-        return _new(
+        return table(
             "SubGraph",
             tensors=[self._tensor(x, f"t{i}") for i, x in enumerate(graph.tensors)],
             inputs=indices(graph.inputs),
@@ -174,31 +175,31 @@ class Writer:
 
     def _tensor(self, x, name):
         shape = list(x.shape or ())
-        tensor = _new("Tensor", **{"name": name, "shape": shape, **x.fields})
+        tensor = table("Tensor", **{"name": name, "shape": shape, **x.fields})
         tensor.type, tensor.hasRank = _type_number(x.dtype), x.shape is not None
         if x.free:
             tensor.shapeSignature = [-1 if i in x.free else size for i, size in enumerate(shape)]
         if x.scale is not None:
             scales = np.ravel(x.scale).astype(np.float32)
             zeros = np.broadcast_to(x.zero, scales.shape).astype(np.int64)
-            tensor.quantization = _new(
+            tensor.quantization = table(
                 "QuantizationParameters", scale=scales, zeroPoint=zeros, quantizedDimension=x.axis
             )
         if x.data is not None:
             tensor.buffer = len(self.model.buffers)
-            self.model.buffers.append(_new("Buffer", data=np.frombuffer(_bytes(x.data), np.uint8)))
+            self.model.buffers.append(table("Buffer", data=np.frombuffer(_bytes(x.data), np.uint8)))
         return tensor
 
     def _operator(self, operator, indices):
         name, custom = operator.name, operator.custom
         if custom is None:
             number = _CIRCLE_CODES.get(name) or getattr(schema.BuiltinOperator, name)
-            code = _new("OperatorCode", deprecatedBuiltinCode=min(number, 127), builtinCode=number)
+            code = table("OperatorCode", deprecatedBuiltinCode=min(number, 127), builtinCode=number)
         else:
-            code = _new("OperatorCode", deprecatedBuiltinCode=32, builtinCode=32, customCode=name)
+            code = table("OperatorCode", deprecatedBuiltinCode=32, builtinCode=32, customCode=name)
         code.version = 2 if name == "BROADCAST_TO" else 1  # LiteRT has no first version of it.
         self.model.operatorCodes.append(code)
-        written = _new(
+        written = table(
             "Operator",
             opcodeIndex=len(self.model.operatorCodes) - 1,
             inputs=indices(operator.inputs),
@@ -208,10 +209,10 @@ class Writer:
         )
         options = {key: self.option(value) for key, value in operator.options.items()}
         if options:
-            table = options.pop("table", name).replace("_", "").lower()
-            kind = _OPTIONS[table + "optionst"].removesuffix("T")
+            kind = _OPTIONS[options.pop("table", name).replace("_", "").lower() + "optionst"]
+            kind = kind.removesuffix("T")
             union = "builtinOptions" if kind in vars(schema.BuiltinOptions) else "builtinOptions2"
-            setattr(written, union, _new(kind, **options))
+            setattr(written, union, table(kind, **options))
             setattr(written, union + "Type", getattr(getattr(schema, "B" + union[1:]), kind))
         return written
 
@@ -286,3 +287,15 @@ def check(*results, steps=0, tolerance=1e-5, delegated=True):
     expected = invoke(litert(file, delegated), feeds)
     assert_close(run(plait.InferenceSession(file), feeds), expected, steps, tolerance)
     return expected
+
+
+def check_stream(*results, runs=4, steps=0, tolerance=1e-5):
+    """Is check for several runs with one state, each on its inputs moved along by an element."""
+    graph = Graph(*results)
+    first = settle(graph)
+    file = pack(Writer(graph).model)
+    interpreter, session, options = litert(file), plait.InferenceSession(file), plait.RunOptions()
+    options.state = session.create_state()
+    for turn in range(runs):
+        feeds = [np.roll(feed, turn) for feed in first]
+        assert_close(run(session, feeds, options), invoke(interpreter, feeds), steps, tolerance)

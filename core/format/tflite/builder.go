@@ -19,6 +19,7 @@ type value struct {
 	declaration
 	variable *variable // that it is a handle of
 	madeUp   bool      // nothing but this value and its node has its name yet
+	output   int       // its position among the outputs of that node
 }
 
 // of says what a new value holds, and returns it.
@@ -53,7 +54,7 @@ func (b *builder) add(op graph.Op, attrs graph.Attrs, inputs ...*value) *value {
 // addMany is add for a node of several outputs.
 func (b *builder) addMany(op graph.Op, attrs graph.Attrs, outputs int, inputs ...*value) []*value {
 	b.Spend(flat.ItemCost + len(inputs))
-	node := graph.NodeDef{Name: b.label, Op: op, Version: opset, Attrs: attrs, Inputs: make([]string, len(inputs))}
+	node := graph.NodeDef{Name: b.label, Op: op, Version: opset, Attrs: attrs, Inputs: make([]string, len(inputs)), Outputs: make([]string, outputs)}
 	for i, v := range inputs {
 		if v != nil {
 			node.Inputs[i] = v.name
@@ -61,8 +62,8 @@ func (b *builder) addMany(op graph.Op, attrs graph.Attrs, outputs int, inputs ..
 	}
 	values := make([]*value, outputs)
 	for i := range values {
-		values[i] = &value{name: b.newName(""), madeUp: true}
-		node.Outputs = append(node.Outputs, values[i].name)
+		node.Outputs[i] = b.newName("")
+		values[i] = &value{name: node.Outputs[i], output: i, madeUp: true}
 	}
 	b.block.def.Nodes = append(b.block.def.Nodes, node)
 	return values
@@ -70,13 +71,13 @@ func (b *builder) addMany(op graph.Op, attrs graph.Attrs, outputs int, inputs ..
 
 // named returns the value under another name, which its node gets if nothing has read it yet.
 func (b *builder) named(v *value, name string) *value {
-	if nodes := b.block.def.Nodes; !v.madeUp || len(nodes) == 0 || !slices.Contains(nodes[len(nodes)-1].Outputs, v.name) {
+	last := func() []string { return b.block.def.Nodes[len(b.block.def.Nodes)-1].Outputs }
+	if !v.madeUp || v.output >= len(last()) || last()[v.output] != v.name {
 		data, handle := v.data, v.variable
 		v = b.add("Identity", nil, v)
 		v.data, v.variable = data, handle
 	}
-	outputs := b.block.def.Nodes[len(b.block.def.Nodes)-1].Outputs
-	outputs[slices.Index(outputs, v.name)], v.name, v.madeUp = name, name, false
+	last()[v.output], v.name, v.madeUp = name, name, false
 	return v
 }
 

@@ -136,8 +136,12 @@ func (r *reader) strings(shape tensor.Shape, data []byte) (*tensor.Tensor, error
 	return tensor.EncodeTexts(shape, tensor.Indexed(count, func(i int) []byte { return data[bounds[i]:bounds[i+1]] })).Tensor(), nil
 }
 
-func (d *declaration) port(name string) graph.Port {
-	return graph.Port{Name: name, Type: d.elem, Ranked: d.ranked, Axes: d.axes, Quantization: d.quantization.public()}
+func (r *reader) port(d *declaration, name string) graph.Port {
+	port := graph.Port{Name: name, Type: d.elem, Ranked: d.ranked, Axes: d.axes}
+	if q := d.quantization; q != nil && q.block == 0 && r.Spend(2*q.scale.Size()) {
+		port.Quantization = &graph.Quantization{Scales: tensor.Elements[float32](q.scale), ZeroPoints: tensor.Widen[int64](q.zero), Axis: q.axis}
+	}
+	return port
 }
 
 // realType returns the type of the numbers that the tensor stands for.

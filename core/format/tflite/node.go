@@ -58,6 +58,15 @@ func (n *node) input(i int) *value {
 	return n.in[i]
 }
 
+// required returns an input that must be there, though some before it need not.
+func (n *node) required(i int) *value {
+	if n.input(i) == nil {
+		n.failf("its input %d is absent", i)
+		return &value{}
+	}
+	return n.in[i]
+}
+
 // give sets the outputs. Those that the operator lacks are dropped.
 func (n *node) give(values ...*value) { n.results = values[:min(len(values), len(n.out))] }
 

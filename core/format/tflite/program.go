@@ -34,10 +34,10 @@ func (r *reader) programOf(g *subgraph) *program {
 		}
 		s.values[index] = &value{name: s.nameFor(d), declaration: *d}
 		s.values[index].data = nil
-		def.Inputs = append(def.Inputs, d.port(s.values[index].name))
+		def.Inputs = append(def.Inputs, r.port(d, s.values[index].name))
 	}
 	for i, v := range s.run() {
-		port := g.tensors[g.outputs[i]].port(v.name)
+		port := r.port(g.tensors[g.outputs[i]], v.name)
 		// Converters declare no sizes for what a custom operator gives, so inference tells a scalar.
 		port.Ranked = len(port.Axes) > 0
 		def.Outputs = append(def.Outputs, port)
@@ -121,6 +121,10 @@ func (s *scope) value(index int) *value {
 
 func (s *scope) write(index int, v *value) {
 	d := s.tensors[index]
+	if d.stateful && s.values[index] == nil {
+		s.assign(s.variableOf(d), v, d)
+		return
+	}
 	if s.depth == 0 && v.variable == nil {
 		v = s.named(v, s.nameFor(d))
 	}

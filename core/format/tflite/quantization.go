@@ -1,7 +1,6 @@
 package tflite
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -82,13 +81,6 @@ func (r *reader) readBlocks(d *declaration, encoded *fbs.Quantization, tensors [
 	return nil
 }
 
-func (q *quantization) public() *graph.Quantization {
-	if q == nil || q.block > 0 {
-		return nil
-	}
-	return &graph.Quantization{Scales: tensor.Elements[float32](q.scale), ZeroPoints: tensor.Widen[int64](q.zero), Axis: q.axis}
-}
-
 // single returns the scale and the zero point, if there is one of each for the whole tensor.
 func (q *quantization) single() (scale float32, zero int64, ok bool) {
 	if q == nil || len(q.scale.Shape) > 0 {
@@ -126,25 +118,30 @@ func (b *builder) quantize(y *value, as *declaration) *value {
 
 // requantize returns a value as a tensor of another declaration holds it.
 func (b *builder) requantize(v *value, as *declaration) *value {
-	p, q := v.quantization, as.quantization
-	if p == nil || q == nil || v.elem == as.elem && p.block+q.block == 0 && p.axis == q.axis &&
-		bytes.Equal(p.scale.Data, q.scale.Data) && bytes.Equal(p.zero.Data, q.zero.Data) {
+	if v.quantization == nil || as.quantization == nil || v.sameCodes(as) {
 		return v
 	}
 	return b.quantize(b.real(v), as)
+}
+
+// sameCodes reports whether two tensors have one scale, by which each code stands for the same number.
+func (d *declaration) sameCodes(e *declaration) bool {
+	scale, zero, single := d.quantization.single()
+	otherScale, otherZero, otherSingle := e.quantization.single()
+	return single && otherSingle && d.elem == e.elem && scale == otherScale && zero == otherZero
 }
 
 // weights returns the weights that x is multiplied by, in the type that suits their product.
 func (b *builder) weights(w, x *value) *value {
 	_, zero, single := w.quantization.single()
 	switch q := w.quantization; {
-	case q == nil && isFloat(w.elem):
+	case q == nil && isFloat(w.elem) && isFloat(x.realType()):
 		return b.cast(w, x.realType())
 	case single && zero == 0 && w.elem == tensor.Uint8 && w.data != nil && isFloat(x.elem):
 		// The first hybrid files call their signed weights uint8.
 		w = b.constant(&tensor.Tensor{Type: tensor.Int8, Shape: w.data.Shape, Data: w.data.Data})
 		w.quantization = &quantization{scale: q.scale, zero: tensor.Scalar[int8](0)}
-	case q != nil && q.block == 0 && w.elem.Packed() && x.quantization != nil:
+	case q != nil && q.block == 0 && w.elem.Packed() && x.quantization != nil && b.Spend(2*q.scale.Size()):
 		// Integer products take whole bytes.
 		w = b.cast(w, tensor.Int8)
 		w.quantization = &quantization{scale: q.scale, zero: tensor.Narrow(tensor.Int8, q.zero.Shape, tensor.Widen[int64](q.zero)), axis: q.axis}

@@ -76,6 +76,16 @@ func (n *node) terms(sign float64, activation int) (a, b *value) {
 	return a, b
 }
 
+// roundFromZero makes an average of the first input's codes round its ties away from the code 0.
+func (n *node) roundFromZero(activation int) {
+	if x, y := *n.in[0], *n.out[0]; x.sameCodes(&y) && activation == fusedNone {
+		zero := tensor.Narrow(y.elem, tensor.Shape{}, []int64{0})
+		x.quantization = &quantization{scale: tensor.Scalar[float32](1), zero: zero}
+		y.quantization = &quantization{scale: tensor.Scalar[float32](1 - 0x1p-21), zero: zero}
+		n.in[0], n.out[0] = &x, &y
+	}
+}
+
 // blend gives what an operator makes of the first input by weighted means, which often are ties.
 func (n *node) blend(apply func(x *value) *value) {
 	if _, _, single := n.in[0].quantization.single(); single {

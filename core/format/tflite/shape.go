@@ -49,12 +49,8 @@ func transpose(n *node) {
 // parts returns all the inputs, in the codes of the output.
 func (n *node) parts() []*value {
 	parts := make([]*value, len(n.in))
-	for i, v := range n.in {
-		if v == nil {
-			n.failf("its input %d is absent", i)
-			v = &value{}
-		}
-		parts[i] = n.requantize(v, n.out[0])
+	for i := range parts {
+		parts[i] = n.requantize(n.required(i), n.out[0])
 	}
 	return parts
 }

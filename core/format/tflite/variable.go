@@ -102,10 +102,11 @@ func (b *builder) set(v *variable, x *value) {
 	k.assigned[v] = x
 }
 
-// update sets the state that the i-th input is, given as real numbers. One that is no variable has none.
+// update gives the i-th input its next value, if it is a stateful tensor.
 func (n *node) update(i int, state *value) {
-	if d := n.graph.tensors[n.inputs[i]]; d.stateful {
-		n.assign(n.variableOf(d), n.quantize(state, d), d)
+	if v := n.input(i); v != nil && v.stateful {
+		d := n.graph.tensors[n.inputs[i]]
+		n.assign(n.variableOf(d), state, d)
 	}
 }
 
@@ -124,12 +125,12 @@ func (n *node) handled() *variable {
 	return n.in[0].variable
 }
 
-// callOnce makes initial values of what its subgraph assigns. If any is computed, the subgraph runs
+// callOnce makes initial values of what its subgraph assigns. If that computes anything, it runs
 // instead, unless a further variable says that it has.
 func callOnce(n *node) {
 	index := n.options.integer(0)
 	start := n.branch(func() []*value { return n.call(index, nil, 0) })
-	if !slices.ContainsFunc(start.used, func(v *variable) bool { return start.assigned[v].data == nil }) {
+	if len(start.def.Nodes) == 0 && !slices.ContainsFunc(start.used, func(v *variable) bool { return start.assigned[v].data == nil }) {
 		for _, v := range start.used {
 			v.initial = start.assigned[v].data
 		}
@@ -154,7 +155,7 @@ func (p *program) declareVariables() {
 		if x := p.block.assigned[v]; x != nil {
 			next = p.add("Identity", nil, x).name
 		}
-		p.def.Inputs, p.constants[v.name] = append(p.def.Inputs, v.first.port(v.name)), v.initial
+		p.def.Inputs, p.constants[v.name] = append(p.def.Inputs, p.port(v.first, v.name)), v.initial
 		p.def.Variables = append(p.def.Variables, graph.Variable{Input: v.name, Output: next})
 	}
 }
