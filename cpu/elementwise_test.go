@@ -34,7 +34,7 @@ func functions() map[string]func(b *builder, x string) string {
 	}
 	for _, op := range []graph.Op{
 		"Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Tanh", "Gelu", "Exp", "Sqrt", "Reciprocal", "Neg", "Abs",
-		"Erf", "Log", "Sin", "Cos", "Elu", "Selu", "Softplus", "Mish",
+		"Erf", "Log", "Sin", "Cos", "Elu", "Selu", "Softplus", "Mish", "Floor", "Ceil", "Round",
 	} {
 		all[string(op)] = func(b *builder, x string) string { return b.Op(op, x) }
 	}

@@ -12,6 +12,7 @@ var plainFunctions = map[graph.Op]isa.Kind{
 	"HardSwish": isa.HardSwish, "Sigmoid": isa.Sigmoid, "Tanh": isa.Tanh, "Exp": isa.Exp,
 	"Sqrt": isa.Sqrt, "Reciprocal": isa.Reciprocal, "Neg": isa.Neg, "Abs": isa.Abs,
 	"Erf": isa.Erf, "Log": isa.Log, "Sin": isa.Sin, "Cos": isa.Cos, "Softplus": isa.Softplus, "Mish": isa.Mish,
+	"Floor": isa.Floor, "Ceil": isa.Ceil, "Round": isa.Round,
 }
 
 // functionOf returns what a node does to each element of its first input, if a microkernel does it.

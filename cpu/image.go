@@ -83,24 +83,35 @@ func (m image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, boo
 // point fills the table for some output pixels, with pieces of x of the given depth.
 func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
 	clear(t.zeros)
-	padding, width, stride, channels := piece(t.zeros, 0, depth), uint(m.across.In), m.across.Stride, m.channels
-	for done, count := 0, 0; done < pixels; done += count { // those of one row of the output at a time
-		line, col := (firstPixel+done)/m.across.Out, (firstPixel+done)%m.across.Out
-		top, left, tap := m.down.Start(line%m.down.Out), m.across.Start(col), done
-		count = min(pixels-done, m.across.Out-col)
+	padding := piece(t.zeros, 0, depth)
+	step := m.offset(0, 0, m.across.Stride)
+	for done, run := 0, 0; done < pixels; done += run {
+		row, col := (firstPixel+done)/m.across.Out, (firstPixel+done)%m.across.Out
+		run = min(pixels-done, m.across.Out-col)
+		n, top, left, entry := row/m.down.Out, m.down.Start(row%m.down.Out), m.across.Start(col), done
 		for i := range m.down.Kernel {
-			inRow := top + i*m.down.Dilation
-			start, within := m.offset(line/m.down.Out, inRow, 0), uint(inRow) < uint(m.down.In)
+			y, width := top+i*m.down.Dilation, m.across.In*m.channels
+			start := (n*m.down.In + y) * width
+			if uint(y) >= uint(m.down.In) {
+				width = 0
+			}
 			for j := range m.across.Kernel {
-				entries, inCol := t.entries[tap:][:count], left+j*m.across.Dilation
-				for k := range entries {
-					if entries[k] = padding; within && uint(inCol) < width {
-						entries[k] = piece(x, start+inCol*channels, depth)
-					}
-					inCol += stride
-				}
-				tap += pixels
+				pointAlong(t.entries[entry:][:run], x, padding, depth, start, (left+j*m.across.Dilation)*m.channels, step, width)
+				entry += pixels
 			}
 		}
+	}
+}
+
+// pointAlong fills entries with pieces that lie a step apart from at on, in the row of x that has the
+// given start and width, and with the padding beyond that.
+func pointAlong(entries []uintptr, x []float32, padding uintptr, depth, start, at, step, width int) {
+	for i := range entries {
+		if uint(at) < uint(width) {
+			entries[i] = piece(x, start+at, depth)
+		} else {
+			entries[i] = padding
+		}
+		at += step
 	}
 }

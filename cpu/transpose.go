@@ -16,6 +16,32 @@ const (
 	transposeBlock = 2 * transposeSide * transposeSide
 )
 
+// smallMatrix is too few elements to pay for a call of the microkernel.
+const smallMatrix = 64
+
+// gatherBlocks returns the work that copies the last axes of a walk by a list of their places in the source.
+func gatherBlocks(walk *ops.Walk) kernel.Work {
+	length := 1
+	for _, size := range slices.Backward(walk.Sizes) {
+		if length*size > transposeBlock {
+			break
+		}
+		length *= size
+	}
+	places := make([]int, length)
+	for i := range places {
+		places[i] = walk.At(0, i)
+	}
+	return kernel.Work{Launch: spread(walk.Sizes.Count()/length, float64(20+length), func(c *kernel.Context, _, first, end int) {
+		for block := first; block < end; block++ {
+			dst, src := firstOutput(c)[block*length:][:len(places)], firstInput(c)[walk.At(0, block*length):]
+			for i, place := range places {
+				dst[i] = src[place]
+			}
+		}
+	})}
+}
+
 func buildTranspose(s site) (*kernel.Kernel, error) {
 	source, perm := optimize.Transposed(s.node.Outputs[0])
 	if source == nil {
@@ -31,6 +57,9 @@ func buildTranspose(s site) (*kernel.Kernel, error) {
 		// The axis that is dense in the source and the one that is dense in the result make a matrix.
 		across, down := slices.Index(walk.Strides[src], 1), len(walk.Sizes)-1
 		rows, cols, others := walk.Sizes[down], walk.Sizes[across], slices.Clone(walk.Sizes)
+		if rows*cols < smallMatrix {
+			return gatherBlocks(walk)
+		}
 		others[across], others[down] = 1, 1
 		matrices := ops.NewWalk(others, walk.Strides...)
 		srcStride, dstStride := walk.Strides[src][down], walk.Strides[dst][across]

@@ -51,13 +51,7 @@ func (m *mesh) left(t table, x []float32, depth, firstPixel, pixels int) isa.Lef
 					size = 0
 				}
 				for _, at := range across.starts {
-					at += col * across.step
-					for i := range run {
-						if t.entries[entry+i] = padding; uint(at) < uint(size) {
-							t.entries[entry+i] = piece(x, (start+at)*m.channels, len(t.zeros))
-						}
-						at += across.step
-					}
+					pointAlong(t.entries[entry:][:run], x, padding, len(t.zeros), start*m.channels, (at+col*across.step)*m.channels, across.step*m.channels, size*m.channels)
 					entry += pixels
 				}
 			}
@@ -80,7 +74,7 @@ func buildAnyConv(s site) (_ *kernel.Kernel, err error) {
 		}
 	}
 	base.packed = packed != nil
-	return s.productKernel(packed, func(in []*tensor.Tensor, out tensor.Shape) kernel.Work {
+	return s.productKernel(packed, func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
 		return base.convolveVolume(in[inLeft].Shape, in[inRight].Shape, window)
 	}), nil
 }

@@ -133,19 +133,19 @@ func chooseEach[E bitPattern](c *kernel.Context) error {
 	condition, yes, no := in[0].Data, tensor.Elements[E](in[1]), tensor.Elements[E](in[2])
 	walk := walkOver(output, in)
 	if walk == nil {
-		chooseRow(tensor.Elements[E](output), condition, yes, no, flatStep(in[0]), flatStep(in[1]), flatStep(in[2]))
+		ChooseRow(tensor.Elements[E](output), condition, yes, no, flatStep(in[0]), flatStep(in[1]), flatStep(in[2]))
 		return nil
 	}
 	for row := range walk.Rows() {
-		chooseRow(tensor.Elements[E](output)[row*walk.Length():][:walk.Length()],
+		ChooseRow(tensor.Elements[E](output)[row*walk.Length():][:walk.Length()],
 			condition[walk.Offset(0, row):], yes[walk.Offset(1, row):], no[walk.Offset(2, row):],
 			walk.Step(0), walk.Step(1), walk.Step(2))
 	}
 	return nil
 }
 
-// chooseRow masks and does not branch, since a condition follows no pattern.
-func chooseRow[E bitPattern](out []E, condition []byte, yes, no []E, conditionStep, yesStep, noStep int) {
+// ChooseRow masks and does not branch, since a condition follows no pattern.
+func ChooseRow[E bitPattern](out []E, condition []byte, yes, no []E, conditionStep, yesStep, noStep int) {
 	for i := range out {
 		mask := E(-int(condition[i*conditionStep]) >> 8)
 		out[i] = yes[i*yesStep]&mask | no[i*noStep]&^mask

@@ -11,7 +11,7 @@ var mapByKind = [...]func(dst, src *float32, rows, cols, dstStride, srcStride in
 	isa.Sigmoid: mapSigmoid, isa.Swish: mapSwish, isa.Tanh: mapTanh, isa.Gelu: mapGelu, isa.GeluTanh: mapGeluTanh,
 	isa.Exp: mapExp, isa.Sqrt: mapSqrt, isa.Reciprocal: mapReciprocal, isa.Neg: mapNeg, isa.Abs: mapAbs, isa.Copy: mapCopy,
 	isa.Erf: mapErf, isa.Log: mapLog, isa.Power: mapPower, isa.Sin: mapSin, isa.Cos: mapCos, isa.Elu: mapElu,
-	isa.Softplus: mapSoftplus, isa.Mish: mapMish,
+	isa.Softplus: mapSoftplus, isa.Mish: mapMish, isa.Floor: mapFloor, isa.Ceil: mapCeil, isa.Round: mapRound,
 }
 
 func (set) Map(f isa.Function, dst, src isa.Matrix, rows, cols int) {

@@ -45,6 +45,15 @@ func mapNeg(dst *float32, src *float32, rows int, cols int, dstStride int, srcSt
 func mapAbs(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
 
 //go:noescape
+func mapRound(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+
+//go:noescape
+func mapFloor(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+
+//go:noescape
+func mapCeil(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+
+//go:noescape
 func mapCopy(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
 
 //go:noescape

@@ -1679,6 +1679,219 @@ otherwise1:
 	VZEROUPPER
 	RET
 
+// func mapRound(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·mapRound(SB), $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VBROADCASTSS a+48(FP), Y0
+	VBROADCASTSS b+52(FP), Y0
+	MOVQ         rows+16(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
+
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+24(FP), SI
+	SUBQ $0x1f, SI
+	CMPQ BX, SI
+	JGE  done4
+
+advance3:
+	VMOVUPS  (CX)(BX*4), Y0
+	VMOVUPS  32(CX)(BX*4), Y1
+	VMOVUPS  64(CX)(BX*4), Y2
+	VMOVUPS  96(CX)(BX*4), Y3
+	VROUNDPS $0x00, Y0, Y0
+	VROUNDPS $0x00, Y1, Y1
+	VROUNDPS $0x00, Y2, Y2
+	VROUNDPS $0x00, Y3, Y3
+	VMOVUPS  Y0, (AX)(BX*4)
+	VMOVUPS  Y1, 32(AX)(BX*4)
+	VMOVUPS  Y2, 64(AX)(BX*4)
+	VMOVUPS  Y3, 96(AX)(BX*4)
+	ADDQ     $0x00000020, BX
+	CMPQ     BX, SI
+	JLT      advance3
+
+done4:
+	MOVQ cols+24(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
+
+advance5:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x00, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x00000008, BX
+	CMPQ     BX, SI
+	JLT      advance5
+
+done6:
+	MOVQ         cols+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise7
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VROUNDPS     $0x00, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+
+otherwise7:
+	ADDQ dstStride+32(FP), AX
+	ADDQ srcStride+40(FP), CX
+	DECQ DX
+	JNZ  repeat2
+
+otherwise1:
+	VZEROUPPER
+	RET
+
+// func mapFloor(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·mapFloor(SB), $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VBROADCASTSS a+48(FP), Y0
+	VBROADCASTSS b+52(FP), Y0
+	MOVQ         rows+16(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
+
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+24(FP), SI
+	SUBQ $0x1f, SI
+	CMPQ BX, SI
+	JGE  done4
+
+advance3:
+	VMOVUPS  (CX)(BX*4), Y0
+	VMOVUPS  32(CX)(BX*4), Y1
+	VMOVUPS  64(CX)(BX*4), Y2
+	VMOVUPS  96(CX)(BX*4), Y3
+	VROUNDPS $0x01, Y0, Y0
+	VROUNDPS $0x01, Y1, Y1
+	VROUNDPS $0x01, Y2, Y2
+	VROUNDPS $0x01, Y3, Y3
+	VMOVUPS  Y0, (AX)(BX*4)
+	VMOVUPS  Y1, 32(AX)(BX*4)
+	VMOVUPS  Y2, 64(AX)(BX*4)
+	VMOVUPS  Y3, 96(AX)(BX*4)
+	ADDQ     $0x00000020, BX
+	CMPQ     BX, SI
+	JLT      advance3
+
+done4:
+	MOVQ cols+24(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
+
+advance5:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x01, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x00000008, BX
+	CMPQ     BX, SI
+	JLT      advance5
+
+done6:
+	MOVQ         cols+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise7
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VROUNDPS     $0x01, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+
+otherwise7:
+	ADDQ dstStride+32(FP), AX
+	ADDQ srcStride+40(FP), CX
+	DECQ DX
+	JNZ  repeat2
+
+otherwise1:
+	VZEROUPPER
+	RET
+
+// func mapCeil(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·mapCeil(SB), $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VBROADCASTSS a+48(FP), Y0
+	VBROADCASTSS b+52(FP), Y0
+	MOVQ         rows+16(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
+
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+24(FP), SI
+	SUBQ $0x1f, SI
+	CMPQ BX, SI
+	JGE  done4
+
+advance3:
+	VMOVUPS  (CX)(BX*4), Y0
+	VMOVUPS  32(CX)(BX*4), Y1
+	VMOVUPS  64(CX)(BX*4), Y2
+	VMOVUPS  96(CX)(BX*4), Y3
+	VROUNDPS $0x02, Y0, Y0
+	VROUNDPS $0x02, Y1, Y1
+	VROUNDPS $0x02, Y2, Y2
+	VROUNDPS $0x02, Y3, Y3
+	VMOVUPS  Y0, (AX)(BX*4)
+	VMOVUPS  Y1, 32(AX)(BX*4)
+	VMOVUPS  Y2, 64(AX)(BX*4)
+	VMOVUPS  Y3, 96(AX)(BX*4)
+	ADDQ     $0x00000020, BX
+	CMPQ     BX, SI
+	JLT      advance3
+
+done4:
+	MOVQ cols+24(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
+
+advance5:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x02, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x00000008, BX
+	CMPQ     BX, SI
+	JLT      advance5
+
+done6:
+	MOVQ         cols+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $0x00
+	JEQ          otherwise7
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y1
+	VROUNDPS     $0x02, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+
+otherwise7:
+	ADDQ dstStride+32(FP), AX
+	ADDQ srcStride+40(FP), CX
+	DECQ DX
+	JNZ  repeat2
+
+otherwise1:
+	VZEROUPPER
+	RET
+
 // func mapCopy(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, a float32, b float32)
 // Requires: AVX, AVX2
 TEXT ·mapCopy(SB), $0-56

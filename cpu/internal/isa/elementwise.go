@@ -50,6 +50,9 @@ const (
 	Elu // A·(e^x - 1) below 0, and else B·x
 	Softplus
 	Mish
+	Floor
+	Ceil
+	Round // to even
 )
 
 // Operator is an operator of two elements.

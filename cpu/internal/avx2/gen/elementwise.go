@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -39,7 +40,16 @@ var functions = []elementFunction{
 	{"Reciprocal", 2, func(x, _, _ vec) vec { return div.of(number(1), x) }},
 	{"Neg", 4, func(x, _, _ vec) vec { return xor.of(x, bits(signBit)) }},
 	{"Abs", 4, func(x, _, _ vec) vec { return abs(x) }},
+	{"Round", 4, rounding(0)},
+	{"Floor", 4, rounding(1)},
+	{"Ceil", 4, rounding(2)},
 	{"Copy", 2, func(x, _, _ vec) vec { return x }},
+}
+
+func rounding(mode uint8) func(x, _, _ vec) vec {
+	return func(x, _, _ vec) vec {
+		return apply(x, func(x, y operand.Op) { build.VROUNDPS(operand.U8(mode), x, y) })
+	}
 }
 
 func mapRows(f elementFunction) {
