@@ -8,17 +8,19 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import footprint, resources, scheduler, speed
+from bench import footprint, opening, resources, scheduler, speed
 from bench.cache import FORMATS, SILERO, model_file
 from bench.contestant import FURTHER, ORT, PLAIT
 from bench.workloads import WORKLOADS
 
 _UNDER_LOAD = ("resnet18", "minilm-16", "mlp")
+_CONVERTED = ("resnet50", "minilm-16")
 
 # Each prints a table, and returns whether Plait's results were right.
 _TABLES: dict[str, Callable[[argparse.Namespace], bool]] = {
     "speed": lambda a: speed.print_table(_files(a), a.threads, a.rivals, a.rounds, a.chart),
     "footprint": lambda a: resources.print_footprints(_files(a), max(a.threads), a.processes),
+    "opening": lambda a: opening.print_table(_files(a, _CONVERTED), max(a.threads), a.processes),
     "load": lambda a: resources.print_load(_files(a, _UNDER_LOAD), a.threads, a.rounds),
     "scheduler": lambda a: scheduler.print_table(a.groups, a.rounds),
 }
@@ -48,7 +50,8 @@ def _arguments() -> argparse.Namespace:
         nargs="+",
         choices=WORKLOADS,
         metavar="NAME",
-        help=f"of {', '.join(WORKLOADS)} (default: all, and under load {', '.join(_UNDER_LOAD)})",
+        help=f"of {', '.join(WORKLOADS)} (default: all; under load {', '.join(_UNDER_LOAD)}; "
+        f"for opening {', '.join(_CONVERTED)})",
     )
     models.add_argument("--formats", nargs="+", choices=FORMATS, default=["onnx"])
     models.add_argument("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N")
