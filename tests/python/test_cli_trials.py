@@ -57,14 +57,14 @@ def test_profile_sums_a_loop_and_counts_with_the_real_shapes(trial):
                 => (bool on, float[n, n] b) {
                 on = Identity (go)
                 [square] product = MatMul (a, a)
-                [wave] b = Sin (product)
+                [hard] b = Hardmax (product)
             }>
         }""")
     lines = trial("profile", looping, "--size", "n=10", "--threads", "1")
     nodes, operators = ("\n".join(section(lines, title)) for title in ("Nodes", "Operators"))
     assert re.search(r"% [\d.]+ 5 \S*MatMul \w+ square \[10, 10\] \[10, 10\] -> \[10, 10\]", nodes)
-    assert re.search(r"% - 5 Sin \w+ wave \[10, 10\] -> \[10, 10\]", nodes)
-    assert re.search(r"% - 5 Sin$", operators, re.MULTILINE)
+    assert re.search(r"% - 5 Hardmax \w+ hard \[10, 10\] -> \[10, 10\]", nodes)
+    assert re.search(r"% - 5 Hardmax$", operators, re.MULTILINE)
     assert sum(map(float, re.findall(r"([\d.]+)%", operators))) == pytest.approx(100, abs=0.5)
     assert section(lines, "Total")[1].split()[-3:] == ["1e-05", "1", "3"]
 
