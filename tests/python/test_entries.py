@@ -10,7 +10,7 @@ import account
 import plait
 from account import number
 from material import shared
-from tflite_models import assert_close, integers, invoke, litert, run
+from tflite_models import assert_close, integers, invoke, litert, normal, run
 from tiny_models import assert_same
 
 DEPOSIT = {"plus": number(5), "minus": number(2)}
@@ -104,8 +104,9 @@ def test_a_model_without_entries_or_variables_says_so(session, model):
     ("name", "frame"),
     [
         ("tfl_wakeword_vars_int8", lambda shape, seed: integers(np.int8, *shape, seed=seed)),
+        ("tfl_mnist_lstm_f32", lambda shape, seed: normal(*shape, seed=seed) / 4),
     ],
-    ids=["wake word"],
+    ids=["wake word", "LSTM"],
 )
 def test_a_trained_model_streams_as_in_litert(name, frame):
     file = shared(f"models/trained/{name}/model.tflite").read_bytes()
