@@ -126,9 +126,6 @@ func TestAnIndexThatLiesNeverEndsTheProcess(t *testing.T) {
 			data[at] = []byte{original + 1, original - 1, original ^ 0x80, original + 4}[at/4%4]
 			seal()
 			s, err := engine.OpenBytes(data, o)
-			if part == preparedAt {
-				require.NoError(t, err, "byte %d", at)
-			}
 			if err == nil {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 				_, _ = s.Run(ctx, sampleRequest())

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 // debug.SetPanicOnFault.
 type Files struct {
 	mappings [][]byte
+	reserved int
 }
 
 // Map returns the content of an open file, which lasts until Close. The file may be closed before.
@@ -43,16 +45,17 @@ func (f *Files) Map(file *os.File) ([]byte, error) {
 	return mapping, nil
 }
 
-// Reserve returns addresses that last until Close, and fault when they are read.
+// Reserve returns addresses that last until Close, and fault when they are read. Together they are
+// no more than the machine's memory, which leaves the address space to others.
 func (f *Files) Reserve(size int) ([]byte, error) {
-	if err := CheckSize(size); err != nil {
+	if err := cmp.Or(CheckSize(size), CheckSize(f.reserved+size)); err != nil {
 		return nil, err
 	}
 	mapping, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("%w: cannot reserve %d bytes: %w", ErrNoMemory, size, err)
 	}
-	f.mappings = append(f.mappings, mapping)
+	f.mappings, f.reserved = append(f.mappings, mapping), f.reserved+size
 	return mapping, nil
 }
 

@@ -59,14 +59,17 @@ func (s *Session) restored(v *variant) (*graph.Graph, error) {
 	if bodies == nil || err != nil {
 		return nil, err
 	}
+	g, sorted := bodies[0].Graph, slices.Sorted(slices.Values(v.outputs))
+	if len(g.Inputs) != len(v.inputs) {
+		return nil, fmt.Errorf("it has %s", count(len(g.Inputs), "input"))
+	}
+	for i, fact := range s.declared(v) {
+		g.Inputs[i].Fact = fact
+	}
 	for _, body := range slices.Backward(bodies) {
 		if err := body.Rewrite(s.optimizing.Ops.Infer); err != nil {
 			return nil, err
 		}
-	}
-	g, sorted := bodies[0].Graph, slices.Sorted(slices.Values(v.outputs))
-	if len(g.Inputs) != len(v.inputs) {
-		return nil, fmt.Errorf("it has %s", count(len(g.Inputs), "input"))
 	}
 	outputs := make([]*graph.Value, len(v.outputs))
 	for i, name := range v.outputs {

@@ -45,8 +45,8 @@ func TestTheNewestVersionIsWrittenAsANumber(t *testing.T) {
 	}
 }
 
-func TestGraphsThatNestTooDeepOrTooWideAreRefused(t *testing.T) {
-	nest := func(depth int, branches ...string) []byte {
+func TestGraphsThatNestTooDeepOrTooWideToBeReadAreNotWritten(t *testing.T) {
+	nest := func(depth int, branches ...string) error {
 		def := &graph.Def{}
 		for range depth {
 			attrs := graph.Attrs{}
@@ -55,14 +55,11 @@ func TestGraphsThatNestTooDeepOrTooWideAreRefused(t *testing.T) {
 			}
 			def = &graph.Def{Nodes: []graph.NodeDef{{Op: "If", Attrs: attrs}}}
 		}
-		return bytesOf(t, Contents{Model: &graph.Model{Main: def}})
+		return Write(io.Discard, Contents{Model: &graph.Model{Main: def}}, keep)
 	}
-	_, err := Read(nest(64, "a"))
-	require.NoError(t, err)
-	_, err = Read(nest(70, "a"))
-	require.ErrorContains(t, err, "nested more than 64 deep")
-	_, err = Read(nest(40, "a", "b"))
-	require.ErrorContains(t, err, "far more than fits")
+	require.NoError(t, nest(64, "a"))
+	require.ErrorContains(t, nest(70, "a"), "nested more than 64 deep")
+	require.ErrorContains(t, nest(40, "a", "b"), "far more than fits")
 }
 
 func TestABodyThatHoldsItselfIsRefusedUnlessItIsCalled(t *testing.T) {

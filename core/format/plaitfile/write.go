@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/format/plaitfile/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
 )
 
@@ -58,6 +59,11 @@ func Write(w io.Writer, c Contents, evict Evict) error {
 	model.Release = c.Release
 	model.Blobs, portable.data, portable.dataSize = layOut(e.blobs)
 	portable.index = finish(model.Pack)
+	// The file may take the place of its source, so it must be within the reader's limits.
+	index := part{index: portable.index, sum: portable.header().IndexSum}
+	if err := (&File{Blobs: e.blobs}).decode(index, func(d *decoder) { d.model(fbs.GetRootAsModel(index.index, 0)) }); err != nil {
+		return graph.Unsupportedf("its .plait file could not be read again: %v", err)
+	}
 	if c.Prepared != nil {
 		prepared = e.prepared(c.Prepared)
 	}
