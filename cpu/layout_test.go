@@ -184,3 +184,11 @@ func TestLargeCopiesAreSharedAmongThreads(t *testing.T) {
 		})
 	}
 }
+
+func TestZerosAreAddedToRows(t *testing.T) {
+	for _, length := range []int{0, 3, 8, 28} {
+		for _, pads := range [][]int64{{0, 0, 0, 4}, {0, 5, 0, 0}, {0, 1, 0, 2}, {1, 0, 0, 2}} {
+			agree(t, func(b *builder) string { return b.Op("Pad", b.Input(700, length), b.Ints(pads...)) })
+		}
+	}
+}

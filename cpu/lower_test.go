@@ -16,7 +16,7 @@ func TestNearMissesOfLoweringAreLeft(t *testing.T) {
 	}
 	lowers(t, []lowering{
 		{"a square", func(b *builder) string { return b.Op("Pow", b.Input(3), b.Number(2)) }, "Mul"},
-		{"not a cube", func(b *builder) string { return b.Op("Pow", b.Input(3), b.Number(3)) }, "Pow"},
+		{"not a fractional power", func(b *builder) string { return b.Op("Pow", b.Input(3), b.Number(2.5)) }, "Pow"},
 		{"not a square that raises the rank", func(b *builder) string {
 			return b.Op("Pow", b.Input(3), b.Const(tensor.Of(tensor.Shape{1, 1}, []float32{2})))
 		}, "Pow"},

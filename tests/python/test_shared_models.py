@@ -1,33 +1,21 @@
 """Public and exported models give the results that their own runtimes recorded."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import plait
+from bench import recording as recorded
 from material import shared, shared_folders
 from tiny_models import assert_same
 
 MODELS = shared_folders("models/*/*/io.npz")
 
 
-class Recording:
+class Recording(recorded.Recording):
     def __init__(self, name):
-        self.folder = shared(name)
-        (self.model,) = self.folder.glob("model.*")
-        about = json.loads((self.folder / "about.json").read_text())
-        with np.load(self.folder / "io.npz") as io:
-            self.feeds = {name: io[f"in{i}"] for i, name in enumerate(about["inputs"])}
-            self.results = {name: io[f"out{i}"] for i, name in enumerate(about["outputs"])}
-        self.tolerance = about["tolerance"]
-        # A quantized LiteRT model may also differ by as much as LiteRT's two sets of kernels do.
-        self.spreads = {}
-        if (self.folder / "ref_kernels.npz").exists():
-            with np.load(self.folder / "ref_kernels.npz") as other:
-                for i, (name, wanted) in enumerate(self.results.items()):
-                    self.spreads[name] = np.abs(other[f"out{i}"].astype(float) - wanted)
+        super().__init__(shared(name))
 
     def check(self, names, results):
         for name, got in zip(names, results, strict=True):
@@ -37,14 +25,9 @@ class Recording:
                 got = np.array([list(row.values()) for row in got], wanted.dtype)
             if wanted.dtype.kind == "U":
                 got, wanted = got.astype(object), wanted.astype(object)
-            if name in self.spreads:
-                assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
-                wanted = wanted.astype(float)
-                allowed = self.tolerance * np.abs(wanted).max() + self.spreads[name]
-                assert (np.abs(got - wanted) - allowed).max() <= 0
-                continue
-            largest = np.abs(wanted).max(initial=0) if wanted.dtype.kind == "f" else 0
-            assert_same([got], [wanted], atol=self.tolerance * largest)
+                assert_same([got], [wanted])
+            else:
+                assert self.accepts(name, got), f"{name} is {got}, expected {wanted}"
 
 
 @pytest.fixture(params=MODELS)

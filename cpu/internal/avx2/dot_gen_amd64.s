@@ -250,8 +250,30 @@ repeat11:
 	JNZ          repeat11
 
 otherwise10:
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise12
+	VMOVUPS      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, AX
+	SHRQ         $0x04, CX
 
+otherwise12:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise13
+	VMOVLPS  X0, (AX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, AX
+	SHRQ     $0x02, CX
+
+otherwise13:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise14
+	VMOVSS X0, (AX)
+
+otherwise14:
 otherwise9:
 	VZEROUPPER
 	RET

@@ -67,8 +67,30 @@ done6:
 	VMASKMOVPS   (CX)(BX*4), Y2, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (AX)(BX*4)
+	VMOVMSKPS    Y2, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X3, X2
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y3, X2
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X2, (BX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X2, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -144,8 +166,30 @@ done6:
 	VMASKMOVPS   (CX)(BX*4), Y1, Y2
 	VMULPS       Y0, Y2, Y3
 	VBLENDVPS    Y2, Y3, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+	VMOVMSKPS    Y1, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X1, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -239,8 +283,30 @@ done6:
 	VMAXPS       Y4, Y3, Y3
 	VMOVUPS      constants<>+32(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VMASKMOVPS   Y3, Y2, (AX)(BX*4)
+	VMOVMSKPS    Y2, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X3, X2
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y3, X2
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X2, (BX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X2, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -333,8 +399,30 @@ done6:
 	VMOVUPS      constants<>+32(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -485,8 +573,30 @@ done6:
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VADDPS       constants<>+32(SB), Y2, Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -645,8 +755,30 @@ done6:
 	VADDPS       constants<>+32(SB), Y4, Y4
 	VDIVPS       Y4, Y3, Y3
 	VMULPS       Y3, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+	VMOVMSKPS    Y1, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X1, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -845,8 +977,30 @@ done6:
 	VMULPS       Y4, Y1, Y1
 	VCMPPS       $0x11, constants<>+672(SB), Y3, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1036,8 +1190,30 @@ done6:
 	VSUBPS       Y2, Y3, Y3
 	VBLENDVPS    Y1, Y2, Y3, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1208,8 +1384,30 @@ done6:
 	VADDPS       constants<>+32(SB), Y3, Y3
 	VDIVPS       Y3, Y2, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1392,8 +1590,30 @@ done6:
 	VPSLLD       $0x17, Y1, Y1
 	VPADDD       constants<>+32(SB), Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1457,8 +1677,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VSQRTPS      Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1525,8 +1767,30 @@ done6:
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VMOVUPS      constants<>+32(SB), Y2
 	VDIVPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1596,8 +1860,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VXORPS       constants<>+128(SB), Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1667,8 +1953,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VANDPS       constants<>+480(SB), Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1941,8 +2249,30 @@ done6:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -2012,8 +2342,30 @@ done6:
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y2
 	VADDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2079,8 +2431,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y2
 	VADDPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2151,8 +2525,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (CX)(SI*4), Y1, Y2
 	VADDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2223,8 +2619,30 @@ done6:
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y2
 	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2290,8 +2708,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y2
 	VSUBPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2362,8 +2802,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (CX)(SI*4), Y1, Y2
 	VSUBPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2434,8 +2896,30 @@ done6:
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2501,8 +2985,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y2
 	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2573,8 +3079,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (CX)(SI*4), Y1, Y2
 	VMULPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2645,8 +3173,30 @@ done6:
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2712,8 +3262,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y2
 	VDIVPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2784,8 +3356,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (CX)(SI*4), Y1, Y2
 	VDIVPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2868,8 +3462,30 @@ done6:
 	VMAXPS       Y2, Y1, Y2
 	VCMPPS       $0x03, Y1, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -2944,8 +3560,30 @@ done6:
 	VMAXPS       Y2, Y0, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
 	VORPS        Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3028,8 +3666,30 @@ done6:
 	VMAXPS       Y0, Y2, Y0
 	VCMPPS       $0x03, Y2, Y2, Y2
 	VORPS        Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3112,8 +3772,30 @@ done6:
 	VMINPS       Y2, Y1, Y2
 	VCMPPS       $0x03, Y1, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3188,8 +3870,30 @@ done6:
 	VMINPS       Y2, Y0, Y2
 	VCMPPS       $0x03, Y0, Y0, Y0
 	VORPS        Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3272,8 +3976,30 @@ done6:
 	VMINPS       Y0, Y2, Y0
 	VCMPPS       $0x03, Y2, Y2, Y2
 	VORPS        Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3356,8 +4082,30 @@ done6:
 	VCMPPS       $0x11, constants<>+0(SB), Y1, Y3
 	VMULPS       Y2, Y1, Y2
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X0, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3432,8 +4180,30 @@ done6:
 	VCMPPS       $0x11, constants<>+0(SB), Y0, Y3
 	VMULPS       Y2, Y0, Y2
 	VBLENDVPS    Y3, Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX
@@ -3516,8 +4286,30 @@ done6:
 	VCMPPS       $0x11, constants<>+0(SB), Y2, Y3
 	VMULPS       Y0, Y2, Y0
 	VBLENDVPS    Y3, Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(SI*4)
+	VMOVMSKPS    Y1, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise8
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise8:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise9
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise9:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise10
+	VMOVSS X1, (SI)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+40(FP), AX
 	ADDQ aStride+48(FP), CX

@@ -1673,13 +1673,105 @@ done2:
 	VPADDW       Y2, Y3, Y5
 	VPSUBW       Y2, Y3, Y3
 	VPSUBW       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise4
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise4:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise5
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise5:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise6
+	VMOVSS X4, (DI)
+
+otherwise6:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise7
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise7:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise8
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise8:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise9
+	VMOVSS X1, (DI)
+
+otherwise9:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise10
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise10:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise11
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise11:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise12
+	VMOVSS X1, (DI)
+
+otherwise12:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise13
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise13:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise14
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise14:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise15
+	VMOVSS X1, (DI)
+
+otherwise15:
 	ADDQ         DX, AX
 	VMOVUPS      128(BX), Y1
 	VMOVUPS      160(BX), Y2
@@ -1689,13 +1781,105 @@ done2:
 	VPADDW       Y2, Y3, Y5
 	VPSUBW       Y2, Y3, Y3
 	VPSUBW       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise16
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise16:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise17
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise17:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise18
+	VMOVSS X4, (DI)
+
+otherwise18:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise19
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise19:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise20
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise20:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise21
+	VMOVSS X1, (DI)
+
+otherwise21:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise22
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise22:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise23
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise23:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise24
+	VMOVSS X1, (DI)
+
+otherwise24:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise25
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise25:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise26
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise26:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise27
+	VMOVSS X1, (DI)
+
+otherwise27:
 	ADDQ         DX, AX
 	VMOVUPS      256(BX), Y1
 	VMOVUPS      288(BX), Y2
@@ -1705,13 +1889,105 @@ done2:
 	VPADDW       Y2, Y3, Y5
 	VPSUBW       Y2, Y3, Y3
 	VPSUBW       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise28
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise28:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise29
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise29:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise30
+	VMOVSS X4, (DI)
+
+otherwise30:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise31
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise31:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise32
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise32:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise33
+	VMOVSS X1, (DI)
+
+otherwise33:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise34
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise34:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise35
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise35:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise36
+	VMOVSS X1, (DI)
+
+otherwise36:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise37
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise37:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise38
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise38:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise39
+	VMOVSS X1, (DI)
+
+otherwise39:
 	ADDQ         DX, AX
 	VMOVUPS      384(BX), Y1
 	VMOVUPS      416(BX), Y2
@@ -1721,14 +1997,106 @@ done2:
 	VPADDW       Y2, Y3, Y5
 	VPSUBW       Y2, Y3, Y3
 	VPSUBW       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise40
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise40:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise41
+	VMOVLPS  X4, (BX)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise41:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise42
+	VMOVSS X4, (BX)
+
+otherwise42:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise43
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise43:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise44
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise44:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise45
+	VMOVSS X1, (BX)
+
+otherwise45:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise46
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise46:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise47
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise47:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise48
+	VMOVSS X1, (BX)
+
+otherwise48:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
-	ADDQ         DX, AX
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise49
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise49:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise50
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise50:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise51
+	VMOVSS X0, (BX)
+
+otherwise51:
+	ADDQ DX, AX
 
 otherwise3:
 	VZEROUPPER
@@ -1934,53 +2302,141 @@ done4:
 	CMPQ         16(CX), $0x00000001
 	JLT          otherwise13
 	VPSRAD       $0x02, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (R8)
-
-otherwise13:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise14
-	VPSRAD     $0x02, Y3, Y2
-	VMASKMOVPS Y2, Y1, (R8)
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise14
+	VMOVUPS      X4, (R11)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
 otherwise14:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise15
+	VMOVLPS  X4, (R11)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise15:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise16
+	VMOVSS X4, (R11)
+
+otherwise16:
+otherwise13:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise17
+	VPSRAD       $0x02, Y3, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise18
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise18:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise19
+	VMOVLPS  X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise19:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise20
+	VMOVSS X3, (R10)
+
+otherwise20:
+otherwise17:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise12:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    128(DX), Y2
-	VMOVUPS    160(DX), Y3
-	VMOVUPS    192(DX), Y4
-	VMOVUPS    224(DX), Y5
-	VPADDD     Y4, Y3, Y6
-	VPADDD     Y6, Y2, Y2
-	VPSUBD     Y4, Y3, Y3
-	VPADDD     Y3, Y5, Y3
-	CMPQ       8(CX), $0x00000002
-	JLT        otherwise15
-	LEAQ       (DI)(SI*4), SI
-	ADDQ       out+0(FP), SI
-	MOVQ       pixelStep+64(FP), R8
-	IMUL3Q     $0x00000002, R8, R8
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise16
-	VPSRAD     $0x02, Y2, Y2
-	VMASKMOVPS Y2, Y1, (SI)
+	ADDQ         rowStep+72(FP), DI
+	VMOVUPS      128(DX), Y2
+	VMOVUPS      160(DX), Y3
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VPADDD       Y4, Y3, Y6
+	VPADDD       Y6, Y2, Y2
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       Y3, Y5, Y3
+	CMPQ         8(CX), $0x00000002
+	JLT          otherwise21
+	LEAQ         (DI)(SI*4), SI
+	ADDQ         out+0(FP), SI
+	MOVQ         pixelStep+64(FP), R8
+	IMUL3Q       $0x00000002, R8, R8
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise22
+	VPSRAD       $0x02, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise23
+	VMOVUPS      X4, (R10)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
 
-otherwise16:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise17
-	VPSRAD     $0x02, Y3, Y2
-	VMASKMOVPS Y2, Y1, (SI)
+otherwise23:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise24
+	VMOVLPS  X4, (R10)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
 
-otherwise17:
+otherwise24:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise25
+	VMOVSS X4, (R10)
+
+otherwise25:
+otherwise22:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise26
+	VPSRAD       $0x02, Y3, Y2
+	VMOVMSKPS    Y1, R8
+	LEAQ         (SI), R9
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, R8
+	JEQ          otherwise27
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, R9
+	SHRQ         $0x04, R8
+
+otherwise27:
+	TESTQ    $0x00000002, R8
+	JEQ      otherwise28
+	VMOVLPS  X1, (R9)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R9
+	SHRQ     $0x02, R8
+
+otherwise28:
+	TESTQ  $0x00000001, R8
+	JEQ    otherwise29
+	VMOVSS X1, (R9)
+
+otherwise29:
+otherwise26:
 	ADDQ pixelStep+64(FP), SI
 
-otherwise15:
+otherwise21:
 	ADDQ rowStep+72(FP), DI
 
 otherwise11:
@@ -2996,17 +3452,155 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise4
+	VMOVUPS      X5, (DI)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise4:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise5
+	VMOVLPS  X5, (DI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise5:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise6
+	VMOVSS X5, (DI)
+
+otherwise6:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise7
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise7:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise8
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise8:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise9
+	VMOVSS X1, (DI)
+
+otherwise9:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise10
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise10:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise11
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise11:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise12
+	VMOVSS X1, (DI)
+
+otherwise12:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise13
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise13:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise14
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise14:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise15
+	VMOVSS X1, (DI)
+
+otherwise15:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise16
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise16:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise17
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise17:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise18
+	VMOVSS X1, (DI)
+
+otherwise18:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise19
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise19:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise20
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise20:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise21
+	VMOVSS X1, (DI)
+
+otherwise21:
 	ADDQ         DX, AX
 	VMOVUPS      192(BX), Y1
 	VMOVUPS      224(BX), Y2
@@ -3031,17 +3625,155 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise22
+	VMOVUPS      X5, (DI)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise22:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise23
+	VMOVLPS  X5, (DI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise23:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise24
+	VMOVSS X5, (DI)
+
+otherwise24:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise25
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise25:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise26
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise26:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise27
+	VMOVSS X1, (DI)
+
+otherwise27:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise28
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise28:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise29
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise29:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise30
+	VMOVSS X1, (DI)
+
+otherwise30:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise31
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise31:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise32
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise32:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise33
+	VMOVSS X1, (DI)
+
+otherwise33:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise34
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise34:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise35
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise35:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise36
+	VMOVSS X1, (DI)
+
+otherwise36:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise37
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise37:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise38
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise38:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise39
+	VMOVSS X1, (DI)
+
+otherwise39:
 	ADDQ         DX, AX
 	VMOVUPS      384(BX), Y1
 	VMOVUPS      416(BX), Y2
@@ -3066,17 +3798,155 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise40
+	VMOVUPS      X5, (DI)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise40:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise41
+	VMOVLPS  X5, (DI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise41:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise42
+	VMOVSS X5, (DI)
+
+otherwise42:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise43
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise43:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise44
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise44:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise45
+	VMOVSS X1, (DI)
+
+otherwise45:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise46
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise46:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise47
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise47:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise48
+	VMOVSS X1, (DI)
+
+otherwise48:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise49
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise49:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise50
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise50:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise51
+	VMOVSS X1, (DI)
+
+otherwise51:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise52
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise52:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise53
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise53:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise54
+	VMOVSS X1, (DI)
+
+otherwise54:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise55
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise55:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise56
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise56:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise57
+	VMOVSS X1, (DI)
+
+otherwise57:
 	ADDQ         DX, AX
 	VMOVUPS      576(BX), Y1
 	VMOVUPS      608(BX), Y2
@@ -3101,17 +3971,155 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise58
+	VMOVUPS      X5, (DI)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise58:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise59
+	VMOVLPS  X5, (DI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise59:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise60
+	VMOVSS X5, (DI)
+
+otherwise60:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise61
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise61:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise62
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise62:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise63
+	VMOVSS X1, (DI)
+
+otherwise63:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise64
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise64:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise65
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise65:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise66
+	VMOVSS X1, (DI)
+
+otherwise66:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise67
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise67:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise68
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise68:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise69
+	VMOVSS X1, (DI)
+
+otherwise69:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise70
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise70:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise71
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise71:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise72
+	VMOVSS X1, (DI)
+
+otherwise72:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise73
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise73:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise74
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise74:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise75
+	VMOVSS X1, (DI)
+
+otherwise75:
 	ADDQ         DX, AX
 	VMOVUPS      768(BX), Y1
 	VMOVUPS      800(BX), Y2
@@ -3136,17 +4144,155 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise76
+	VMOVUPS      X5, (DI)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise76:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise77
+	VMOVLPS  X5, (DI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise77:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise78
+	VMOVSS X5, (DI)
+
+otherwise78:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise79
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise79:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise80
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise80:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise81
+	VMOVSS X1, (DI)
+
+otherwise81:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise82
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise82:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise83
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise83:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise84
+	VMOVSS X1, (DI)
+
+otherwise84:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise85
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise85:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise86
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise86:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise87
+	VMOVSS X1, (DI)
+
+otherwise87:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise88
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise88:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise89
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise89:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise90
+	VMOVSS X1, (DI)
+
+otherwise90:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise91
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise91:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise92
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise92:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise93
+	VMOVSS X1, (DI)
+
+otherwise93:
 	ADDQ         DX, AX
 	VMOVUPS      960(BX), Y1
 	VMOVUPS      992(BX), Y2
@@ -3171,18 +4317,156 @@ done2:
 	VPSUBW       Y8, Y7, Y6
 	VPADDW       Y2, Y5, Y7
 	VPSUBW       Y2, Y5, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X1, X5
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise94
+	VMOVUPS      X5, (BX)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise94:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise95
+	VMOVLPS  X5, (BX)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise95:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise96
+	VMOVSS X5, (BX)
+
+otherwise96:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y4, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X4, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise97
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise97:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise98
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise98:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise99
+	VMOVSS X1, (BX)
+
+otherwise99:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X6, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise100
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise100:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise101
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise101:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise102
+	VMOVSS X1, (BX)
+
+otherwise102:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise103
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise103:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise104
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise104:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise105
+	VMOVSS X1, (BX)
+
+otherwise105:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise106
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise106:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise107
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise107:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise108
+	VMOVSS X1, (BX)
+
+otherwise108:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
-	ADDQ         DX, AX
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise109
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise109:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise110
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise110:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise111
+	VMOVSS X0, (BX)
+
+otherwise111:
+	ADDQ DX, AX
 
 otherwise3:
 	VZEROUPPER
@@ -3786,231 +5070,583 @@ done4:
 	JLT          otherwise27
 	VPMULLD      constants<>+128(SB), Y2, Y2
 	VPSRAD       $0x06, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (R8)
-
-otherwise27:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise28
-	VPMULLD    constants<>+128(SB), Y6, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise28
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
 otherwise28:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise29
-	VPMULLD    constants<>+128(SB), Y4, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise29
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
 
 otherwise29:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise30
-	VPMULLD    constants<>+128(SB), Y3, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise30
+	VMOVSS X5, (R11)
 
 otherwise30:
+otherwise27:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise31
+	VPMULLD      constants<>+128(SB), Y6, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise32
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise32:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise33
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise33:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise34
+	VMOVSS X5, (R11)
+
+otherwise34:
+otherwise31:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise35
+	VPMULLD      constants<>+128(SB), Y4, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise36
+	VMOVUPS      X4, (R11)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise36:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise37
+	VMOVLPS  X4, (R11)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise37:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise38
+	VMOVSS X4, (R11)
+
+otherwise38:
+otherwise35:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise39
+	VPMULLD      constants<>+128(SB), Y3, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise40
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise40:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise41
+	VMOVLPS  X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise41:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise42
+	VMOVSS X3, (R10)
+
+otherwise42:
+otherwise39:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise26:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    192(DX), Y2
-	VMOVUPS    224(DX), Y3
-	VMOVUPS    256(DX), Y4
-	VMOVUPS    288(DX), Y5
-	VMOVUPS    320(DX), Y6
-	VMOVUPS    352(DX), Y7
-	VPADDD     Y4, Y3, Y8
-	VPSUBD     Y4, Y3, Y3
-	VPADDD     Y6, Y5, Y4
-	VPSUBD     Y6, Y5, Y5
-	VPSLLD     $0x01, Y5, Y5
-	VPADDD     Y4, Y8, Y6
-	VPADDD     Y6, Y2, Y2
-	VPADDD     Y5, Y3, Y6
-	VPSLLD     $0x02, Y4, Y4
-	VPADDD     Y4, Y8, Y4
-	VPADDD     Y7, Y5, Y5
-	VPSLLD     $0x02, Y5, Y5
-	VPADDD     Y5, Y3, Y3
-	CMPQ       8(CX), $0x00000002
-	JLT        otherwise31
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000004, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise32
-	VPMULLD    constants<>+128(SB), Y2, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise32:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise33
-	VPMULLD    constants<>+128(SB), Y6, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise33:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise34
-	VPMULLD    constants<>+128(SB), Y4, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise34:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise35
-	VPMULLD    constants<>+128(SB), Y3, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise35:
-	ADDQ pixelStep+64(FP), R8
-
-otherwise31:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    384(DX), Y2
-	VMOVUPS    416(DX), Y3
-	VMOVUPS    448(DX), Y4
-	VMOVUPS    480(DX), Y5
-	VMOVUPS    512(DX), Y6
-	VMOVUPS    544(DX), Y7
-	VPADDD     Y4, Y3, Y8
-	VPSUBD     Y4, Y3, Y3
-	VPADDD     Y6, Y5, Y4
-	VPSUBD     Y6, Y5, Y5
-	VPSLLD     $0x01, Y5, Y5
-	VPADDD     Y4, Y8, Y6
-	VPADDD     Y6, Y2, Y2
-	VPADDD     Y5, Y3, Y6
-	VPSLLD     $0x02, Y4, Y4
-	VPADDD     Y4, Y8, Y4
-	VPADDD     Y7, Y5, Y5
-	VPSLLD     $0x02, Y5, Y5
-	VPADDD     Y5, Y3, Y3
-	CMPQ       8(CX), $0x00000003
-	JLT        otherwise36
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000004, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise37
-	VPMULLD    constants<>+128(SB), Y2, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise37:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise38
-	VPMULLD    constants<>+128(SB), Y6, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise38:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise39
-	VPMULLD    constants<>+128(SB), Y4, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise39:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise40
-	VPMULLD    constants<>+128(SB), Y3, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise40:
-	ADDQ pixelStep+64(FP), R8
-
-otherwise36:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    576(DX), Y2
-	VMOVUPS    608(DX), Y3
-	VMOVUPS    640(DX), Y4
-	VMOVUPS    672(DX), Y5
-	VMOVUPS    704(DX), Y6
-	VMOVUPS    736(DX), Y7
-	VPADDD     Y4, Y3, Y8
-	VPSUBD     Y4, Y3, Y3
-	VPADDD     Y6, Y5, Y4
-	VPSUBD     Y6, Y5, Y5
-	VPSLLD     $0x01, Y5, Y5
-	VPADDD     Y4, Y8, Y6
-	VPADDD     Y6, Y2, Y2
-	VPADDD     Y5, Y3, Y6
-	VPSLLD     $0x02, Y4, Y4
-	VPADDD     Y4, Y8, Y4
-	VPADDD     Y7, Y5, Y5
-	VPSLLD     $0x02, Y5, Y5
-	VPADDD     Y5, Y3, Y3
-	CMPQ       8(CX), $0x00000004
-	JLT        otherwise41
-	LEAQ       (DI)(SI*4), SI
-	ADDQ       out+0(FP), SI
-	MOVQ       pixelStep+64(FP), R8
-	IMUL3Q     $0x00000004, R8, R8
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise42
-	VPMULLD    constants<>+128(SB), Y2, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (SI)
-
-otherwise42:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise43
-	VPMULLD    constants<>+128(SB), Y6, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (SI)
-
-otherwise43:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise44
-	VPMULLD    constants<>+128(SB), Y4, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (SI)
-
-otherwise44:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise45
-	VPMULLD    constants<>+128(SB), Y3, Y2
-	VPSRAD     $0x06, Y2, Y2
-	VMASKMOVPS Y2, Y1, (SI)
+	ADDQ         rowStep+72(FP), DI
+	VMOVUPS      192(DX), Y2
+	VMOVUPS      224(DX), Y3
+	VMOVUPS      256(DX), Y4
+	VMOVUPS      288(DX), Y5
+	VMOVUPS      320(DX), Y6
+	VMOVUPS      352(DX), Y7
+	VPADDD       Y4, Y3, Y8
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       Y6, Y5, Y4
+	VPSUBD       Y6, Y5, Y5
+	VPSLLD       $0x01, Y5, Y5
+	VPADDD       Y4, Y8, Y6
+	VPADDD       Y6, Y2, Y2
+	VPADDD       Y5, Y3, Y6
+	VPSLLD       $0x02, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VPADDD       Y7, Y5, Y5
+	VPSLLD       $0x02, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	CMPQ         8(CX), $0x00000002
+	JLT          otherwise43
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise44
+	VPMULLD      constants<>+128(SB), Y2, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise45
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
 otherwise45:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise46
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise46:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise47
+	VMOVSS X5, (R11)
+
+otherwise47:
+otherwise44:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise48
+	VPMULLD      constants<>+128(SB), Y6, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise49
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise49:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise50
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise50:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise51
+	VMOVSS X5, (R11)
+
+otherwise51:
+otherwise48:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise52
+	VPMULLD      constants<>+128(SB), Y4, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise53
+	VMOVUPS      X4, (R11)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise53:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise54
+	VMOVLPS  X4, (R11)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise54:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise55
+	VMOVSS X4, (R11)
+
+otherwise55:
+otherwise52:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise56
+	VPMULLD      constants<>+128(SB), Y3, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise57
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise57:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise58
+	VMOVLPS  X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise58:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise59
+	VMOVSS X3, (R10)
+
+otherwise59:
+otherwise56:
+	ADDQ pixelStep+64(FP), R8
+
+otherwise43:
+	ADDQ         rowStep+72(FP), DI
+	VMOVUPS      384(DX), Y2
+	VMOVUPS      416(DX), Y3
+	VMOVUPS      448(DX), Y4
+	VMOVUPS      480(DX), Y5
+	VMOVUPS      512(DX), Y6
+	VMOVUPS      544(DX), Y7
+	VPADDD       Y4, Y3, Y8
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       Y6, Y5, Y4
+	VPSUBD       Y6, Y5, Y5
+	VPSLLD       $0x01, Y5, Y5
+	VPADDD       Y4, Y8, Y6
+	VPADDD       Y6, Y2, Y2
+	VPADDD       Y5, Y3, Y6
+	VPSLLD       $0x02, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VPADDD       Y7, Y5, Y5
+	VPSLLD       $0x02, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	CMPQ         8(CX), $0x00000003
+	JLT          otherwise60
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise61
+	VPMULLD      constants<>+128(SB), Y2, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise62
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise62:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise63
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise63:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise64
+	VMOVSS X5, (R11)
+
+otherwise64:
+otherwise61:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise65
+	VPMULLD      constants<>+128(SB), Y6, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise66
+	VMOVUPS      X5, (R11)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise66:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise67
+	VMOVLPS  X5, (R11)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise67:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise68
+	VMOVSS X5, (R11)
+
+otherwise68:
+otherwise65:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise69
+	VPMULLD      constants<>+128(SB), Y4, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise70
+	VMOVUPS      X4, (R11)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise70:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise71
+	VMOVLPS  X4, (R11)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise71:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise72
+	VMOVSS X4, (R11)
+
+otherwise72:
+otherwise69:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise73
+	VPMULLD      constants<>+128(SB), Y3, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise74
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise74:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise75
+	VMOVLPS  X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise75:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise76
+	VMOVSS X3, (R10)
+
+otherwise76:
+otherwise73:
+	ADDQ pixelStep+64(FP), R8
+
+otherwise60:
+	ADDQ         rowStep+72(FP), DI
+	VMOVUPS      576(DX), Y2
+	VMOVUPS      608(DX), Y3
+	VMOVUPS      640(DX), Y4
+	VMOVUPS      672(DX), Y5
+	VMOVUPS      704(DX), Y6
+	VMOVUPS      736(DX), Y7
+	VPADDD       Y4, Y3, Y8
+	VPSUBD       Y4, Y3, Y3
+	VPADDD       Y6, Y5, Y4
+	VPSUBD       Y6, Y5, Y5
+	VPSLLD       $0x01, Y5, Y5
+	VPADDD       Y4, Y8, Y6
+	VPADDD       Y6, Y2, Y2
+	VPADDD       Y5, Y3, Y6
+	VPSLLD       $0x02, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VPADDD       Y7, Y5, Y5
+	VPSLLD       $0x02, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	CMPQ         8(CX), $0x00000004
+	JLT          otherwise77
+	LEAQ         (DI)(SI*4), SI
+	ADDQ         out+0(FP), SI
+	MOVQ         pixelStep+64(FP), R8
+	IMUL3Q       $0x00000004, R8, R8
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise78
+	VPMULLD      constants<>+128(SB), Y2, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise79
+	VMOVUPS      X5, (R10)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise79:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise80
+	VMOVLPS  X5, (R10)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise80:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise81
+	VMOVSS X5, (R10)
+
+otherwise81:
+otherwise78:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise82
+	VPMULLD      constants<>+128(SB), Y6, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X5
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise83
+	VMOVUPS      X5, (R10)
+	VEXTRACTF128 $0x01, Y2, X5
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise83:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise84
+	VMOVLPS  X5, (R10)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise84:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise85
+	VMOVSS X5, (R10)
+
+otherwise85:
+otherwise82:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise86
+	VPMULLD      constants<>+128(SB), Y4, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise87
+	VMOVUPS      X4, (R10)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise87:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise88
+	VMOVLPS  X4, (R10)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise88:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise89
+	VMOVSS X4, (R10)
+
+otherwise89:
+otherwise86:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise90
+	VPMULLD      constants<>+128(SB), Y3, Y2
+	VPSRAD       $0x06, Y2, Y2
+	VMOVMSKPS    Y1, R8
+	LEAQ         (SI), R9
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, R8
+	JEQ          otherwise91
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, R9
+	SHRQ         $0x04, R8
+
+otherwise91:
+	TESTQ    $0x00000002, R8
+	JEQ      otherwise92
+	VMOVLPS  X1, (R9)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R9
+	SHRQ     $0x02, R8
+
+otherwise92:
+	TESTQ  $0x00000001, R8
+	JEQ    otherwise93
+	VMOVSS X1, (R9)
+
+otherwise93:
+otherwise90:
 	ADDQ pixelStep+64(FP), SI
 
-otherwise41:
+otherwise77:
 	ADDQ rowStep+72(FP), DI
 
 otherwise25:

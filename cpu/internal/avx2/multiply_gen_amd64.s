@@ -497,33 +497,171 @@ otherwise28:
 
 otherwise30:
 otherwise29:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y8, (DX)
-	VMASKMOVPS Y9, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y10, (DX)
-	VMASKMOVPS Y11, Y12, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise31
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise31:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise32
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise32:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise33
+	VMOVSS X0, (SI)
+
+otherwise33:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y2, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise34
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise34:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise35
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise35:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise36
+	VMOVSS X0, (SI)
+
+otherwise36:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y4, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise37
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise37:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise38
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise38:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise39
+	VMOVSS X0, (SI)
+
+otherwise39:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y6, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X7, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise40
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise40:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise41
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise41:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise42
+	VMOVSS X0, (SI)
+
+otherwise42:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y8, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X9, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise43
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise43:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise44
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise44:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise45
+	VMOVSS X0, (SI)
+
+otherwise45:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y10, (DX)
+	VMOVMSKPS    Y12, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X11, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise46
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise46:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise47
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise47:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise48
+	VMOVSS X0, (SI)
+
+otherwise48:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
 
 done25:
-	JMP done31
+	JMP done49
 
 otherwise9:
 	CMPQ       64(SP), $0x00000005
-	JNE        otherwise32
+	JNE        otherwise50
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -536,7 +674,7 @@ otherwise9:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise33
+	JEQ        otherwise51
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -549,7 +687,7 @@ otherwise9:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise33:
+otherwise51:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -564,11 +702,11 @@ otherwise33:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise34
+	JEQ    otherwise52
 
-repeat35:
+repeat53:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise36
+	JNE  otherwise54
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -578,24 +716,24 @@ repeat35:
 	ADDQ leftStride+80(FP), R10
 	MOVQ R10, R11
 	ADDQ leftStride+80(FP), R11
-	JMP  done37
+	JMP  done55
 
-otherwise36:
+otherwise54:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 	MOVQ 32(BX), R11
 
-done37:
+done55:
 	MOVQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R13)(R12*1), R13
 	CMPQ R12, R13
-	JGE  done39
+	JGE  done57
 
-advance38:
+advance56:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -670,14 +808,14 @@ advance38:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, R13
-	JLT          advance38
+	JLT          advance56
 
-done39:
+done57:
 	ADDQ $0x03, R13
 	CMPQ R12, R13
-	JGE  done41
+	JGE  done59
 
-advance40:
+advance58:
 	VMOVUPS      (DX), Y10
 	VMOVUPS      32(DX), Y11
 	VBROADCASTSS (DI)(R12*4), Y12
@@ -698,20 +836,20 @@ advance40:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R12
 	CMPQ         R12, R13
-	JLT          advance40
+	JLT          advance58
 
-done41:
+done59:
 	DECQ SI
-	JNZ  repeat35
+	JNZ  repeat53
 
-otherwise34:
+otherwise52:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000005, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise42
+	JLT          otherwise60
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise43
+	JEQ          otherwise61
 	VBROADCASTSS scale+160(FP), Y10
 	VMULPS       Y10, Y0, Y0
 	VMULPS       Y10, Y1, Y1
@@ -724,9 +862,9 @@ otherwise34:
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
 
-otherwise43:
+otherwise61:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise44
+	JEQ     otherwise62
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y10
@@ -742,9 +880,9 @@ otherwise43:
 	VADDPS  Y10, Y7, Y7
 	VADDPS  Y10, Y9, Y9
 
-otherwise44:
+otherwise62:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise45
+	JEQ    otherwise63
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
@@ -763,9 +901,9 @@ otherwise44:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise45:
+otherwise63:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise46
+	JEQ          otherwise64
 	VBROADCASTSS low+164(FP), Y10
 	VMAXPS       Y0, Y10, Y0
 	VMAXPS       Y1, Y10, Y1
@@ -778,7 +916,7 @@ otherwise45:
 	VMAXPS       Y8, Y10, Y8
 	VMAXPS       Y9, Y10, Y9
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise47
+	JNE          otherwise65
 	VBROADCASTSS high+168(FP), Y10
 	VMINPS       Y0, Y10, Y0
 	VMINPS       Y1, Y10, Y1
@@ -791,8 +929,8 @@ otherwise45:
 	VMINPS       Y8, Y10, Y8
 	VMINPS       Y9, Y10, Y9
 
-otherwise47:
-otherwise46:
+otherwise65:
+otherwise64:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -810,16 +948,16 @@ otherwise46:
 	VMOVUPS Y9, 32(DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done48
+	JMP     done66
 
-otherwise42:
+otherwise60:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     laneNumbers<>+0(SB), Y10, Y10
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise49
+	JEQ          otherwise67
 	VBROADCASTSS scale+160(FP), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
@@ -832,9 +970,9 @@ otherwise42:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-otherwise49:
+otherwise67:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise50
+	JEQ        otherwise68
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y11
@@ -850,9 +988,9 @@ otherwise49:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-otherwise50:
+otherwise68:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise51
+	JEQ        otherwise69
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     (DX), Y0, Y0
@@ -876,9 +1014,9 @@ otherwise50:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise51:
+otherwise69:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise52
+	JEQ          otherwise70
 	VBROADCASTSS low+164(FP), Y11
 	VMAXPS       Y0, Y11, Y0
 	VMAXPS       Y1, Y11, Y1
@@ -891,7 +1029,7 @@ otherwise51:
 	VMAXPS       Y8, Y11, Y8
 	VMAXPS       Y9, Y11, Y9
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise53
+	JNE          otherwise71
 	VBROADCASTSS high+168(FP), Y11
 	VMINPS       Y0, Y11, Y0
 	VMINPS       Y1, Y11, Y1
@@ -904,32 +1042,147 @@ otherwise51:
 	VMINPS       Y8, Y11, Y8
 	VMINPS       Y9, Y11, Y9
 
-otherwise53:
-otherwise52:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y10, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y10, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y10, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y10, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y8, (DX)
-	VMASKMOVPS Y9, Y10, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise71:
+otherwise70:
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y10, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise72
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done48:
-	JMP done54
+otherwise72:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise73
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise32:
+otherwise73:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise74
+	VMOVSS X0, (SI)
+
+otherwise74:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y2, (DX)
+	VMOVMSKPS    Y10, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise75
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise75:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise76
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise76:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise77
+	VMOVSS X0, (SI)
+
+otherwise77:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y4, (DX)
+	VMOVMSKPS    Y10, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise78
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise78:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise79
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise79:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise80
+	VMOVSS X0, (SI)
+
+otherwise80:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y6, (DX)
+	VMOVMSKPS    Y10, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X7, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise81
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise81:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise82
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise82:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise83
+	VMOVSS X0, (SI)
+
+otherwise83:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y8, (DX)
+	VMOVMSKPS    Y10, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X9, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise84
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise84:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise85
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise85:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise86
+	VMOVSS X0, (SI)
+
+otherwise86:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done66:
+	JMP done87
+
+otherwise50:
 	CMPQ       64(SP), $0x00000004
-	JNE        otherwise55
+	JNE        otherwise88
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -940,7 +1193,7 @@ otherwise32:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise56
+	JEQ        otherwise89
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -951,7 +1204,7 @@ otherwise32:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise56:
+otherwise89:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -964,11 +1217,11 @@ otherwise56:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise57
+	JEQ    otherwise90
 
-repeat58:
+repeat91:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise59
+	JNE  otherwise92
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -976,23 +1229,23 @@ repeat58:
 	ADDQ leftStride+80(FP), R9
 	MOVQ R9, R10
 	ADDQ leftStride+80(FP), R10
-	JMP  done60
+	JMP  done93
 
-otherwise59:
+otherwise92:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 
-done60:
+done93:
 	MOVQ 8(SP), R11
 	MOVQ depth+64(FP), R12
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R12)(R11*1), R12
 	CMPQ R11, R12
-	JGE  done62
+	JGE  done95
 
-advance61:
+advance94:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -1055,14 +1308,14 @@ advance61:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          advance61
+	JLT          advance94
 
-done62:
+done95:
 	ADDQ $0x03, R12
 	CMPQ R11, R12
-	JGE  done64
+	JGE  done97
 
-advance63:
+advance96:
 	VMOVUPS      (DX), Y8
 	VMOVUPS      32(DX), Y9
 	VBROADCASTSS (DI)(R11*4), Y10
@@ -1080,20 +1333,20 @@ advance63:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JLT          advance63
+	JLT          advance96
 
-done64:
+done97:
 	DECQ SI
-	JNZ  repeat58
+	JNZ  repeat91
 
-otherwise57:
+otherwise90:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000004, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise65
+	JLT          otherwise98
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise66
+	JEQ          otherwise99
 	VBROADCASTSS scale+160(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
@@ -1104,9 +1357,9 @@ otherwise57:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 
-otherwise66:
+otherwise99:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise67
+	JEQ     otherwise100
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y8
@@ -1120,9 +1373,9 @@ otherwise66:
 	VADDPS  Y8, Y5, Y5
 	VADDPS  Y8, Y7, Y7
 
-otherwise67:
+otherwise100:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise68
+	JEQ    otherwise101
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
@@ -1138,9 +1391,9 @@ otherwise67:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise68:
+otherwise101:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise69
+	JEQ          otherwise102
 	VBROADCASTSS low+164(FP), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -1151,7 +1404,7 @@ otherwise68:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise70
+	JNE          otherwise103
 	VBROADCASTSS high+168(FP), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -1162,8 +1415,8 @@ otherwise68:
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
 
-otherwise70:
-otherwise69:
+otherwise103:
+otherwise102:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1178,16 +1431,16 @@ otherwise69:
 	VMOVUPS Y7, 32(DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done71
+	JMP     done104
 
-otherwise65:
+otherwise98:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     laneNumbers<>+0(SB), Y8, Y8
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise72
+	JEQ          otherwise105
 	VBROADCASTSS scale+160(FP), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
@@ -1198,9 +1451,9 @@ otherwise65:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-otherwise72:
+otherwise105:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise73
+	JEQ        otherwise106
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y9
@@ -1214,9 +1467,9 @@ otherwise72:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-otherwise73:
+otherwise106:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise74
+	JEQ        otherwise107
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     (DX), Y0, Y0
@@ -1236,9 +1489,9 @@ otherwise73:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise74:
+otherwise107:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise75
+	JEQ          otherwise108
 	VBROADCASTSS low+164(FP), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -1249,7 +1502,7 @@ otherwise74:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise76
+	JNE          otherwise109
 	VBROADCASTSS high+168(FP), Y9
 	VMINPS       Y0, Y9, Y0
 	VMINPS       Y1, Y9, Y1
@@ -1260,29 +1513,121 @@ otherwise74:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 
-otherwise76:
-otherwise75:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y8, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y8, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y8, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y8, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise109:
+otherwise108:
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y8, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise110
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done71:
-	JMP done77
+otherwise110:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise111
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise55:
+otherwise111:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise112
+	VMOVSS X0, (SI)
+
+otherwise112:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y2, (DX)
+	VMOVMSKPS    Y8, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise113
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise113:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise114
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise114:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise115
+	VMOVSS X0, (SI)
+
+otherwise115:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y4, (DX)
+	VMOVMSKPS    Y8, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise116
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise116:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise117
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise117:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise118
+	VMOVSS X0, (SI)
+
+otherwise118:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y6, (DX)
+	VMOVMSKPS    Y8, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X7, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise119
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise119:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise120
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise120:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise121
+	VMOVSS X0, (SI)
+
+otherwise121:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done104:
+	JMP done122
+
+otherwise88:
 	CMPQ       64(SP), $0x00000003
-	JNE        otherwise78
+	JNE        otherwise123
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -1291,7 +1636,7 @@ otherwise55:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise79
+	JEQ        otherwise124
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -1300,7 +1645,7 @@ otherwise55:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise79:
+otherwise124:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1311,32 +1656,32 @@ otherwise79:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise80
+	JEQ    otherwise125
 
-repeat81:
+repeat126:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise82
+	JNE  otherwise127
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
 	MOVQ R8, R9
 	ADDQ leftStride+80(FP), R9
-	JMP  done83
+	JMP  done128
 
-otherwise82:
+otherwise127:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 
-done83:
+done128:
 	MOVQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R11)(R10*1), R11
 	CMPQ R10, R11
-	JGE  done85
+	JGE  done130
 
-advance84:
+advance129:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -1387,14 +1732,14 @@ advance84:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          advance84
+	JLT          advance129
 
-done85:
+done130:
 	ADDQ $0x03, R11
 	CMPQ R10, R11
-	JGE  done87
+	JGE  done132
 
-advance86:
+advance131:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VBROADCASTSS (DI)(R10*4), Y8
@@ -1409,20 +1754,20 @@ advance86:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, R11
-	JLT          advance86
+	JLT          advance131
 
-done87:
+done132:
 	DECQ SI
-	JNZ  repeat81
+	JNZ  repeat126
 
-otherwise80:
+otherwise125:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000003, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise88
+	JLT          otherwise133
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise89
+	JEQ          otherwise134
 	VBROADCASTSS scale+160(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
@@ -1431,9 +1776,9 @@ otherwise80:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-otherwise89:
+otherwise134:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise90
+	JEQ     otherwise135
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y6
@@ -1445,9 +1790,9 @@ otherwise89:
 	VADDPS  Y6, Y3, Y3
 	VADDPS  Y6, Y5, Y5
 
-otherwise90:
+otherwise135:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise91
+	JEQ    otherwise136
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
@@ -1460,9 +1805,9 @@ otherwise90:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise91:
+otherwise136:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise92
+	JEQ          otherwise137
 	VBROADCASTSS low+164(FP), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -1471,7 +1816,7 @@ otherwise91:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise93
+	JNE          otherwise138
 	VBROADCASTSS high+168(FP), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
@@ -1480,8 +1825,8 @@ otherwise91:
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 
-otherwise93:
-otherwise92:
+otherwise138:
+otherwise137:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1493,16 +1838,16 @@ otherwise92:
 	VMOVUPS Y5, 32(DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done94
+	JMP     done139
 
-otherwise88:
+otherwise133:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise95
+	JEQ          otherwise140
 	VBROADCASTSS scale+160(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
@@ -1511,9 +1856,9 @@ otherwise88:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-otherwise95:
+otherwise140:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise96
+	JEQ        otherwise141
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y7
@@ -1525,9 +1870,9 @@ otherwise95:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-otherwise96:
+otherwise141:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise97
+	JEQ        otherwise142
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     (DX), Y0, Y0
@@ -1543,9 +1888,9 @@ otherwise96:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise97:
+otherwise142:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise98
+	JEQ          otherwise143
 	VBROADCASTSS low+164(FP), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -1554,7 +1899,7 @@ otherwise97:
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise99
+	JNE          otherwise144
 	VBROADCASTSS high+168(FP), Y7
 	VMINPS       Y0, Y7, Y0
 	VMINPS       Y1, Y7, Y1
@@ -1563,40 +1908,109 @@ otherwise97:
 	VMINPS       Y4, Y7, Y4
 	VMINPS       Y5, Y7, Y5
 
-otherwise99:
-otherwise98:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y6, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y6, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y6, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise144:
+otherwise143:
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y6, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise145
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done94:
-	JMP done100
+otherwise145:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise146
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise78:
+otherwise146:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise147
+	VMOVSS X0, (SI)
+
+otherwise147:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y2, (DX)
+	VMOVMSKPS    Y6, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise148
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise148:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise149
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise149:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise150
+	VMOVSS X0, (SI)
+
+otherwise150:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y4, (DX)
+	VMOVMSKPS    Y6, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise151
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise151:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise152
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise152:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise153
+	VMOVSS X0, (SI)
+
+otherwise153:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done139:
+	JMP done154
+
+otherwise123:
 	CMPQ       64(SP), $0x00000002
-	JNE        otherwise101
+	JNE        otherwise155
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise102
+	JEQ        otherwise156
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise102:
+otherwise156:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1605,29 +2019,29 @@ otherwise102:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise103
+	JEQ    otherwise157
 
-repeat104:
+repeat158:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise105
+	JNE  otherwise159
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
-	JMP  done106
+	JMP  done160
 
-otherwise105:
+otherwise159:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 
-done106:
+done160:
 	MOVQ 8(SP), R9
 	MOVQ depth+64(FP), R10
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R10)(R9*1), R10
 	CMPQ R9, R10
-	JGE  done108
+	JGE  done162
 
-advance107:
+advance161:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -1666,14 +2080,14 @@ advance107:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R9
 	CMPQ         R9, R10
-	JLT          advance107
+	JLT          advance161
 
-done108:
+done162:
 	ADDQ $0x03, R10
 	CMPQ R9, R10
-	JGE  done110
+	JGE  done164
 
-advance109:
+advance163:
 	VMOVUPS      (DX), Y4
 	VMOVUPS      32(DX), Y5
 	VBROADCASTSS (DI)(R9*4), Y6
@@ -1685,29 +2099,29 @@ advance109:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance109
+	JLT          advance163
 
-done110:
+done164:
 	DECQ SI
-	JNZ  repeat104
+	JNZ  repeat158
 
-otherwise103:
+otherwise157:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000002, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise111
+	JLT          otherwise165
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise112
+	JEQ          otherwise166
 	VBROADCASTSS scale+160(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-otherwise112:
+otherwise166:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise113
+	JEQ     otherwise167
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y4
@@ -1717,9 +2131,9 @@ otherwise112:
 	VADDPS  Y4, Y1, Y1
 	VADDPS  Y4, Y3, Y3
 
-otherwise113:
+otherwise167:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise114
+	JEQ    otherwise168
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
@@ -1729,24 +2143,24 @@ otherwise113:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise114:
+otherwise168:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise115
+	JEQ          otherwise169
 	VBROADCASTSS low+164(FP), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise116
+	JNE          otherwise170
 	VBROADCASTSS high+168(FP), Y4
 	VMINPS       Y0, Y4, Y0
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 
-otherwise116:
-otherwise115:
+otherwise170:
+otherwise169:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1755,25 +2169,25 @@ otherwise115:
 	VMOVUPS Y3, 32(DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done117
+	JMP     done171
 
-otherwise111:
+otherwise165:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise118
+	JEQ          otherwise172
 	VBROADCASTSS scale+160(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-otherwise118:
+otherwise172:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise119
+	JEQ        otherwise173
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y5
@@ -1783,9 +2197,9 @@ otherwise118:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-otherwise119:
+otherwise173:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise120
+	JEQ        otherwise174
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     (DX), Y0, Y0
@@ -1797,75 +2211,121 @@ otherwise119:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise120:
+otherwise174:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise121
+	JEQ          otherwise175
 	VBROADCASTSS low+164(FP), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise122
+	JNE          otherwise176
 	VBROADCASTSS high+168(FP), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 
-otherwise122:
-otherwise121:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y4, 32(DX)
-	ADDQ       stride+136(FP), DX
-	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y4, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise176:
+otherwise175:
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y4, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise177
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done117:
-	JMP done123
+otherwise177:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise178
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise101:
+otherwise178:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise179
+	VMOVSS X0, (SI)
+
+otherwise179:
+	ADDQ         stride+136(FP), DX
+	VMOVUPS      Y2, (DX)
+	VMOVMSKPS    Y4, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise180
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise180:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise181
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise181:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise182
+	VMOVSS X0, (SI)
+
+otherwise182:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done171:
+	JMP done183
+
+otherwise155:
 	CMPQ       64(SP), $0x00000001
-	JNE        otherwise124
+	JNE        otherwise184
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise125
+	JEQ        otherwise185
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise125:
+otherwise185:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   (SP), DX
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise126
+	JEQ    otherwise186
 
-repeat127:
+repeat187:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise128
+	JNE  otherwise188
 	MOVQ BX, DI
-	JMP  done129
+	JMP  done189
 
-otherwise128:
+otherwise188:
 	MOVQ (BX), DI
 
-done129:
+done189:
 	MOVQ 8(SP), R8
 	MOVQ depth+64(FP), R9
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R9)(R8*1), R9
 	CMPQ R8, R9
-	JGE  done131
+	JGE  done191
 
-advance130:
+advance190:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -1892,14 +2352,14 @@ advance130:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R8
 	CMPQ         R8, R9
-	JLT          advance130
+	JLT          advance190
 
-done131:
+done191:
 	ADDQ $0x03, R9
 	CMPQ R8, R9
-	JGE  done133
+	JGE  done193
 
-advance132:
+advance192:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	VBROADCASTSS (DI)(R8*4), Y4
@@ -1908,27 +2368,27 @@ advance132:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, R9
-	JLT          advance132
+	JLT          advance192
 
-done133:
+done193:
 	DECQ SI
-	JNZ  repeat127
+	JNZ  repeat187
 
-otherwise126:
+otherwise186:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000001, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000010
-	JLT          otherwise134
+	JLT          otherwise194
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise135
+	JEQ          otherwise195
 	VBROADCASTSS scale+160(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-otherwise135:
+otherwise195:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise136
+	JEQ     otherwise196
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y2
@@ -1936,51 +2396,51 @@ otherwise135:
 	VMOVUPS 32(DX), Y2
 	VADDPS  Y2, Y1, Y1
 
-otherwise136:
+otherwise196:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise137
+	JEQ    otherwise197
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	VADDPS 32(DX), Y1, Y1
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise137:
+otherwise197:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise138
+	JEQ          otherwise198
 	VBROADCASTSS low+164(FP), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise139
+	JNE          otherwise199
 	VBROADCASTSS high+168(FP), Y2
 	VMINPS       Y0, Y2, Y0
 	VMINPS       Y1, Y2, Y1
 
-otherwise139:
-otherwise138:
+otherwise199:
+otherwise198:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done140
+	JMP     done200
 
-otherwise134:
+otherwise194:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise141
+	JEQ          otherwise201
 	VBROADCASTSS scale+160(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-otherwise141:
+otherwise201:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise142
+	JEQ        otherwise202
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMOVUPS    (DX), Y3
@@ -1988,9 +2448,9 @@ otherwise141:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-otherwise142:
+otherwise202:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise143
+	JEQ        otherwise203
 	MOVQ       40(SP), DX
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     (DX), Y0, Y0
@@ -1998,68 +2458,91 @@ otherwise142:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise143:
+otherwise203:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise144
+	JEQ          otherwise204
 	VBROADCASTSS low+164(FP), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise145
+	JNE          otherwise205
 	VBROADCASTSS high+168(FP), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 
-otherwise145:
-otherwise144:
-	MOVQ       48(SP), DX
-	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y2, 32(DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise205:
+otherwise204:
+	MOVQ         48(SP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVMSKPS    Y2, BX
+	LEAQ         32(DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise206
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done140:
-	JMP done146
+otherwise206:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise207
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise124:
-done146:
-done123:
-done100:
-done77:
-done54:
-done31:
+otherwise207:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise208
+	VMOVSS X0, (SI)
+
+otherwise208:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done200:
+	JMP done209
+
+otherwise184:
+done209:
+done183:
+done154:
+done122:
+done87:
+done49:
 	SUBQ $0x00000000, 56(SP)
 	CMPQ 56(SP), $0x00000001
 	JGE  while5
 
 otherwise4:
-	JMP done147
+	JMP done210
 
 otherwise3:
 	MOVQ rows+40(FP), DX
 	MOVQ DX, 56(SP)
 	CMPQ 56(SP), $0x00000001
-	JLT  otherwise148
+	JLT  otherwise211
 
-while149:
+while212:
 	MOVQ 56(SP), DX
 	CMPQ DX, $0x0000000a
-	JLT  otherwise150
+	JLT  otherwise213
 	MOVQ $0x00000006, DX
-	JMP  done151
+	JMP  done214
 
-otherwise150:
+otherwise213:
 	CMPQ DX, $0x00000007
-	JLT  otherwise152
+	JLT  otherwise215
 	SHRQ $0x01, DX
 
-otherwise152:
-done151:
+otherwise215:
+done214:
 	MOVQ       DX, 64(SP)
 	MOVQ       64(SP), DX
 	SUBQ       DX, 56(SP)
 	CMPQ       64(SP), $0x00000006
-	JNE        otherwise153
+	JNE        otherwise216
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -2074,7 +2557,7 @@ done151:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise154
+	JEQ        otherwise217
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -2089,7 +2572,7 @@ done151:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise154:
+otherwise217:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2100,11 +2583,11 @@ otherwise154:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise155
+	JEQ    otherwise218
 
-repeat156:
+repeat219:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise157
+	JNE  otherwise220
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -2116,9 +2599,9 @@ repeat156:
 	ADDQ leftStride+80(FP), R11
 	MOVQ R11, R12
 	ADDQ leftStride+80(FP), R12
-	JMP  done158
+	JMP  done221
 
-otherwise157:
+otherwise220:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
@@ -2126,15 +2609,15 @@ otherwise157:
 	MOVQ 32(BX), R11
 	MOVQ 40(BX), R12
 
-done158:
+done221:
 	MOVQ 8(SP), R13
 	MOVQ depth+64(FP), R14
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R14)(R13*1), R14
 	CMPQ R13, R14
-	JGE  done160
+	JGE  done223
 
-advance159:
+advance222:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -2193,14 +2676,14 @@ advance159:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R13
 	CMPQ         R13, R14
-	JLT          advance159
+	JLT          advance222
 
-done160:
+done223:
 	ADDQ $0x03, R14
 	CMPQ R13, R14
-	JGE  done162
+	JGE  done225
 
-advance161:
+advance224:
 	VMOVUPS      (DX), Y6
 	VBROADCASTSS (DI)(R13*4), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -2217,20 +2700,20 @@ advance161:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R13
 	CMPQ         R13, R14
-	JLT          advance161
+	JLT          advance224
 
-done162:
+done225:
 	DECQ SI
-	JNZ  repeat156
+	JNZ  repeat219
 
-otherwise155:
+otherwise218:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000006, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise163
+	JLT          otherwise226
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise164
+	JEQ          otherwise227
 	VBROADCASTSS scale+160(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
@@ -2239,9 +2722,9 @@ otherwise155:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-otherwise164:
+otherwise227:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise165
+	JEQ     otherwise228
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y6
@@ -2252,9 +2735,9 @@ otherwise164:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-otherwise165:
+otherwise228:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise166
+	JEQ    otherwise229
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
@@ -2270,9 +2753,9 @@ otherwise165:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise166:
+otherwise229:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise167
+	JEQ          otherwise230
 	VBROADCASTSS low+164(FP), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -2281,7 +2764,7 @@ otherwise166:
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise168
+	JNE          otherwise231
 	VBROADCASTSS high+168(FP), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
@@ -2290,8 +2773,8 @@ otherwise166:
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
 
-otherwise168:
-otherwise167:
+otherwise231:
+otherwise230:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
@@ -2306,16 +2789,16 @@ otherwise167:
 	VMOVUPS Y5, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done169
+	JMP     done232
 
-otherwise163:
+otherwise226:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise170
+	JEQ          otherwise233
 	VBROADCASTSS scale+160(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
@@ -2324,9 +2807,9 @@ otherwise163:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-otherwise170:
+otherwise233:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise171
+	JEQ        otherwise234
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y6, Y7
@@ -2337,9 +2820,9 @@ otherwise170:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-otherwise171:
+otherwise234:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise172
+	JEQ        otherwise235
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
@@ -2361,9 +2844,9 @@ otherwise171:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise172:
+otherwise235:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise173
+	JEQ          otherwise236
 	VBROADCASTSS low+164(FP), Y7
 	VMAXPS       Y0, Y7, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -2372,7 +2855,7 @@ otherwise172:
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise174
+	JNE          otherwise237
 	VBROADCASTSS high+168(FP), Y7
 	VMINPS       Y0, Y7, Y0
 	VMINPS       Y1, Y7, Y1
@@ -2381,29 +2864,167 @@ otherwise172:
 	VMINPS       Y4, Y7, Y4
 	VMINPS       Y5, Y7, Y5
 
-otherwise174:
-otherwise173:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y1, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y2, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y3, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y4, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y5, Y6, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise237:
+otherwise236:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X7
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise238
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done169:
-	JMP done175
+otherwise238:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise239
+	VMOVLPS  X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise153:
+otherwise239:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise240
+	VMOVSS X7, (SI)
+
+otherwise240:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise241
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise241:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise242
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise242:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise243
+	VMOVSS X0, (SI)
+
+otherwise243:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise244
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise244:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise245
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise245:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise246
+	VMOVSS X0, (SI)
+
+otherwise246:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise247
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise247:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise248
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise248:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise249
+	VMOVSS X0, (SI)
+
+otherwise249:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X4, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise250
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise250:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise251
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise251:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise252
+	VMOVSS X0, (SI)
+
+otherwise252:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y6, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise253
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise253:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise254
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise254:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise255
+	VMOVSS X0, (SI)
+
+otherwise255:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done232:
+	JMP done256
+
+otherwise216:
 	CMPQ       64(SP), $0x00000005
-	JNE        otherwise176
+	JNE        otherwise257
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -2416,7 +3037,7 @@ otherwise153:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise177
+	JEQ        otherwise258
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -2429,7 +3050,7 @@ otherwise153:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise177:
+otherwise258:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2439,11 +3060,11 @@ otherwise177:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise178
+	JEQ    otherwise259
 
-repeat179:
+repeat260:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise180
+	JNE  otherwise261
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -2453,24 +3074,24 @@ repeat179:
 	ADDQ leftStride+80(FP), R10
 	MOVQ R10, R11
 	ADDQ leftStride+80(FP), R11
-	JMP  done181
+	JMP  done262
 
-otherwise180:
+otherwise261:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 	MOVQ 32(BX), R11
 
-done181:
+done262:
 	MOVQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R13)(R12*1), R13
 	CMPQ R12, R13
-	JGE  done183
+	JGE  done264
 
-advance182:
+advance263:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -2521,14 +3142,14 @@ advance182:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, R13
-	JLT          advance182
+	JLT          advance263
 
-done183:
+done264:
 	ADDQ $0x03, R13
 	CMPQ R12, R13
-	JGE  done185
+	JGE  done266
 
-advance184:
+advance265:
 	VMOVUPS      (DX), Y5
 	VBROADCASTSS (DI)(R12*4), Y6
 	VFMADD231PS  Y6, Y5, Y0
@@ -2543,20 +3164,20 @@ advance184:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R12
 	CMPQ         R12, R13
-	JLT          advance184
+	JLT          advance265
 
-done185:
+done266:
 	DECQ SI
-	JNZ  repeat179
+	JNZ  repeat260
 
-otherwise178:
+otherwise259:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000005, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise186
+	JLT          otherwise267
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise187
+	JEQ          otherwise268
 	VBROADCASTSS scale+160(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
@@ -2564,9 +3185,9 @@ otherwise178:
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 
-otherwise187:
+otherwise268:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise188
+	JEQ     otherwise269
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y5
@@ -2576,9 +3197,9 @@ otherwise187:
 	VADDPS  Y5, Y3, Y3
 	VADDPS  Y5, Y4, Y4
 
-otherwise188:
+otherwise269:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise189
+	JEQ    otherwise270
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
@@ -2592,9 +3213,9 @@ otherwise188:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise189:
+otherwise270:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise190
+	JEQ          otherwise271
 	VBROADCASTSS low+164(FP), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
@@ -2602,7 +3223,7 @@ otherwise189:
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise191
+	JNE          otherwise272
 	VBROADCASTSS high+168(FP), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
@@ -2610,8 +3231,8 @@ otherwise189:
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
 
-otherwise191:
-otherwise190:
+otherwise272:
+otherwise271:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
@@ -2624,16 +3245,16 @@ otherwise190:
 	VMOVUPS Y4, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done192
+	JMP     done273
 
-otherwise186:
+otherwise267:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     laneNumbers<>+0(SB), Y5, Y5
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise193
+	JEQ          otherwise274
 	VBROADCASTSS scale+160(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
@@ -2641,9 +3262,9 @@ otherwise186:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 
-otherwise193:
+otherwise274:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise194
+	JEQ        otherwise275
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y5, Y6
@@ -2653,9 +3274,9 @@ otherwise193:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-otherwise194:
+otherwise275:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise195
+	JEQ        otherwise276
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
@@ -2674,9 +3295,9 @@ otherwise194:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise195:
+otherwise276:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise196
+	JEQ          otherwise277
 	VBROADCASTSS low+164(FP), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
@@ -2684,7 +3305,7 @@ otherwise195:
 	VMAXPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y6, Y4
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise197
+	JNE          otherwise278
 	VBROADCASTSS high+168(FP), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
@@ -2692,27 +3313,142 @@ otherwise195:
 	VMINPS       Y3, Y6, Y3
 	VMINPS       Y4, Y6, Y4
 
-otherwise197:
-otherwise196:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y5, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y1, Y5, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y2, Y5, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y3, Y5, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y4, Y5, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise278:
+otherwise277:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y5, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X6
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise279
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done192:
-	JMP done198
+otherwise279:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise280
+	VMOVLPS  X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise176:
+otherwise280:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise281
+	VMOVSS X6, (SI)
+
+otherwise281:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y5, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise282
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise282:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise283
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise283:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise284
+	VMOVSS X0, (SI)
+
+otherwise284:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y5, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise285
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise285:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise286
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise286:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise287
+	VMOVSS X0, (SI)
+
+otherwise287:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y5, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise288
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise288:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise289
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise289:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise290
+	VMOVSS X0, (SI)
+
+otherwise290:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y5, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X4, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise291
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise291:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise292
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise292:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise293
+	VMOVSS X0, (SI)
+
+otherwise293:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done273:
+	JMP done294
+
+otherwise257:
 	CMPQ       64(SP), $0x00000004
-	JNE        otherwise199
+	JNE        otherwise295
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -2723,7 +3459,7 @@ otherwise176:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise200
+	JEQ        otherwise296
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -2734,7 +3470,7 @@ otherwise176:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise200:
+otherwise296:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2743,11 +3479,11 @@ otherwise200:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise201
+	JEQ    otherwise297
 
-repeat202:
+repeat298:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise203
+	JNE  otherwise299
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
@@ -2755,23 +3491,23 @@ repeat202:
 	ADDQ leftStride+80(FP), R9
 	MOVQ R9, R10
 	ADDQ leftStride+80(FP), R10
-	JMP  done204
+	JMP  done300
 
-otherwise203:
+otherwise299:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 	MOVQ 24(BX), R10
 
-done204:
+done300:
 	MOVQ 8(SP), R11
 	MOVQ depth+64(FP), R12
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R12)(R11*1), R12
 	CMPQ R11, R12
-	JGE  done206
+	JGE  done302
 
-advance205:
+advance301:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -2814,14 +3550,14 @@ advance205:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          advance205
+	JLT          advance301
 
-done206:
+done302:
 	ADDQ $0x03, R12
 	CMPQ R11, R12
-	JGE  done208
+	JGE  done304
 
-advance207:
+advance303:
 	VMOVUPS      (DX), Y4
 	VBROADCASTSS (DI)(R11*4), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -2834,29 +3570,29 @@ advance207:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JLT          advance207
+	JLT          advance303
 
-done208:
+done304:
 	DECQ SI
-	JNZ  repeat202
+	JNZ  repeat298
 
-otherwise201:
+otherwise297:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000004, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise209
+	JLT          otherwise305
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise210
+	JEQ          otherwise306
 	VBROADCASTSS scale+160(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-otherwise210:
+otherwise306:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise211
+	JEQ     otherwise307
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y4
@@ -2865,9 +3601,9 @@ otherwise210:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y4, Y3, Y3
 
-otherwise211:
+otherwise307:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise212
+	JEQ    otherwise308
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
@@ -2879,24 +3615,24 @@ otherwise211:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise212:
+otherwise308:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise213
+	JEQ          otherwise309
 	VBROADCASTSS low+164(FP), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise214
+	JNE          otherwise310
 	VBROADCASTSS high+168(FP), Y4
 	VMINPS       Y0, Y4, Y0
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 
-otherwise214:
-otherwise213:
+otherwise310:
+otherwise309:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
@@ -2907,25 +3643,25 @@ otherwise213:
 	VMOVUPS Y3, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done215
+	JMP     done311
 
-otherwise209:
+otherwise305:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise216
+	JEQ          otherwise312
 	VBROADCASTSS scale+160(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-otherwise216:
+otherwise312:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise217
+	JEQ        otherwise313
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y4, Y5
@@ -2934,9 +3670,9 @@ otherwise216:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-otherwise217:
+otherwise313:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise218
+	JEQ        otherwise314
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
@@ -2952,41 +3688,133 @@ otherwise217:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise218:
+otherwise314:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise219
+	JEQ          otherwise315
 	VBROADCASTSS low+164(FP), Y5
 	VMAXPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y5, Y3
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise220
+	JNE          otherwise316
 	VBROADCASTSS high+168(FP), Y5
 	VMINPS       Y0, Y5, Y0
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 
-otherwise220:
-otherwise219:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y4, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y1, Y4, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y2, Y4, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y3, Y4, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise316:
+otherwise315:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y4, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X5
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise317
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done215:
-	JMP done221
+otherwise317:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise318
+	VMOVLPS  X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise199:
+otherwise318:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise319
+	VMOVSS X5, (SI)
+
+otherwise319:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y4, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise320
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise320:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise321
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise321:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise322
+	VMOVSS X0, (SI)
+
+otherwise322:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y4, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise323
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise323:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise324
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise324:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise325
+	VMOVSS X0, (SI)
+
+otherwise325:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y4, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X3, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise326
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise326:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise327
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise327:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise328
+	VMOVSS X0, (SI)
+
+otherwise328:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done311:
+	JMP done329
+
+otherwise295:
 	CMPQ       64(SP), $0x00000003
-	JNE        otherwise222
+	JNE        otherwise330
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
@@ -2995,7 +3823,7 @@ otherwise199:
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise223
+	JEQ        otherwise331
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
@@ -3004,7 +3832,7 @@ otherwise199:
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise223:
+otherwise331:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3012,32 +3840,32 @@ otherwise223:
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise224
+	JEQ    otherwise332
 
-repeat225:
+repeat333:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise226
+	JNE  otherwise334
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
 	MOVQ R8, R9
 	ADDQ leftStride+80(FP), R9
-	JMP  done227
+	JMP  done335
 
-otherwise226:
+otherwise334:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 	MOVQ 16(BX), R9
 
-done227:
+done335:
 	MOVQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R11)(R10*1), R11
 	CMPQ R10, R11
-	JGE  done229
+	JGE  done337
 
-advance228:
+advance336:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -3072,14 +3900,14 @@ advance228:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          advance228
+	JLT          advance336
 
-done229:
+done337:
 	ADDQ $0x03, R11
 	CMPQ R10, R11
-	JGE  done231
+	JGE  done339
 
-advance230:
+advance338:
 	VMOVUPS      (DX), Y3
 	VBROADCASTSS (DI)(R10*4), Y4
 	VFMADD231PS  Y4, Y3, Y0
@@ -3090,28 +3918,28 @@ advance230:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, R11
-	JLT          advance230
+	JLT          advance338
 
-done231:
+done339:
 	DECQ SI
-	JNZ  repeat225
+	JNZ  repeat333
 
-otherwise224:
+otherwise332:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000003, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise232
+	JLT          otherwise340
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise233
+	JEQ          otherwise341
 	VBROADCASTSS scale+160(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 
-otherwise233:
+otherwise341:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise234
+	JEQ     otherwise342
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y3
@@ -3119,9 +3947,9 @@ otherwise233:
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y3, Y2, Y2
 
-otherwise234:
+otherwise342:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise235
+	JEQ    otherwise343
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
@@ -3131,22 +3959,22 @@ otherwise234:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise235:
+otherwise343:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise236
+	JEQ          otherwise344
 	VBROADCASTSS low+164(FP), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise237
+	JNE          otherwise345
 	VBROADCASTSS high+168(FP), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 
-otherwise237:
-otherwise236:
+otherwise345:
+otherwise344:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
@@ -3155,24 +3983,24 @@ otherwise236:
 	VMOVUPS Y2, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done238
+	JMP     done346
 
-otherwise232:
+otherwise340:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise239
+	JEQ          otherwise347
 	VBROADCASTSS scale+160(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 
-otherwise239:
+otherwise347:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise240
+	JEQ        otherwise348
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y3, Y4
@@ -3180,9 +4008,9 @@ otherwise239:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-otherwise240:
+otherwise348:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise241
+	JEQ        otherwise349
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y0, Y0
@@ -3195,80 +4023,149 @@ otherwise240:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise241:
+otherwise349:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise242
+	JEQ          otherwise350
 	VBROADCASTSS low+164(FP), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise243
+	JNE          otherwise351
 	VBROADCASTSS high+168(FP), Y4
 	VMINPS       Y0, Y4, Y0
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 
-otherwise243:
-otherwise242:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y3, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y1, Y3, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y2, Y3, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise351:
+otherwise350:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y3, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X4
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise352
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done238:
-	JMP done244
+otherwise352:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise353
+	VMOVLPS  X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise222:
+otherwise353:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise354
+	VMOVSS X4, (SI)
+
+otherwise354:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y3, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise355
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise355:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise356
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise356:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise357
+	VMOVSS X0, (SI)
+
+otherwise357:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y3, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise358
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise358:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise359
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise359:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise360
+	VMOVSS X0, (SI)
+
+otherwise360:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done346:
+	JMP done361
+
+otherwise330:
 	CMPQ       64(SP), $0x00000002
-	JNE        otherwise245
+	JNE        otherwise362
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise246
+	JEQ        otherwise363
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise246:
+otherwise363:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   (SP), DX
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise247
+	JEQ    otherwise364
 
-repeat248:
+repeat365:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise249
+	JNE  otherwise366
 	MOVQ BX, DI
 	MOVQ DI, R8
 	ADDQ leftStride+80(FP), R8
-	JMP  done250
+	JMP  done367
 
-otherwise249:
+otherwise366:
 	MOVQ (BX), DI
 	MOVQ 8(BX), R8
 
-done250:
+done367:
 	MOVQ 8(SP), R9
 	MOVQ depth+64(FP), R10
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R10)(R9*1), R10
 	CMPQ R9, R10
-	JGE  done252
+	JGE  done369
 
-advance251:
+advance368:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -3295,14 +4192,14 @@ advance251:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R9
 	CMPQ         R9, R10
-	JLT          advance251
+	JLT          advance368
 
-done252:
+done369:
 	ADDQ $0x03, R10
 	CMPQ R9, R10
-	JGE  done254
+	JGE  done371
 
-advance253:
+advance370:
 	VMOVUPS      (DX), Y2
 	VBROADCASTSS (DI)(R9*4), Y3
 	VFMADD231PS  Y3, Y2, Y0
@@ -3311,36 +4208,36 @@ advance253:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R10
-	JLT          advance253
+	JLT          advance370
 
-done254:
+done371:
 	DECQ SI
-	JNZ  repeat248
+	JNZ  repeat365
 
-otherwise247:
+otherwise364:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000002, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise255
+	JLT          otherwise372
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise256
+	JEQ          otherwise373
 	VBROADCASTSS scale+160(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-otherwise256:
+otherwise373:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise257
+	JEQ     otherwise374
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y2
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-otherwise257:
+otherwise374:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise258
+	JEQ    otherwise375
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
@@ -3348,52 +4245,52 @@ otherwise257:
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise258:
+otherwise375:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise259
+	JEQ          otherwise376
 	VBROADCASTSS low+164(FP), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise260
+	JNE          otherwise377
 	VBROADCASTSS high+168(FP), Y2
 	VMINPS       Y0, Y2, Y0
 	VMINPS       Y1, Y2, Y1
 
-otherwise260:
-otherwise259:
+otherwise377:
+otherwise376:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
 	VMOVUPS Y1, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done261
+	JMP     done378
 
-otherwise255:
+otherwise372:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise262
+	JEQ          otherwise379
 	VBROADCASTSS scale+160(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-otherwise262:
+otherwise379:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise263
+	JEQ        otherwise380
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-otherwise263:
+otherwise380:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise264
+	JEQ        otherwise381
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
@@ -3403,68 +4300,114 @@ otherwise263:
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise264:
+otherwise381:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise265
+	JEQ          otherwise382
 	VBROADCASTSS low+164(FP), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise266
+	JNE          otherwise383
 	VBROADCASTSS high+168(FP), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 
-otherwise266:
-otherwise265:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y2, (DX)
-	ADDQ       stride+136(FP), DX
-	VMASKMOVPS Y1, Y2, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise383:
+otherwise382:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y2, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X3
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise384
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done261:
-	JMP done267
+otherwise384:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise385
+	VMOVLPS  X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise245:
+otherwise385:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise386
+	VMOVSS X3, (SI)
+
+otherwise386:
+	ADDQ         stride+136(FP), DX
+	VMOVMSKPS    Y2, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise387
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
+
+otherwise387:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise388
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
+
+otherwise388:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise389
+	VMOVSS X0, (SI)
+
+otherwise389:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done378:
+	JMP done390
+
+otherwise362:
 	CMPQ       64(SP), $0x00000001
-	JNE        otherwise268
+	JNE        otherwise391
 	MOVQ       48(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       stride+136(FP), DX
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise269
+	JEQ        otherwise392
 	MOVQ       40(SP), DX
 	PREFETCHT0 (DX)
 	ADDQ       residualStride+128(FP), DX
 
-otherwise269:
+otherwise392:
 	VXORPS Y0, Y0, Y0
 	MOVQ   (SP), DX
 	MOVQ   32(SP), BX
 	MOVQ   taps+56(FP), SI
 	CMPQ   SI, $0x00
-	JEQ    otherwise270
+	JEQ    otherwise393
 
-repeat271:
+repeat394:
 	CMPQ indirect+72(FP), $0x00000000
-	JNE  otherwise272
+	JNE  otherwise395
 	MOVQ BX, DI
-	JMP  done273
+	JMP  done396
 
-otherwise272:
+otherwise395:
 	MOVQ (BX), DI
 
-done273:
+done396:
 	MOVQ 8(SP), R8
 	MOVQ depth+64(FP), R9
 	ADDQ tapStep+88(FP), BX
 	LEAQ -3(R9)(R8*1), R9
 	CMPQ R8, R9
-	JGE  done275
+	JGE  done398
 
-advance274:
+advance397:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	ADDQ         fetchStep+120(FP), AX
@@ -3483,132 +4426,155 @@ advance274:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000004, R8
 	CMPQ         R8, R9
-	JLT          advance274
+	JLT          advance397
 
-done275:
+done398:
 	ADDQ $0x03, R9
 	CMPQ R8, R9
-	JGE  done277
+	JGE  done400
 
-advance276:
+advance399:
 	VMOVUPS      (DX), Y1
 	VBROADCASTSS (DI)(R8*4), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, R9
-	JLT          advance276
+	JLT          advance399
 
-done277:
+done400:
 	DECQ SI
-	JNZ  repeat271
+	JNZ  repeat394
 
-otherwise270:
+otherwise393:
 	MOVQ         leftStride+80(FP), DX
 	IMUL3Q       $0x00000001, DX, DX
 	ADDQ         DX, 32(SP)
 	CMPQ         24(SP), $0x00000008
-	JLT          otherwise278
+	JLT          otherwise401
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise279
+	JEQ          otherwise402
 	VBROADCASTSS scale+160(FP), Y1
 	VMULPS       Y1, Y0, Y0
 
-otherwise279:
+otherwise402:
 	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise280
+	JEQ     otherwise403
 	MOVQ    bias+16(FP), DX
 	ADDQ    16(SP), DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
-otherwise280:
+otherwise403:
 	CMPQ   residual+24(FP), $0x00
-	JEQ    otherwise281
+	JEQ    otherwise404
 	MOVQ   40(SP), DX
 	VADDPS (DX), Y0, Y0
 	ADDQ   residualStride+128(FP), DX
 	MOVQ   DX, 40(SP)
 
-otherwise281:
+otherwise404:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise282
+	JEQ          otherwise405
 	VBROADCASTSS low+164(FP), Y1
 	VMAXPS       Y0, Y1, Y0
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise283
+	JNE          otherwise406
 	VBROADCASTSS high+168(FP), Y1
 	VMINPS       Y0, Y1, Y0
 
-otherwise283:
-otherwise282:
+otherwise406:
+otherwise405:
 	MOVQ    48(SP), DX
 	VMOVUPS Y0, (DX)
 	ADDQ    stride+136(FP), DX
 	MOVQ    DX, 48(SP)
-	JMP     done284
+	JMP     done407
 
-otherwise278:
+otherwise401:
 	MOVQ         24(SP), DX
 	ANDQ         $0x07, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	CMPQ         scales+144(FP), $0x00
-	JEQ          otherwise285
+	JEQ          otherwise408
 	VBROADCASTSS scale+160(FP), Y2
 	VMULPS       Y2, Y0, Y0
 
-otherwise285:
+otherwise408:
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise286
+	JEQ        otherwise409
 	MOVQ       bias+16(FP), DX
 	ADDQ       16(SP), DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-otherwise286:
+otherwise409:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise287
+	JEQ        otherwise410
 	MOVQ       40(SP), DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 	ADDQ       residualStride+128(FP), DX
 	MOVQ       DX, 40(SP)
 
-otherwise287:
+otherwise410:
 	CMPQ         clamps+152(FP), $0x00
-	JEQ          otherwise288
+	JEQ          otherwise411
 	VBROADCASTSS low+164(FP), Y2
 	VMAXPS       Y0, Y2, Y0
 	CMPQ         clamps+152(FP), $0x00000002
-	JNE          otherwise289
+	JNE          otherwise412
 	VBROADCASTSS high+168(FP), Y2
 	VMINPS       Y0, Y2, Y0
 
-otherwise289:
-otherwise288:
-	MOVQ       48(SP), DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       stride+136(FP), DX
-	MOVQ       DX, 48(SP)
+otherwise412:
+otherwise411:
+	MOVQ         48(SP), DX
+	VMOVMSKPS    Y1, BX
+	LEAQ         (DX), SI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, BX
+	JEQ          otherwise413
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, BX
 
-done284:
-	JMP done290
+otherwise413:
+	TESTQ    $0x00000002, BX
+	JEQ      otherwise414
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, BX
 
-otherwise268:
-done290:
-done267:
-done244:
-done221:
-done198:
-done175:
+otherwise414:
+	TESTQ  $0x00000001, BX
+	JEQ    otherwise415
+	VMOVSS X1, (SI)
+
+otherwise415:
+	ADDQ stride+136(FP), DX
+	MOVQ DX, 48(SP)
+
+done407:
+	JMP done416
+
+otherwise391:
+done416:
+done390:
+done361:
+done329:
+done294:
+done256:
 	SUBQ $0x00000000, 56(SP)
 	CMPQ 56(SP), $0x00000001
-	JGE  while149
+	JGE  while212
 
-otherwise148:
-done147:
+otherwise211:
+done210:
 	MOVQ panelStep+112(FP), AX
 	ADDQ AX, (SP)
 	MOVQ offsetStep+104(FP), AX

@@ -171,9 +171,31 @@ repeat11:
 	JNZ        repeat11
 
 otherwise10:
-	VMULPS     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	VMULPS       Y2, Y0, Y0
+	VMOVMSKPS    Y1, CX
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise12
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, AX
+	SHRQ         $0x04, CX
 
+otherwise12:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise13
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, AX
+	SHRQ     $0x02, CX
+
+otherwise13:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise14
+	VMOVSS X1, (AX)
+
+otherwise14:
 otherwise9:
 	VZEROUPPER
 	RET
@@ -369,9 +391,31 @@ repeat11:
 	JNZ        repeat11
 
 otherwise10:
-	VMULPS     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	VMULPS       Y2, Y0, Y0
+	VMOVMSKPS    Y1, CX
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise12
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, AX
+	SHRQ         $0x04, CX
 
+otherwise12:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise13
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, AX
+	SHRQ     $0x02, CX
+
+otherwise13:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise14
+	VMOVSS X1, (AX)
+
+otherwise14:
 otherwise9:
 	VZEROUPPER
 	RET
@@ -581,9 +625,31 @@ repeat11:
 	JNZ        repeat11
 
 otherwise10:
-	VMULPS     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	VMULPS       Y2, Y0, Y0
+	VMOVMSKPS    Y1, CX
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise12
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, AX
+	SHRQ         $0x04, CX
 
+otherwise12:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise13
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, AX
+	SHRQ     $0x02, CX
+
+otherwise13:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise14
+	VMOVSS X1, (AX)
+
+otherwise14:
 otherwise9:
 	VZEROUPPER
 	RET
@@ -793,9 +859,31 @@ repeat11:
 	JNZ        repeat11
 
 otherwise10:
-	VMULPS     Y2, Y0, Y0
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	VMULPS       Y2, Y0, Y0
+	VMOVMSKPS    Y1, CX
+	LEAQ         (AX)(DX*4), AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise12
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, AX
+	SHRQ         $0x04, CX
 
+otherwise12:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise13
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, AX
+	SHRQ     $0x02, CX
+
+otherwise13:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise14
+	VMOVSS X1, (AX)
+
+otherwise14:
 otherwise9:
 	VZEROUPPER
 	RET

@@ -203,10 +203,33 @@ done15:
 	VPSLLD       $0x17, Y4, Y0
 	VPADDD       constants<>+32(SB), Y0, Y0
 	VMULPS       Y0, Y5, Y0
-	VMASKMOVPS   Y0, Y3, (DX)(R8*4)
-	VMOVUPS      constants<>+64(SB), Y4
-	VBLENDVPS    Y3, Y0, Y4, Y0
-	VADDPS       Y0, Y1, Y1
+	VMOVMSKPS    Y3, R9
+	LEAQ         (DX)(R8*4), R8
+	VMOVAPS      X0, X4
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise17
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, R8
+	SHRQ         $0x04, R9
+
+otherwise17:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise18
+	VMOVLPS  X4, (R8)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R8
+	SHRQ     $0x02, R9
+
+otherwise18:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise19
+	VMOVSS X4, (R8)
+
+otherwise19:
+	VMOVUPS   constants<>+64(SB), Y4
+	VBLENDVPS Y3, Y0, Y4, Y0
+	VADDPS    Y0, Y1, Y1
 
 otherwise16:
 	VADDPS     Y2, Y1, Y0
@@ -233,17 +256,17 @@ done11:
 	CMPQ    AX, DI
 	CMOVQLT AX, DI
 	CMPQ    SI, DI
-	JGE     done18
+	JGE     done21
 
-advance17:
+advance20:
 	VBROADCASTSS (SP)(SI*4), Y0
 	XORQ         R8, R8
 	MOVQ         CX, R9
 	SUBQ         $0x1f, R9
 	CMPQ         R8, R9
-	JGE          done20
+	JGE          done23
 
-advance19:
+advance22:
 	VMULPS  (DX)(R8*4), Y0, Y1
 	VMULPS  32(DX)(R8*4), Y0, Y2
 	VMULPS  64(DX)(R8*4), Y0, Y3
@@ -254,41 +277,63 @@ advance19:
 	VMOVUPS Y4, 96(DX)(R8*4)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, R9
-	JLT     advance19
+	JLT     advance22
 
-done20:
+done23:
 	MOVQ CX, R9
 	SUBQ $0x07, R9
 	CMPQ R8, R9
-	JGE  done22
+	JGE  done25
 
-advance21:
+advance24:
 	VMULPS  (DX)(R8*4), Y0, Y1
 	VMOVUPS Y1, (DX)(R8*4)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, R9
-	JLT     advance21
+	JLT     advance24
 
-done22:
+done25:
 	MOVQ         CX, R9
 	SUBQ         R8, R9
 	CMPQ         R9, $0x00
-	JEQ          otherwise23
+	JEQ          otherwise26
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
 	VMASKMOVPS   (DX)(R8*4), Y1, Y2
 	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (DX)(R8*4)
+	VMOVMSKPS    Y1, R9
+	LEAQ         (DX)(R8*4), R8
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise27
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R8
+	SHRQ         $0x04, R9
 
-otherwise23:
+otherwise27:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise28
+	VMOVLPS  X1, (R8)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R8
+	SHRQ     $0x02, R9
+
+otherwise28:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise29
+	VMOVSS X1, (R8)
+
+otherwise29:
+otherwise26:
 	ADDQ dstStride+32(FP), DX
 	ADDQ srcStride+40(FP), BX
 	ADDQ $0x00000001, SI
 	CMPQ SI, DI
-	JLT  advance17
+	JLT  advance20
 
-done18:
+done21:
 	MOVQ DX, 32(SP)
 	MOVQ BX, 40(SP)
 	SUBQ $0x00000008, AX
@@ -370,8 +415,30 @@ done6:
 	VMASKMOVPS   (AX)(BX*4), Y1, Y4
 	VANDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+	VMOVMSKPS    Y1, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X1, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ stride+32(FP), AX
 	ADDQ maskStride+40(FP), CX
@@ -445,8 +512,30 @@ done6:
 	VMASKMOVPS   (AX)(BX*4), Y2, Y4
 	VANDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y2, (AX)(BX*4)
+	VMOVMSKPS    Y2, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X2, (BX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X2, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ stride+32(FP), AX
 	ADDQ maskStride+40(FP), CX
@@ -671,19 +760,41 @@ done18:
 	VMULPS       Y1, Y0, Y0
 	VMASKMOVPS   (AX)(R8*4), Y2, Y1
 	VMULPS       Y1, Y0, Y0
-	VMASKMOVPS   Y0, Y2, (DX)(R8*4)
+	VMOVMSKPS    Y2, R9
+	LEAQ         (DX)(R8*4), R8
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise20
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R8
+	SHRQ         $0x04, R9
 
+otherwise20:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise21
+	VMOVLPS  X1, (R8)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R8
+	SHRQ     $0x02, R9
+
+otherwise21:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise22
+	VMOVSS X1, (R8)
+
+otherwise22:
 otherwise19:
-	JMP done20
+	JMP done23
 
 otherwise14:
 	XORQ R8, R8
 	MOVQ SI, R9
 	SUBQ $0x1f, R9
 	CMPQ R8, R9
-	JGE  done22
+	JGE  done25
 
-advance21:
+advance24:
 	VMOVUPS     (BX)(R8*4), Y2
 	VMOVUPS     32(BX)(R8*4), Y3
 	VMOVUPS     64(BX)(R8*4), Y4
@@ -710,15 +821,15 @@ advance21:
 	VMOVUPS     Y5, 96(DX)(R8*4)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         advance21
+	JLT         advance24
 
-done22:
+done25:
 	MOVQ SI, R9
 	SUBQ $0x07, R9
 	CMPQ R8, R9
-	JGE  done24
+	JGE  done27
 
-advance23:
+advance26:
 	VMOVUPS     (BX)(R8*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMULPS      Y1, Y2, Y2
@@ -727,13 +838,13 @@ advance23:
 	VMOVUPS     Y2, (DX)(R8*4)
 	ADDQ        $0x00000008, R8
 	CMPQ        R8, R9
-	JLT         advance23
+	JLT         advance26
 
-done24:
+done27:
 	MOVQ         SI, R9
 	SUBQ         R8, R9
 	CMPQ         R9, $0x00
-	JEQ          otherwise25
+	JEQ          otherwise28
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
@@ -743,10 +854,32 @@ done24:
 	VMASKMOVPS   (AX)(R8*4), Y2, Y1
 	VMASKMOVPS   (CX)(R8*4), Y2, Y3
 	VFMADD213PS  Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y2, (DX)(R8*4)
+	VMOVMSKPS    Y2, R9
+	LEAQ         (DX)(R8*4), R8
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise29
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R8
+	SHRQ         $0x04, R9
 
-otherwise25:
-done20:
+otherwise29:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise30
+	VMOVLPS  X1, (R8)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R8
+	SHRQ     $0x02, R9
+
+otherwise30:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise31
+	VMOVSS X1, (R8)
+
+otherwise31:
+otherwise28:
+done23:
 	LEAQ (DX)(SI*4), DX
 	LEAQ (BX)(SI*4), BX
 	DECQ DI

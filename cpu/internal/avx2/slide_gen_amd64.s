@@ -168,8 +168,30 @@ otherwise16:
 	VBROADCASTSS high+108(FP), Y3
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise20
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise20:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise21
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise21:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise22
+	VMOVSS X0, (SI)
+
+otherwise22:
 otherwise15:
 	ADDQ pixelStep+72(FP), CX
 	ADDQ BX, AX
@@ -328,8 +350,30 @@ otherwise18:
 otherwise16:
 	VBROADCASTSS scale+112(FP), Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise20
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise20:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise21
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise21:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise22
+	VMOVSS X0, (SI)
+
+otherwise22:
 otherwise15:
 	ADDQ pixelStep+72(FP), CX
 	ADDQ BX, AX
@@ -496,8 +540,30 @@ otherwise18:
 	JNZ  repeat17
 
 otherwise16:
-	VMASKMOVPS Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, DI
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, DI
+	JEQ          otherwise20
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRQ         $0x04, DI
 
+otherwise20:
+	TESTQ    $0x00000002, DI
+	JEQ      otherwise21
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRQ     $0x02, DI
+
+otherwise21:
+	TESTQ  $0x00000001, DI
+	JEQ    otherwise22
+	VMOVSS X0, (SI)
+
+otherwise22:
 otherwise15:
 	ADDQ pixelStep+72(FP), CX
 	ADDQ BX, AX

@@ -200,8 +200,30 @@ done6:
 	VMULPS       Y4, Y1, Y1
 	VCMPPS       $0x15, constants<>+768(SB), Y3, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -373,8 +395,30 @@ done6:
 	VBLENDVPS    Y3, constants<>+1248(SB), Y2, Y2
 	VCMPPS       $0x11, constants<>+1216(SB), Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -533,8 +577,30 @@ done4:
 	VPSLLD       $0x17, Y2, Y2
 	VPADDD       constants<>+512(SB), Y2, Y2
 	VMULPS       Y2, Y4, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+	VMOVMSKPS    Y1, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise6
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise6:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise7
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise7:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise8
+	VMOVSS X1, (BX)
+
+otherwise8:
 otherwise5:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -678,8 +744,30 @@ done6:
 	VANDPS       constants<>+32(SB), Y1, Y3
 	VCMPPS       $0x11, constants<>+1856(SB), Y3, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -823,8 +911,30 @@ done6:
 	VANDPS       constants<>+32(SB), Y1, Y3
 	VCMPPS       $0x11, constants<>+1856(SB), Y3, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1008,8 +1118,30 @@ done6:
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y1, Y3, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
-	VMASKMOVPS   Y3, Y2, (AX)(BX*4)
+	VMOVMSKPS    Y2, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X3, X2
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y3, X2
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X2, (BX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X2, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1196,8 +1328,30 @@ done6:
 	VMOVUPS      constants<>+1216(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VADDPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -1382,8 +1536,30 @@ done6:
 	VADDPS       constants<>+960(SB), Y2, Y3
 	VDIVPS       Y3, Y2, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX

@@ -401,13 +401,105 @@ done2:
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
 	VSUBPS       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise4
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise4:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise5
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise5:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise6
+	VMOVSS X4, (DI)
+
+otherwise6:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise7
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise7:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise8
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise8:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise9
+	VMOVSS X1, (DI)
+
+otherwise9:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise10
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise10:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise11
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise11:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise12
+	VMOVSS X1, (DI)
+
+otherwise12:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise13
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise13:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise14
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise14:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise15
+	VMOVSS X1, (DI)
+
+otherwise15:
 	ADDQ         DX, AX
 	VMOVUPS      128(BX), Y1
 	VMOVUPS      160(BX), Y2
@@ -417,13 +509,105 @@ done2:
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
 	VSUBPS       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise16
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise16:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise17
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise17:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise18
+	VMOVSS X4, (DI)
+
+otherwise18:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise19
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise19:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise20
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise20:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise21
+	VMOVSS X1, (DI)
+
+otherwise21:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise22
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise22:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise23
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise23:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise24
+	VMOVSS X1, (DI)
+
+otherwise24:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise25
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise25:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise26
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise26:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise27
+	VMOVSS X1, (DI)
+
+otherwise27:
 	ADDQ         DX, AX
 	VMOVUPS      256(BX), Y1
 	VMOVUPS      288(BX), Y2
@@ -433,13 +617,105 @@ done2:
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
 	VSUBPS       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise28
+	VMOVUPS      X4, (DI)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise28:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise29
+	VMOVLPS  X4, (DI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise29:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise30
+	VMOVSS X4, (DI)
+
+otherwise30:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise31
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise31:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise32
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise32:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise33
+	VMOVSS X1, (DI)
+
+otherwise33:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise34
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise34:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise35
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise35:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise36
+	VMOVSS X1, (DI)
+
+otherwise36:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise37
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise37:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise38
+	VMOVLPS  X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise38:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise39
+	VMOVSS X1, (DI)
+
+otherwise39:
 	ADDQ         DX, AX
 	VMOVUPS      384(BX), Y1
 	VMOVUPS      416(BX), Y2
@@ -449,14 +725,106 @@ done2:
 	VADDPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y3, Y3
 	VSUBPS       Y2, Y4, Y2
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X1, X4
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise40
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y1, X4
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise40:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise41
+	VMOVLPS  X4, (BX)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise41:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise42
+	VMOVSS X4, (BX)
+
+otherwise42:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X5, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise43
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise43:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise44
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise44:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise45
+	VMOVSS X1, (BX)
+
+otherwise45:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise46
+	VMOVUPS      X1, (BX)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise46:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise47
+	VMOVLPS  X1, (BX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise47:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise48
+	VMOVSS X1, (BX)
+
+otherwise48:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
-	ADDQ         DX, AX
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise49
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise49:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise50
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise50:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise51
+	VMOVSS X0, (BX)
+
+otherwise51:
+	ADDQ DX, AX
 
 otherwise3:
 	VZEROUPPER
@@ -787,23 +1155,67 @@ otherwise26:
 
 otherwise30:
 otherwise29:
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000002, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise31
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise31:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise32
-	VMASKMOVPS Y3, Y1, (R8)
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000002, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise31
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise32
+	VMOVUPS      X4, (R11)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
 otherwise32:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise33
+	VMOVLPS  X4, (R11)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise33:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise34
+	VMOVSS X4, (R11)
+
+otherwise34:
+otherwise31:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise35
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X3, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise36
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y3, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise36:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise37
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise37:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise38
+	VMOVSS X2, (R10)
+
+otherwise38:
+otherwise35:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise24:
@@ -817,74 +1229,118 @@ otherwise24:
 	VSUBPS     Y4, Y3, Y3
 	VADDPS     Y3, Y5, Y3
 	CMPQ       8(CX), $0x00000002
-	JLT        otherwise33
+	JLT        otherwise39
 	VADDPS     Y3, Y2, Y4
 	VADDPS     Y4, Y0, Y0
 	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise34
+	JEQ        otherwise40
 	MOVQ       bias+16(FP), R8
 	VMASKMOVPS (R8)(SI*4), Y1, Y4
 	VADDPS     Y4, Y2, Y2
 	VADDPS     Y4, Y3, Y3
 
-otherwise34:
+otherwise40:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise35
+	JEQ        otherwise41
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
 	MOVQ       pixelStep+64(FP), R9
 	IMUL3Q     $0x00000002, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
-	JLT        otherwise36
+	JLT        otherwise42
 	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y2, Y2
 
-otherwise36:
+otherwise42:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
-	JLT        otherwise37
+	JLT        otherwise43
 	VMASKMOVPS (R8), Y1, Y4
 	VADDPS     Y4, Y3, Y3
 
-otherwise37:
+otherwise43:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise35:
+otherwise41:
 	CMPQ         clamps+80(FP), $0x00
-	JEQ          otherwise38
+	JEQ          otherwise44
 	VBROADCASTSS low+88(FP), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	CMPQ         clamps+80(FP), $0x00000002
-	JNE          otherwise39
+	JNE          otherwise45
 	VBROADCASTSS high+92(FP), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 
-otherwise39:
-otherwise38:
-	LEAQ       (DI)(SI*4), SI
-	ADDQ       out+0(FP), SI
-	MOVQ       pixelStep+64(FP), R8
-	IMUL3Q     $0x00000002, R8, R8
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise40
-	VMASKMOVPS Y2, Y1, (SI)
+otherwise45:
+otherwise44:
+	LEAQ         (DI)(SI*4), SI
+	ADDQ         out+0(FP), SI
+	MOVQ         pixelStep+64(FP), R8
+	IMUL3Q       $0x00000002, R8, R8
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise46
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X4
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise47
+	VMOVUPS      X4, (R10)
+	VEXTRACTF128 $0x01, Y2, X4
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
 
-otherwise40:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise41
-	VMASKMOVPS Y3, Y1, (SI)
+otherwise47:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise48
+	VMOVLPS  X4, (R10)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
 
-otherwise41:
+otherwise48:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise49
+	VMOVSS X4, (R10)
+
+otherwise49:
+otherwise46:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise50
+	VMOVMSKPS    Y1, R8
+	LEAQ         (SI), R9
+	VMOVAPS      X3, X1
+	TESTQ        $0x00000008, R8
+	JEQ          otherwise51
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, R9
+	SHRQ         $0x04, R8
+
+otherwise51:
+	TESTQ    $0x00000002, R8
+	JEQ      otherwise52
+	VMOVLPS  X1, (R9)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R9
+	SHRQ     $0x02, R8
+
+otherwise52:
+	TESTQ  $0x00000001, R8
+	JEQ    otherwise53
+	VMOVSS X1, (R9)
+
+otherwise53:
+otherwise50:
 	ADDQ pixelStep+64(FP), SI
 
-otherwise33:
+otherwise39:
 	ADDQ rowStep+72(FP), DI
 
 otherwise23:
@@ -2022,17 +2478,155 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise4
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise4:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise5
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise5:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise6
+	VMOVSS X3, (DI)
+
+otherwise6:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise7
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise7:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise8
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise8:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise9
+	VMOVSS X3, (DI)
+
+otherwise9:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise10
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise10:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise11
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise11:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise12
+	VMOVSS X3, (DI)
+
+otherwise12:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise13
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise13:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise14
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise14:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise15
+	VMOVSS X3, (DI)
+
+otherwise15:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise16
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise16:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise17
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise17:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise18
+	VMOVSS X2, (DI)
+
+otherwise18:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise19
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise19:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise20
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise20:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise21
+	VMOVSS X2, (DI)
+
+otherwise21:
 	ADDQ         DX, AX
 	VMOVUPS      192(BX), Y1
 	VMOVUPS      224(BX), Y2
@@ -2062,17 +2656,155 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise22
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise22:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise23
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise23:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise24
+	VMOVSS X3, (DI)
+
+otherwise24:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise25
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise25:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise26
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise26:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise27
+	VMOVSS X3, (DI)
+
+otherwise27:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise28
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise28:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise29
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise29:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise30
+	VMOVSS X3, (DI)
+
+otherwise30:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise31
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise31:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise32
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise32:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise33
+	VMOVSS X3, (DI)
+
+otherwise33:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise34
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise34:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise35
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise35:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise36
+	VMOVSS X2, (DI)
+
+otherwise36:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise37
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise37:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise38
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise38:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise39
+	VMOVSS X2, (DI)
+
+otherwise39:
 	ADDQ         DX, AX
 	VMOVUPS      384(BX), Y1
 	VMOVUPS      416(BX), Y2
@@ -2102,17 +2834,155 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise40
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise40:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise41
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise41:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise42
+	VMOVSS X3, (DI)
+
+otherwise42:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise43
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise43:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise44
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise44:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise45
+	VMOVSS X3, (DI)
+
+otherwise45:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise46
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise46:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise47
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise47:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise48
+	VMOVSS X3, (DI)
+
+otherwise48:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise49
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise49:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise50
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise50:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise51
+	VMOVSS X3, (DI)
+
+otherwise51:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise52
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise52:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise53
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise53:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise54
+	VMOVSS X2, (DI)
+
+otherwise54:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise55
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise55:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise56
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise56:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise57
+	VMOVSS X2, (DI)
+
+otherwise57:
 	ADDQ         DX, AX
 	VMOVUPS      576(BX), Y1
 	VMOVUPS      608(BX), Y2
@@ -2142,17 +3012,155 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise58
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise58:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise59
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise59:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise60
+	VMOVSS X3, (DI)
+
+otherwise60:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise61
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise61:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise62
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise62:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise63
+	VMOVSS X3, (DI)
+
+otherwise63:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise64
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise64:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise65
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise65:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise66
+	VMOVSS X3, (DI)
+
+otherwise66:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise67
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise67:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise68
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise68:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise69
+	VMOVSS X3, (DI)
+
+otherwise69:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise70
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise70:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise71
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise71:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise72
+	VMOVSS X2, (DI)
+
+otherwise72:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise73
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise73:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise74
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise74:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise75
+	VMOVSS X2, (DI)
+
+otherwise75:
 	ADDQ         DX, AX
 	VMOVUPS      768(BX), Y1
 	VMOVUPS      800(BX), Y2
@@ -2182,17 +3190,155 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise76
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise76:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise77
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise77:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise78
+	VMOVSS X3, (DI)
+
+otherwise78:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise79
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise79:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise80
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise80:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise81
+	VMOVSS X3, (DI)
+
+otherwise81:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise82
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise82:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise83
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise83:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise84
+	VMOVSS X3, (DI)
+
+otherwise84:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise85
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise85:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise86
+	VMOVLPS  X3, (DI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise86:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise87
+	VMOVSS X3, (DI)
+
+otherwise87:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise88
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise88:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise89
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise89:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise90
+	VMOVSS X2, (DI)
+
+otherwise90:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), DI
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise91
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, DI
+	SHRQ         $0x04, CX
+
+otherwise91:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise92
+	VMOVLPS  X2, (DI)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, DI
+	SHRQ     $0x02, CX
+
+otherwise92:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise93
+	VMOVSS X2, (DI)
+
+otherwise93:
 	ADDQ         DX, AX
 	VMOVUPS      960(BX), Y1
 	VMOVUPS      992(BX), Y2
@@ -2222,18 +3368,156 @@ done2:
 	VMOVUPS      Y5, Y2
 	VFMADD231PS  constants<>+544(SB), Y3, Y2
 	VFNMADD231PS constants<>+544(SB), Y3, Y5
-	VMASKMOVPS   Y7, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X7, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise94
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise94:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise95
+	VMOVLPS  X3, (BX)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise95:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise96
+	VMOVSS X3, (BX)
+
+otherwise96:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y9, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X9, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise97
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y9, X3
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise97:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise98
+	VMOVLPS  X3, (BX)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise98:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise99
+	VMOVSS X3, (BX)
+
+otherwise99:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y6, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X6, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise100
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise100:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise101
+	VMOVLPS  X3, (BX)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise101:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise102
+	VMOVSS X3, (BX)
+
+otherwise102:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y2, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise103
+	VMOVUPS      X3, (BX)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise103:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise104
+	VMOVLPS  X3, (BX)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise104:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise105
+	VMOVSS X3, (BX)
+
+otherwise105:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y5, Y0, (AX)(SI*4)
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X5, X2
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise106
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise106:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise107
+	VMOVLPS  X2, (BX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise107:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise108
+	VMOVSS X2, (BX)
+
+otherwise108:
 	ADDQ         DX, AX
-	VMASKMOVPS   Y1, Y0, (AX)(SI*4)
-	ADDQ         DX, AX
+	VMOVMSKPS    Y0, CX
+	LEAQ         (AX)(SI*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, CX
+	JEQ          otherwise109
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, CX
+
+otherwise109:
+	TESTQ    $0x00000002, CX
+	JEQ      otherwise110
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, CX
+
+otherwise110:
+	TESTQ  $0x00000001, CX
+	JEQ    otherwise111
+	VMOVSS X0, (BX)
+
+otherwise111:
+	ADDQ DX, AX
 
 otherwise3:
 	VZEROUPPER
@@ -3118,37 +4402,125 @@ otherwise60:
 
 otherwise66:
 otherwise65:
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000004, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise67
-	VMASKMOVPS Y2, Y1, (R8)
-
-otherwise67:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise68
-	VMASKMOVPS Y6, Y1, (R8)
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise67
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise68
+	VMOVUPS      X3, (R11)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
 otherwise68:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise69
-	VMASKMOVPS Y8, Y1, (R8)
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise69
+	VMOVLPS  X3, (R11)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
 
 otherwise69:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise70
-	VMASKMOVPS Y7, Y1, (R8)
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise70
+	VMOVSS X3, (R11)
 
 otherwise70:
+otherwise67:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise71
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X6, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise72
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y6, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise72:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise73
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise73:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise74
+	VMOVSS X2, (R11)
+
+otherwise74:
+otherwise71:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise75
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X8, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise76
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y8, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise76:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise77
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise77:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise78
+	VMOVSS X2, (R11)
+
+otherwise78:
+otherwise75:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise79
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X7, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise80
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y7, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise80:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise81
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise81:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise82
+	VMOVSS X2, (R10)
+
+otherwise82:
+otherwise79:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise58:
@@ -3172,13 +4544,13 @@ otherwise58:
 	VFMADD231PS constants<>+576(SB), Y3, Y7
 	VFMADD231PS constants<>+608(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000002
-	JLT         otherwise71
+	JLT         otherwise83
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	CMPQ        bias+16(FP), $0x00
-	JEQ         otherwise72
+	JEQ         otherwise84
 	MOVQ        bias+16(FP), R8
 	VMASKMOVPS  (R8)(SI*4), Y1, Y3
 	VADDPS      Y3, Y2, Y2
@@ -3186,98 +4558,186 @@ otherwise58:
 	VADDPS      Y3, Y8, Y8
 	VADDPS      Y3, Y7, Y7
 
-otherwise72:
+otherwise84:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise73
+	JEQ        otherwise85
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
 	MOVQ       pixelStep+64(FP), R9
 	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
-	JLT        otherwise74
+	JLT        otherwise86
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
-otherwise74:
+otherwise86:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
-	JLT        otherwise75
+	JLT        otherwise87
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
-otherwise75:
+otherwise87:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
-	JLT        otherwise76
+	JLT        otherwise88
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
-otherwise76:
+otherwise88:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
-	JLT        otherwise77
+	JLT        otherwise89
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
-otherwise77:
+otherwise89:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise73:
+otherwise85:
 	CMPQ         clamps+80(FP), $0x00
-	JEQ          otherwise78
+	JEQ          otherwise90
 	VBROADCASTSS low+88(FP), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y6, Y3, Y6
 	VMAXPS       Y8, Y3, Y8
 	VMAXPS       Y7, Y3, Y7
 	CMPQ         clamps+80(FP), $0x00000002
-	JNE          otherwise79
+	JNE          otherwise91
 	VBROADCASTSS high+92(FP), Y3
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y6, Y3, Y6
 	VMINPS       Y8, Y3, Y8
 	VMINPS       Y7, Y3, Y7
 
-otherwise79:
-otherwise78:
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000004, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise80
-	VMASKMOVPS Y2, Y1, (R8)
+otherwise91:
+otherwise90:
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise92
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise93
+	VMOVUPS      X3, (R11)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
-otherwise80:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise81
-	VMASKMOVPS Y6, Y1, (R8)
+otherwise93:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise94
+	VMOVLPS  X3, (R11)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
 
-otherwise81:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise82
-	VMASKMOVPS Y8, Y1, (R8)
+otherwise94:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise95
+	VMOVSS X3, (R11)
 
-otherwise82:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise83
-	VMASKMOVPS Y7, Y1, (R8)
+otherwise95:
+otherwise92:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise96
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X6, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise97
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y6, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
-otherwise83:
+otherwise97:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise98
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise98:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise99
+	VMOVSS X2, (R11)
+
+otherwise99:
+otherwise96:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise100
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X8, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise101
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y8, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise101:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise102
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise102:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise103
+	VMOVSS X2, (R11)
+
+otherwise103:
+otherwise100:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise104
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X7, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise105
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y7, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise105:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise106
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise106:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise107
+	VMOVSS X2, (R10)
+
+otherwise107:
+otherwise104:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise71:
+otherwise83:
 	ADDQ        rowStep+72(FP), DI
 	VMOVUPS     384(DX), Y2
 	VMOVUPS     416(DX), Y3
@@ -3298,13 +4758,13 @@ otherwise71:
 	VFMADD231PS constants<>+576(SB), Y3, Y7
 	VFMADD231PS constants<>+608(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000003
-	JLT         otherwise84
+	JLT         otherwise108
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	CMPQ        bias+16(FP), $0x00
-	JEQ         otherwise85
+	JEQ         otherwise109
 	MOVQ        bias+16(FP), R8
 	VMASKMOVPS  (R8)(SI*4), Y1, Y3
 	VADDPS      Y3, Y2, Y2
@@ -3312,98 +4772,186 @@ otherwise71:
 	VADDPS      Y3, Y8, Y8
 	VADDPS      Y3, Y7, Y7
 
-otherwise85:
+otherwise109:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise86
+	JEQ        otherwise110
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
 	MOVQ       pixelStep+64(FP), R9
 	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
-	JLT        otherwise87
+	JLT        otherwise111
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
-otherwise87:
+otherwise111:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
-	JLT        otherwise88
+	JLT        otherwise112
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
-otherwise88:
+otherwise112:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
-	JLT        otherwise89
+	JLT        otherwise113
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
-otherwise89:
+otherwise113:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
-	JLT        otherwise90
+	JLT        otherwise114
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
-otherwise90:
+otherwise114:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise86:
+otherwise110:
 	CMPQ         clamps+80(FP), $0x00
-	JEQ          otherwise91
+	JEQ          otherwise115
 	VBROADCASTSS low+88(FP), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y6, Y3, Y6
 	VMAXPS       Y8, Y3, Y8
 	VMAXPS       Y7, Y3, Y7
 	CMPQ         clamps+80(FP), $0x00000002
-	JNE          otherwise92
+	JNE          otherwise116
 	VBROADCASTSS high+92(FP), Y3
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y6, Y3, Y6
 	VMINPS       Y8, Y3, Y8
 	VMINPS       Y7, Y3, Y7
 
-otherwise92:
-otherwise91:
-	LEAQ       (DI)(SI*4), R8
-	ADDQ       out+0(FP), R8
-	MOVQ       pixelStep+64(FP), R9
-	IMUL3Q     $0x00000004, R9, R9
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise93
-	VMASKMOVPS Y2, Y1, (R8)
+otherwise116:
+otherwise115:
+	LEAQ         (DI)(SI*4), R8
+	ADDQ         out+0(FP), R8
+	MOVQ         pixelStep+64(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise117
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise118
+	VMOVUPS      X3, (R11)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
-otherwise93:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise94
-	VMASKMOVPS Y6, Y1, (R8)
+otherwise118:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise119
+	VMOVLPS  X3, (R11)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
 
-otherwise94:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise95
-	VMASKMOVPS Y8, Y1, (R8)
+otherwise119:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise120
+	VMOVSS X3, (R11)
 
-otherwise95:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise96
-	VMASKMOVPS Y7, Y1, (R8)
+otherwise120:
+otherwise117:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise121
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X6, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise122
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y6, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
 
-otherwise96:
+otherwise122:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise123
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise123:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise124
+	VMOVSS X2, (R11)
+
+otherwise124:
+otherwise121:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise125
+	VMOVMSKPS    Y1, R10
+	LEAQ         (R8), R11
+	VMOVAPS      X8, X2
+	TESTQ        $0x00000008, R10
+	JEQ          otherwise126
+	VMOVUPS      X2, (R11)
+	VEXTRACTF128 $0x01, Y8, X2
+	ADDQ         $0x10, R11
+	SHRQ         $0x04, R10
+
+otherwise126:
+	TESTQ    $0x00000002, R10
+	JEQ      otherwise127
+	VMOVLPS  X2, (R11)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R11
+	SHRQ     $0x02, R10
+
+otherwise127:
+	TESTQ  $0x00000001, R10
+	JEQ    otherwise128
+	VMOVSS X2, (R11)
+
+otherwise128:
+otherwise125:
+	ADDQ         pixelStep+64(FP), R8
+	PREFETCHT0   (R8)(R9*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise129
+	VMOVMSKPS    Y1, R9
+	LEAQ         (R8), R10
+	VMOVAPS      X7, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise130
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y7, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise130:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise131
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise131:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise132
+	VMOVSS X2, (R10)
+
+otherwise132:
+otherwise129:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise84:
+otherwise108:
 	ADDQ        rowStep+72(FP), DI
 	VMOVUPS     576(DX), Y2
 	VMOVUPS     608(DX), Y3
@@ -3424,13 +4972,13 @@ otherwise84:
 	VFMADD231PS constants<>+576(SB), Y3, Y7
 	VFMADD231PS constants<>+608(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000004
-	JLT         otherwise97
+	JLT         otherwise133
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	CMPQ        bias+16(FP), $0x00
-	JEQ         otherwise98
+	JEQ         otherwise134
 	MOVQ        bias+16(FP), R8
 	VMASKMOVPS  (R8)(SI*4), Y1, Y3
 	VADDPS      Y3, Y2, Y2
@@ -3438,98 +4986,186 @@ otherwise84:
 	VADDPS      Y3, Y8, Y8
 	VADDPS      Y3, Y7, Y7
 
-otherwise98:
+otherwise134:
 	CMPQ       residual+24(FP), $0x00
-	JEQ        otherwise99
+	JEQ        otherwise135
 	LEAQ       (DI)(SI*4), R8
 	ADDQ       residual+24(FP), R8
 	MOVQ       pixelStep+64(FP), R9
 	IMUL3Q     $0x00000004, R9, R9
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000001
-	JLT        otherwise100
+	JLT        otherwise136
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y2, Y2
 
-otherwise100:
+otherwise136:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000002
-	JLT        otherwise101
+	JLT        otherwise137
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y6, Y6
 
-otherwise101:
+otherwise137:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000003
-	JLT        otherwise102
+	JLT        otherwise138
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y8, Y8
 
-otherwise102:
+otherwise138:
 	ADDQ       pixelStep+64(FP), R8
 	PREFETCHT0 (R8)(R9*1)
 	CMPQ       16(CX), $0x00000004
-	JLT        otherwise103
+	JLT        otherwise139
 	VMASKMOVPS (R8), Y1, Y3
 	VADDPS     Y3, Y7, Y7
 
-otherwise103:
+otherwise139:
 	ADDQ pixelStep+64(FP), R8
 
-otherwise99:
+otherwise135:
 	CMPQ         clamps+80(FP), $0x00
-	JEQ          otherwise104
+	JEQ          otherwise140
 	VBROADCASTSS low+88(FP), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y6, Y3, Y6
 	VMAXPS       Y8, Y3, Y8
 	VMAXPS       Y7, Y3, Y7
 	CMPQ         clamps+80(FP), $0x00000002
-	JNE          otherwise105
+	JNE          otherwise141
 	VBROADCASTSS high+92(FP), Y3
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y6, Y3, Y6
 	VMINPS       Y8, Y3, Y8
 	VMINPS       Y7, Y3, Y7
 
-otherwise105:
-otherwise104:
-	LEAQ       (DI)(SI*4), SI
-	ADDQ       out+0(FP), SI
-	MOVQ       pixelStep+64(FP), R8
-	IMUL3Q     $0x00000004, R8, R8
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise106
-	VMASKMOVPS Y2, Y1, (SI)
+otherwise141:
+otherwise140:
+	LEAQ         (DI)(SI*4), SI
+	ADDQ         out+0(FP), SI
+	MOVQ         pixelStep+64(FP), R8
+	IMUL3Q       $0x00000004, R8, R8
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000001
+	JLT          otherwise142
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X2, X3
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise143
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y2, X3
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
 
-otherwise106:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise107
-	VMASKMOVPS Y6, Y1, (SI)
+otherwise143:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise144
+	VMOVLPS  X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
 
-otherwise107:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000003
-	JLT        otherwise108
-	VMASKMOVPS Y8, Y1, (SI)
+otherwise144:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise145
+	VMOVSS X3, (R10)
 
-otherwise108:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000004
-	JLT        otherwise109
-	VMASKMOVPS Y7, Y1, (SI)
+otherwise145:
+otherwise142:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000002
+	JLT          otherwise146
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X6, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise147
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y6, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
 
-otherwise109:
+otherwise147:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise148
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise148:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise149
+	VMOVSS X2, (R10)
+
+otherwise149:
+otherwise146:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000003
+	JLT          otherwise150
+	VMOVMSKPS    Y1, R9
+	LEAQ         (SI), R10
+	VMOVAPS      X8, X2
+	TESTQ        $0x00000008, R9
+	JEQ          otherwise151
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y8, X2
+	ADDQ         $0x10, R10
+	SHRQ         $0x04, R9
+
+otherwise151:
+	TESTQ    $0x00000002, R9
+	JEQ      otherwise152
+	VMOVLPS  X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRQ     $0x02, R9
+
+otherwise152:
+	TESTQ  $0x00000001, R9
+	JEQ    otherwise153
+	VMOVSS X2, (R10)
+
+otherwise153:
+otherwise150:
+	ADDQ         pixelStep+64(FP), SI
+	PREFETCHT0   (SI)(R8*1)
+	CMPQ         16(CX), $0x00000004
+	JLT          otherwise154
+	VMOVMSKPS    Y1, R8
+	LEAQ         (SI), R9
+	VMOVAPS      X7, X1
+	TESTQ        $0x00000008, R8
+	JEQ          otherwise155
+	VMOVUPS      X1, (R9)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, R9
+	SHRQ         $0x04, R8
+
+otherwise155:
+	TESTQ    $0x00000002, R8
+	JEQ      otherwise156
+	VMOVLPS  X1, (R9)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R9
+	SHRQ     $0x02, R8
+
+otherwise156:
+	TESTQ  $0x00000001, R8
+	JEQ    otherwise157
+	VMOVSS X1, (R9)
+
+otherwise157:
+otherwise154:
 	ADDQ pixelStep+64(FP), SI
 
-otherwise97:
+otherwise133:
 	ADDQ rowStep+72(FP), DI
 
 otherwise57:

@@ -86,11 +86,36 @@ func (c cursor) load(row reg.Register) vec { return held(c.read(row)) }
 func (c cursor) store(row reg.Register, v vec) {
 	for i := range c.steps {
 		if c.masks(i) {
-			build.VMASKMOVPS(v[i], c.mask[0], c.address(row, i))
+			storeFirst(v[i], c.mask[0], c.address(row, i))
 		} else {
 			build.VMOVUPS(v[i], c.address(row, i))
 		}
 	}
+}
+
+// storeFirst stores the first lanes, which the mask marks, by halves. A masked store would take
+// several times as long.
+func storeFirst(v, mask operand.Op, address operand.Mem) {
+	marked, to, rest := build.GP64(), build.GP64(), build.XMM()
+	build.VMOVMSKPS(mask, marked.As32())
+	build.LEAQ(address, to)
+	build.VMOVAPS(v.(reg.Vec).AsX(), rest)
+	piece := func(count int, store func()) {
+		ifBit(marked, count-1, func() {
+			store()
+			build.ADDQ(operand.U8(count*elementSize), to)
+			build.SHRQ(operand.U8(count), marked)
+		})
+	}
+	piece(4, func() {
+		build.VMOVUPS(rest, at(to))
+		build.VEXTRACTF128(operand.U8(1), v, rest)
+	})
+	piece(2, func() {
+		build.VMOVLPS(rest, at(to))
+		build.VMOVHLPS(rest, rest, rest)
+	})
+	ifBit(marked, 0, func() { build.VMOVSS(rest, at(to)) })
 }
 
 // or returns v, with the given value in the lanes that do not exist.
