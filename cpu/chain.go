@@ -11,10 +11,9 @@ import (
 )
 
 // opChain takes its first input through several elementwise steps, a block at a time.
-const (
-	opChain   graph.Op = "cpu.Chain"
-	stepsAttr          = "steps"
-)
+const opChain graph.Op = "cpu.Chain"
+
+const stepsAttr = "steps"
 
 // step is a function of the value so far or, if it has an operand, an operator of it and that input.
 type step struct {

@@ -83,7 +83,7 @@ var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 // They check the types themselves.
 var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent, "Resize": buildResize,
-	"Pad":    buildRowPad,
+	"Pad": buildRowPad, "Slice": buildSlice,
 	opRecode: buildRecode, opCenter: buildCenter, "DynamicQuantizeLinear": buildDynamicQuantize,
 	opIntegerMatMul: buildIntegerMatMul, opIntegerConv: buildIntegerConv, ops.MatMulNBits: buildLowBits,
 	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,

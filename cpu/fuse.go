@@ -114,7 +114,8 @@ func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return nil
 }
 
-// fuseActivation takes a function of each element into the product or the convolution before it.
+// fuseActivation takes a function of each element into the product or the convolution before it,
+// if nothing else reads that, it has no activation yet, and the function's parameters are constant.
 func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
 	f := behind(n.Input(0), opMatMul, opConv, opDepthwise, opConvTranspose)
 	if f == nil {

@@ -157,6 +157,9 @@ func (g *gates) compute(before, after []float32) bool {
 		g.combine(isa.Mul, input, input, candidate)
 		g.combine(isa.Mul, forget, forget, cell)
 		g.combine(isa.Add, cell, input, forget)
+		if g.CellLimit < isa.Unbounded.Max {
+			g.apply(isa.Function{Kind: isa.Clamp, A: -g.CellLimit, B: g.CellLimit}, cell, cell)
+		}
 		g.apply(f[2], candidate, cell)
 		g.combine(isa.Mul, h, output, candidate)
 	default:

@@ -11,10 +11,9 @@ import (
 
 // opAttention is the portable attention, which reads and writes through the Transposes that part
 // its heads.
-const (
-	opAttention graph.Op = "cpu.Attention"
-	headsAttr            = "heads"
-)
+const opAttention graph.Op = "cpu.Attention"
+
+const headsAttr = "heads"
 
 // heads is the transposes of Q, K and V and then of the output. The rows of each stay dense.
 type heads [4]tensor.Perm
@@ -41,6 +40,7 @@ var attentionOp = func() ops.Op {
 	return op
 }()
 
+// lowerAttention gives float32 attention its private operator, as yet without transposes.
 func lowerAttention(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if n.Op != ops.OpAttention || n.Outputs[0].Type != tensor.Float32 {
 		return nil
@@ -49,7 +49,8 @@ func lowerAttention(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return []*graph.Value{p.Add(opAttention, n.Attrs.With(headsAttr, heads{same, same, same, same}), n.Inputs...)}
 }
 
-// absorbHeads takes the Transposes around attention into it.
+// absorbHeads takes the Transposes around attention into it, if they leave the last axis where it is.
+// One that follows it must be its only reader.
 func absorbHeads(p *graph.Patch, n *graph.Node) []*graph.Value {
 	suits := func(perm tensor.Perm) bool { return len(perm) == 4 && keepsRows(perm) }
 	if n.Op == opAttention {

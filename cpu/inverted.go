@@ -11,10 +11,9 @@ import (
 // opInverted is a depthwise convolution with the pointwise one that expands its input, the one that
 // projects its output, or both, as in an inverted residual block. It goes down the image a few rows
 // at a time, so that the wide values between them stay in the cache.
-const (
-	opInverted graph.Op = "cpu.InvertedResidual"
-	stagesAttr          = "stages"
-)
+const opInverted graph.Op = "cpu.InvertedResidual"
+
+const stagesAttr = "stages"
 
 // stages has the attributes of the private convolutions, or nil for one that is not there.
 type stages [3]graph.Attrs

@@ -192,3 +192,15 @@ func TestZerosAreAddedToRows(t *testing.T) {
 		}
 	}
 }
+
+func TestSlicesOverRandomBounds(t *testing.T) {
+	for seed := range uint64(100) {
+		r := rand.New(rand.NewPCG(seed, 8))
+		bounds := func(choices ...int64) []int64 {
+			return []int64{pick(r, choices...), pick(r, choices...), pick(r, choices...)}
+		}
+		agree(t, func(b *builder) string {
+			return b.Op("Slice", b.Input(4, 5, 30), b.Ints(bounds(0, 0, 1, -2)...), b.Ints(bounds(99, 99, 3, -1, -99)...), "", b.Ints(bounds(1, 1, 1, 2, -1)...))
+		})
+	}
+}

@@ -160,9 +160,9 @@ func (p *recurrentPass[T]) stepLSTM(x []T) {
 		if !p.inputForget {
 			f = p.clipped(0, forget[j]+p.peep(2, j, cell))
 		}
-		cell = f*cell + i*p.clipped(1, candidate[j])
+		cell = min(max(f*cell+i*p.clipped(1, candidate[j]), -float64(p.CellLimit)), float64(p.CellLimit))
 		o := p.clipped(0, output[j]+p.peep(1, j, cell))
-		p.memory[j], p.h[j] = T(cell), T(o*p.activate[2](cell)) // As in ONNX Runtime, the cell is not clipped.
+		p.memory[j], p.h[j] = T(cell), T(o*p.activate[2](cell)) // As in ONNX Runtime, "clip" spares the cell.
 	}
 }
 

@@ -115,9 +115,10 @@ func sliceBound(size, bound graph.Dim) (_ graph.Dim, known bool) {
 	return bound.Min(limit), isFixed
 }
 
-func sliceData(c *kernel.Context) error {
-	data, output := c.Inputs[0], c.Outputs[0]
-	starts, ends, axes, steps := ints(c.Inputs[1]), ints(c.Inputs[2]), ints(c.Input(3)), ints(c.Input(4))
+// SliceOf returns where the elements that a Slice takes start in its data, and their strides.
+func SliceOf(in []*tensor.Tensor) (offset int, strides []int) {
+	in = append(slices.Clip(in), nil, nil)
+	data, starts, ends, axes, steps := in[0], ints(in[1]), ints(in[2]), ints(in[3]), ints(in[4])
 	src := dense(data)
 	for i, start := range starts {
 		axis, step := i, 1
@@ -130,6 +131,11 @@ func sliceData(c *kernel.Context) error {
 		first, _ := sliceAxis(data.Shape[axis], start, ends[i], step)
 		src = src.along(axis, first, step)
 	}
-	copyInBlocks(c, output.Shape, dense(output), src)
+	return src.offset, src.strides
+}
+
+func sliceData(c *kernel.Context) error {
+	offset, strides := SliceOf(c.Inputs)
+	copyInBlocks(c, c.Outputs[0].Shape, dense(c.Outputs[0]), lattice{c.Inputs[0], offset, strides})
 	return nil
 }

@@ -1,7 +1,10 @@
 package tflite
 
 import (
+	"slices"
+
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 func init() {
@@ -15,7 +18,11 @@ func init() {
 		}},
 		lowering{"UNIDIRECTIONAL_SEQUENCE_LSTM", 1, 1, func(n *node) {
 			const timeMajor, diagonal = 3, 5
-			n.give(n.recur(n.lstm(oneWay, n.options.flag(diagonal)), course{timeMajor: n.options.flag(timeMajor)}))
+			if c := (course{timeMajor: n.options.flag(timeMajor)}); n.isPlainLSTM() && !n.options.flag(diagonal) {
+				n.give(n.plainLSTM(c))
+			} else {
+				n.give(n.recur(n.lstm(oneWay, n.options.flag(diagonal)), c))
+			}
 		}},
 		lowering{"BIDIRECTIONAL_SEQUENCE_LSTM", 1, 1, bidirectionalLSTM},
 	)
@@ -132,6 +139,39 @@ func (n *node) lstmCell(at lstmInputs, gates []*value, cell *value) []*value {
 		y = limited(n.linear(y, projection, n.optional(at.weights+lstmProjection+1)), projectionLimit)
 	}
 	return []*value{y, cell}
+}
+
+// isPlainLSTM reports whether a layer of one direction is one that the IR has, and back ends tune.
+func (n *node) isPlainLSTM() bool {
+	extras := []int{oneWay.weights + lstmPeepholes, oneWay.weights + lstmPeepholes + forgetGate, oneWay.weights + lstmProjection, oneWay.factors + forgetGate}
+	return n.in[0].elem == tensor.Float32 && len(n.in[0].shape) == 3 && n.options.enum(0) == fusedTanh &&
+		n.firstGate(oneWay.weights) == inputGate && !slices.ContainsFunc(extras, func(i int) bool { return n.optional(i) != nil })
+}
+
+func (n *node) plainLSTM(c course) *value {
+	const cellLimit = 1
+	stacked := func(first int) *value {
+		var parts []*value
+		for _, gate := range []int{inputGate, outputGate, forgetGate, cellGate} {
+			parts = append(parts, n.real(n.weights(n.required(oneWay.weights+first+gate), n.in[0])))
+		}
+		return n.add("Unsqueeze", nil, n.concat(0, parts...), n.ints(0))
+	}
+	attrs, direction := graph.Attrs{}, 0
+	if !c.timeMajor {
+		attrs["layout"], direction = int64(1), 1
+	}
+	if limit := n.options.float(cellLimit); limit > 0 {
+		attrs["plait.cell_limit"] = limit
+	}
+	bias := stacked(lstmBiases) // The IR has a second one, for the recurrent product.
+	bias = n.add("Pad", nil, bias, n.list(n.ints(0, 0, 0), n.size(bias, 1)))
+	state := func(i int) *value { return n.add("Unsqueeze", nil, n.required(oneWay.states+i), n.ints(direction)) }
+	results := n.addMany("LSTM", attrs, 3, n.in[0], stacked(0), stacked(lstmRecurrentWeights), bias, nil, state(0), state(1))
+	for i, last := range results[1:] {
+		n.update(oneWay.states+i, n.add("Squeeze", nil, last, n.ints(direction)))
+	}
+	return n.add("Squeeze", nil, results[0], n.ints(direction+1))
 }
 
 func bidirectionalLSTM(n *node) {

@@ -7,8 +7,8 @@ import (
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// A recurrent layer is a Scan of its step. The IR's own layers have no projection, no normalization,
-// no limit on the cell, and no state that is rounded to codes.
+// A recurrent layer is a Scan of its step, unless it is a plain LSTM. The IR's own layers have no
+// projection, no normalization, and no state that is rounded to codes.
 func init() {
 	register(
 		lowering{"RNN", 5, 1, func(n *node) {
