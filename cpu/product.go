@@ -62,6 +62,12 @@ const (
 	sumsPerCycle   = 16
 )
 
+// keepsRows reports whether each thread is to take whole rows, since it can keep all the weights in
+// its cache. It then reads what it wrote in the layer before, and no line passes between cores.
+func (p *product) keepsRows() bool {
+	return p.count == 1 && p.groups*p.right.panels()*p.right.panelSize() <= cachedFloats && p.rows >= 2*isa.TileRows*p.threads
+}
+
 // cut chooses the blocks.
 func (p *product) cut() (rows, panels partition) {
 	most := min(cmp.Or(p.mostRows, maxBlockRows), max(minBlockRows, blockFloats/max(p.rowFloats, 1)))
@@ -70,7 +76,11 @@ func (p *product) cut() (rows, panels partition) {
 	if (p.rows <= isa.FewRows || p.wide) && p.groups == 1 {
 		panels.grain = isa.PanelGroup
 	}
-	if wanted := ceilDiv(tasksPerThread*p.threads, p.count); p.threads > 1 {
+	switch wanted := ceilDiv(tasksPerThread*p.threads, p.count); {
+	case p.threads == 1:
+	case p.keepsRows():
+		rows = rows.into(roundUp(max(rows.parts, min(p.rows/(2*isa.TileRows), wanted)), min(p.threads, wanted)))
+	default:
 		// Threads that share rows read them all, and those that share panels read all the weights.
 		if p.rows > panels.size*isa.TileCols {
 			rows = rows.into(max(rows.parts, min(ceilDiv(p.rows, minBlockRows), wanted)))
@@ -94,7 +104,7 @@ func (p *product) work() kernel.Work {
 	}
 	work := kernel.Work{WorkerScratch: own.size}
 	// Neighbouring blocks go to one thread, so it is the larger operand that threads have apart.
-	byPanels := p.count == 1 && p.rows < panels.size*isa.TileCols && p.threads > 1
+	byPanels := p.count == 1 && p.rows < panels.size*isa.TileCols && p.threads > 1 && !p.keepsRows()
 	work.Launch = spread(p.count*rows.parts*panels.parts, cycles, func(c *kernel.Context, worker, first, end int) {
 		memory := c.WorkerScratch(worker)
 		t := table{entries.in(memory), zeros.in(memory)}

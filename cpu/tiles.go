@@ -32,9 +32,14 @@ func (w *winograd) work(direct kernel.Work) kernel.Work {
 	w.tileRows, w.tileCols = ceilDiv(w.down.Out, int(tile)), ceilDiv(w.across.Out, int(tile))
 	tiles := w.batch * w.tileRows * w.tileCols
 	blocks := max(ceilDiv(tiles, maxBlockTiles), tiles/max(minBlockTiles, 2*blockFloats/(tile.Points()*w.channels)))
-	// Unless each thread can have a few blocks, they share the transformed input and split the panels.
-	shared := w.threads > 1 && blocks < 4*w.threads
-	if blocks >= w.threads {
+	// Threads that have too few tiles each to pay for fetching the weights share the transformed
+	// input, and split the panels.
+	enough := minBlockTiles
+	if w.right.groups*w.right.panels()*w.right.panelSize() <= cachedFloats {
+		enough = isa.TileRows
+	}
+	shared := tiles < enough*w.threads && w.threads > 1
+	if !shared {
 		blocks = roundUp(blocks, w.threads)
 	}
 	w.blocks = partitionOf(tiles, isa.TileRows, blocks)
