@@ -1,4 +1,4 @@
-// Package plait runs neural networks from .onnx and .ort files.
+// Package plait runs neural networks from .onnx, .ort, .tflite, .circle and .plait files.
 //
 // Open a Session, give it a Value for each input, and read the values that it returns.
 // The package needs no cgo.

@@ -173,8 +173,8 @@ void plait_options_release(plait_options *options);
 /* A model that is ready to run. One session serves any number of runs at once. */
 typedef struct plait_session plait_session;
 
-/* Opens a .onnx or .ort file, which is recognised by its content. `options` may be NULL.
- * The caller releases *session. */
+/* Opens a .onnx, .ort, .tflite, .circle or .plait file, which is recognised by its content.
+ * `options` may be NULL. The caller releases *session. */
 plait_status *plait_session_open(const char *path, const plait_options *options,
                                  plait_session **session);
 

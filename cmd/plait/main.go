@@ -20,7 +20,7 @@ func main() {
 	understood := false // whether the command line was, so that a failure is not one of usage
 	root := &cobra.Command{
 		Use:   "plait",
-		Short: "Describe and run .onnx and .ort models",
+		Short: "Describe, run and convert .onnx, .ort, .tflite, .circle and .plait models",
 		Example: `  plait info model.onnx
   plait run model.onnx image.npy -o results.npz`,
 		Version:           engine.Version,

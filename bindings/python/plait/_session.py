@@ -46,7 +46,7 @@ class InferenceSession:
         providers: Sequence[Provider] | None = None,
         provider_options: Sequence[Mapping[Any, Any]] | None = None,
     ) -> None:
-        """Opens a .onnx or .ort model, from a path or from the bytes of its file.
+        """Opens a model of any format that Plait reads, from a path or from the bytes of its file.
 
         `providers` lists names, or tuples of a name and options. If it lists any, it must include
         "CPUExecutionProvider", which has no options.

@@ -1,4 +1,4 @@
-//! Plait runs trained neural networks, from `.onnx` and `.ort` files.
+//! Plait runs trained neural networks, from `.onnx`, `.ort`, `.tflite`, `.circle` and `.plait` files.
 //!
 //! ```
 //! use plait::{Options, Session, TensorView};

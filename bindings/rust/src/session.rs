@@ -15,7 +15,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// Opens a `.onnx` or `.ort` file, which is recognised by its content.
+    /// Opens a model file, whose format is recognised by its content.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = c_string(path.as_ref().as_os_str().as_encoded_bytes())?;
         let (options, mut handle) = (options.to_handle()?, Handle::null());
