@@ -18,10 +18,11 @@ import (
 // Alignment is that of every block: one cache line.
 const Alignment = 64
 
-const (
-	mappedFrom = 64 << 10 // smaller blocks come from the Go heap
-	hugePage   = 2 << 20
-)
+// HugePage is the size of the pages that large blocks ask for.
+const HugePage = 2 << 20
+
+// mappedFrom is the size below which blocks come from the Go heap.
+const mappedFrom = 64 << 10
 
 // ErrNoMemory marks an allocation that the machine cannot satisfy.
 var ErrNoMemory = errors.New("out of memory")
@@ -38,17 +39,24 @@ func Alloc(size int) (Block, error) {
 	if size < mappedFrom {
 		return Block{Bytes: aligned(make([]byte, size+Alignment), Alignment)[:size:size]}, nil
 	}
-	if size < hugePage {
+	if size < HugePage {
 		mapping, err := mapAnonymous(size)
 		return Block{Bytes: mapping, mapping: mapping}, err
 	}
-	mapping, err := mapAnonymous(size + hugePage)
+	mapping, err := mapAnonymous(size + HugePage)
 	if err != nil {
 		return Block{}, err
 	}
-	bytes := aligned(mapping, hugePage)[:size:size]
-	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // Advice only: a kernel may lack huge pages.
+	bytes := aligned(mapping, HugePage)[:size:size]
+	PreferHugePages(bytes)
 	return Block{Bytes: bytes, mapping: mapping}, nil
+}
+
+// PreferHugePages asks for them within mapped memory, or a mapped file.
+func PreferHugePages(bytes []byte) {
+	if len(bytes) >= HugePage {
+		_ = unix.Madvise(aligned(bytes, HugePage), unix.MADV_HUGEPAGE) // Advice only: a kernel may lack them.
+	}
 }
 
 // Free gives the block back, and leaves it empty.
@@ -73,7 +81,7 @@ func Make(size int) ([]byte, error) {
 // Probe asks the system for as much as is about to be put on the Go heap, and so turns a size that
 // Go would die of into an error.
 func Probe(size int) error {
-	if size < 32*hugePage {
+	if size < 32*HugePage {
 		return nil
 	}
 	probe, err := Alloc(size)

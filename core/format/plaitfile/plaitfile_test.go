@@ -83,11 +83,13 @@ func TestEqualConstantsAreHeldOnce(t *testing.T) {
 	assert.Less(t, len(bytesOf(t, c)), size+1024)
 }
 
-// sparse leaves a hole for each large write, all of which must be of zeros.
+// sparse leaves a hole for each huge page of zeros.
 type sparse struct{ *os.File }
 
+var hole = make([]byte, device.HugePage)
+
 func (s sparse) Write(data []byte) (int, error) {
-	if len(data) > 1<<20 {
+	if bytes.Equal(data, hole) {
 		_, err := s.Seek(int64(len(data)), io.SeekCurrent)
 		return len(data), err
 	}

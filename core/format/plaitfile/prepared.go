@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/format/internal/flat"
 	"github.com/plait-runtime/plait/core/format/plaitfile/internal/fbs"
 	"github.com/plait-runtime/plait/core/graph"
@@ -80,6 +81,7 @@ func (f *File) ReadPrepared(reserve Reserve) {
 	})
 	if f.Ignored == nil {
 		*f = read
+		device.PreferHugePages(f.prepared.data) // Unlike a table of embeddings, all of it is read in each run.
 	}
 }
 

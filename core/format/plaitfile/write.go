@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/zeebo/xxh3"
@@ -68,13 +69,16 @@ func Write(w io.Writer, c Contents, evict Evict) error {
 		prepared = e.prepared(c.Prepared)
 	}
 
-	// A failure sticks to the buffer, so only Flush is asked.
-	out := bufio.NewWriterSize(w, 1<<20)
+	// All goes through the buffer, since the page cache makes huge pages only of whole, aligned writes.
+	// A failure sticks to it, so only Flush is asked.
+	out := bufio.NewWriterSize(w, device.HugePage)
 	_ = binary.Write(out, binary.LittleEndian, header{[len(magic)]byte([]byte(magic)), Version, portable.header(), prepared.header()})
 	for _, p := range []encoded{portable, prepared} {
 		for _, data := range append([][]byte{p.index}, p.data...) {
 			for piece := range evict.Pieces(data) {
-				_, _ = out.Write(piece)
+				for page := range slices.Chunk(piece, out.Size()) {
+					_, _ = out.Write(page)
+				}
 			}
 			_, _ = out.Write(make([]byte, device.Align(len(data))-len(data)))
 			evict(data)
