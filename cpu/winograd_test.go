@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,5 +77,36 @@ func TestWinogradPassesNaNAndInfinityAsTheDirectSumDoes(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+func TestLayersThatAreAlikeButTiledDifferentlyKeepTheirOwnWork(t *testing.T) {
+	padded := attrs{"pads": []int{1, 1, 1, 1}}
+	for name, layers := range map[string]func(b *builder) (first, second string){
+		"one has an infinite weight": func(b *builder) (string, string) {
+			x, w := b.Feed(b.Random(1, 32, 20, 20)), b.Random(32, 32, 3, 3)
+			tensor.Elements[float32](w)[4] = float32(math.Inf(1))
+			return b.With("Conv", padded, x, b.Const(w)), b.With("Conv", padded, x, b.Weights(32, 32, 3, 3))
+		},
+		"one has integer weights too large for a tile": func(b *builder) (string, string) {
+			x := b.Feed(tensor.Of(tensor.Shape{1, 128, 12, 12}, slices.Repeat([]uint8{3, 250, 77}, 128*48)))
+			layer := func(weight int8) string {
+				return b.With("ConvInteger", padded, x, b.Const(tensor.Of(tensor.Shape{32, 128, 3, 3}, slices.Repeat([]int8{weight}, 32*128*9))))
+			}
+			return layer(127), layer(5)
+		},
+		"one has free sides": func(b *builder) (string, string) {
+			batch, side := graphtest.Free{Name: "batch", Size: 1}, graphtest.Free{Name: "side", Size: 2}
+			fixed, free := b.Input(batch, 32, 2, 2), b.Input(batch, 32, side, side)
+			return b.With("Conv", padded, fixed, b.Weights(32, 32, 3, 3)), b.With("Conv", padded, free, b.Weights(32, 32, 3, 3))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			agree(t, func(b *builder) string {
+				first, second := layers(b)
+				b.Output(first)
+				return second
+			})
+		})
 	}
 }

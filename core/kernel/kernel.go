@@ -20,7 +20,8 @@ type Kernel struct {
 	// only those in ShapeInputs are sure to have data.
 	//
 	// On the host, nodes that differ only in constants larger than SmallConstant share their work.
-	// So a launch must find such a constant through its context.
+	// So a launch must find such a constant through its context. And where its elements, or the sizes
+	// known at load, choose between ways to compute or to pack, each way must have a Name of its own.
 	Prepare func(inputs []*tensor.Tensor) (Work, error)
 }
 

@@ -16,9 +16,9 @@ import (
 // unique is the kind of a node that shares its work with no other.
 const unique = 0
 
-// kindOf returns the number that the host's nodes like this one have.
-func (b *builder) kindOf(n *graph.Node) int {
-	key := likeness(n)
+// kindOf returns the number that the host's nodes like this one have, if they have such a kernel.
+func (b *builder) kindOf(n *graph.Node, k *kernel.Kernel) int {
+	key := likeness(n, k)
 	if b.kinds[key] == unique {
 		b.Function.kinds++
 		b.kinds[key] = b.Function.kinds
@@ -27,8 +27,9 @@ func (b *builder) kindOf(n *graph.Node) int {
 }
 
 // likeness returns a key that is the same for nodes that differ in nothing but their large constants.
-func likeness(n *graph.Node) string {
-	key := fmt.Appendf(nil, "%s %d %d %#v", n.Op, n.Version, len(n.Outputs), n.Attrs)
+// Those, and the sizes known at load, may have chosen the kernel, so its name counts too.
+func likeness(n *graph.Node, k *kernel.Kernel) string {
+	key := fmt.Appendf(nil, "%s %d %q %d %#v", n.Op, n.Version, k.Name, len(n.Outputs), n.Attrs)
 	for _, v := range n.Inputs {
 		switch {
 		case v == nil:

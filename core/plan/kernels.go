@@ -121,8 +121,8 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 			break
 		}
 		node.small = op != nil && op.Form == ops.Measure || isFixed(n.Outputs...) && !slices.ContainsFunc(n.Outputs, func(v *graph.Value) bool { return backend.Bytes(v) > smallValue })
-		if place == Host {
-			node.kind = b.kindOf(n)
+		if place == Host && err == nil {
+			node.kind = b.kindOf(n, node.Kernel)
 		}
 	}
 	if err == nil && node.View {
