@@ -76,14 +76,14 @@ func sampleModel() *graph.Model {
 			{Name: "maybe", Type: tensor.OptionalOf(tensor.SequenceOf(tensor.Float32))},
 		},
 		Outputs: append(untyped("product", "rows", "halves", "nibbles", "joined", "chosen", "again", "total", "steps", "leaked",
-			"by default", "overloaded", "factorial", "item", "none", "has", "map", "copied", "shape"), result),
+			"by default", "overloaded", "factorial", "item", "none", "has", "map", "copied", "shape", "blocked"), result),
 		Constants: constants{
 			"trips": tensor.Scalar[int64](2), "row": ramp(tensor.Float32, 128), "square": tensor.Vector[int64](128, 128),
 			"tall": ramp(tensor.Float32, 2, 128), "table": ramp(tensor.Float32, 600, 2), "half": ramp(tensor.Float16, 2),
 			"int4": ramp(tensor.Int4, 3), "scale": tensor.Scalar[float32](0.5), "words": graphtest.Strings(tensor.Shape{3}, "", "é", "\x00\xff"),
 			"list": graphtest.Sequence(tensor.Int64, tensor.Vector[int64](), tensor.Vector[int64](7), tensor.Vector[int64](8, 9)),
 			"map":  tensor.EncodeItems(tensor.MapOf(tensor.String, tensor.Float32), graphtest.Strings(tensor.Shape{1}, "key"), tensor.Vector[float32](3)).Tensor(),
-			"zero": tensor.Vector[int64](0), "complex": {Type: 14, Shape: tensor.Shape{2}},
+			"zero": tensor.Vector[int64](0), "pixel": ramp(tensor.Float32, 1, 3, 1, 1), "complex": {Type: 14, Shape: tensor.Shape{2}},
 		},
 		Nodes: []graph.NodeDef{
 			node("ReduceMax", graph.Attrs{"keepdims": int64(0)}, "product", "wider"), // before what it reads
@@ -97,6 +97,7 @@ func sampleModel() *graph.Model {
 			node("SequenceAt", nil, "item", "list", "trips"), node("Optional", graph.Attrs{"type": tensor.SequenceOf(tensor.Int64)}, "none"),
 			node("OptionalHasElement", nil, "has", "maybe"), node("Unsqueeze", nil, "codes out", "codes", "zero"),
 			node("Transpose", graph.Attrs{"perm": []int64{1, 0}}, "turned", "x"), node("Shape", nil, "shape", "turned"),
+			node("com.microsoft.nchwc.ReorderInput", graph.Attrs{"block_size": int64(8)}, "blocked", "pixel"),
 			node("acme.Copy", graph.Attrs{
 				"int": int64(math.MinInt64), "ints": []int64{}, "float": float32(math.Copysign(0, -1)), "floats": []float32{1.5, float32(math.Inf(1))},
 				"string": "", "strings": names{"a", ""}, "tensor": tensor.Vector[uint8](1, 2), "opaque": graph.Opaque("list of graphs"),
@@ -177,7 +178,8 @@ func checkSample(t *testing.T, path string) {
 		"leaked": matrix(-0.25, 2, -0.75, -1), "by default": matrix(-0.5, 2, -1.5, -2), "overloaded": matrix(1, 2, 3, 4),
 		"factorial": tensor.Scalar[int64](24), "item": tensor.Vector[int64](8, 9), "has": tensor.Scalar(false),
 		"none": tensor.EncodeItems(tensor.OptionalOf(tensor.SequenceOf(tensor.Int64))).Tensor(), "map": sampleModel().Main.Constants["map"],
-		"copied": matrix(1, -2, 3, 4), "shape": tensor.Vector[int64](2, 2), "codes out": tensor.Of(tensor.Shape{1, 2}, []int8{5, -6}),
+		"blocked": tensor.Of(tensor.Shape{1, 8, 1, 1}, []float32{0, 1, 2, 0, 0, 0, 0, 0}),
+		"copied":  matrix(1, -2, 3, 4), "shape": tensor.Vector[int64](2, 2), "codes out": tensor.Of(tensor.Shape{1, 2}, []int8{5, -6}),
 	}
 	results, err := s.Run(t.Context(), sampleRequest())
 	require.NoError(t, err)

@@ -19,7 +19,7 @@ func refuse(data []byte) error {
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		return errors.New("the file is a zip archive, such as a PyTorch checkpoint or an .npz, not a model that Plait reads")
 	case !isText(data):
-		return errors.New("the file is not an ONNX, ORT, LiteRT or Circle model")
+		return errors.New("the file is not an ONNX, ORT, LiteRT, Circle or Plait model")
 	case bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff \t\r\n"), []byte("<")):
 		return errors.New("the file is a web page, not a model; its download may have failed")
 	}

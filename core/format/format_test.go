@@ -109,15 +109,15 @@ func TestOtherFilesAreToldForWhatTheyAre(t *testing.T) {
 		{name: "text", data: []byte("Entry not found"), want: "is text"},
 		{name: "JSON", data: []byte("{\n\t\"model_type\": \"bért\"\r\n}"), want: "is text"},
 		{name: "zip", data: []byte("PK\x03\x04\x00\x00\x08\x08archive/data.pkl"), want: "zip archive"},
-		{name: "zeros", data: make([]byte, 64), want: "the file is not an ONNX, ORT, LiteRT or Circle model"},
-		{name: "image", data: []byte("\x89PNG\r\n\x1a\n\x00\x00"), want: "the file is not an ONNX, ORT, LiteRT or Circle model"},
+		{name: "zeros", data: make([]byte, 64), want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model"},
+		{name: "image", data: []byte("\x89PNG\r\n\x1a\n\x00\x00"), want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model"},
 		{
 			name: "safetensors that begin like ONNX", data: []byte("\x08\x01\x00\x00\x00\x00\x00\x00{\"w\":"),
-			want: "the file is not an ONNX, ORT, LiteRT or Circle model",
+			want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model",
 		},
 		{
 			name: "ONNX tensor", data: onnxTensor("w", tensor.Uint8, []int64{1}, nested(9, []byte{1})),
-			want: "the file is not an ONNX, ORT, LiteRT or Circle model",
+			want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model",
 		},
 	})
 }
