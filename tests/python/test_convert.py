@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 import time
@@ -64,9 +65,9 @@ def test_a_shared_model_gives_the_same_bits_or_the_same_refusal(name, prepared, 
     try:
         source = plait.InferenceSession(original)
     except plait.UnsupportedError as refusal:
-        with pytest.raises(plait.UnsupportedError) as same:
+        same = re.escape(str(refusal).replace(str(original), str(path)))
+        with pytest.raises(plait.UnsupportedError, match=same):
             plait.InferenceSession(path)
-        assert str(same.value) == str(refusal).replace(str(original), str(path))
         return
     converted, about = plait.InferenceSession(path), json.loads((folder / "about.json").read_text())
     with np.load(folder / "io.npz") as io:
@@ -117,9 +118,11 @@ def test_sizes_of_one_name_can_still_differ(both):
     ids=["index", "shapes"],
 )
 def test_a_failure_has_the_same_message(both, proto, feeds):
-    failures = [pytest.raises(plait.Error, each.run, None, feeds) for each in both(proto)]
-    assert repr(failures[1].value) == repr(failures[0].value)
-    assert "node" in str(failures[1].value)
+    source, converted = both(proto)
+    with pytest.raises(plait.Error, match="node") as failure:
+        source.run(None, feeds)
+    with pytest.raises(failure.type, match=f"^{re.escape(str(failure.value))}$"):
+        converted.run(None, feeds)
 
 
 def test_an_unknown_operator_is_needed_only_to_open_the_file(both, cli, tmp_path):
@@ -201,10 +204,10 @@ def test_a_failure_changes_nothing(model_path, monkeypatch, source, destination,
     Path("old.plait").write_text("The old file.")
     Path("folder").mkdir()
     os.mkfifo("pipe")
-    before = sorted(os.listdir())
+    before = sorted(Path().iterdir())
     with pytest.raises(error, match=message):
         plait.convert(source, destination)
-    assert sorted(os.listdir()) == before
+    assert sorted(Path().iterdir()) == before
     assert Path("old.plait").read_text() == "The old file."
 
 
@@ -225,7 +228,7 @@ def test_a_conversion_that_finds_no_room_leaves_its_source(tmp_path):
 def test_a_killed_conversion_leaves_a_whole_file(tmp_path):
     onnx.save(wide(20_000), path := tmp_path / "model.onnx")
     with subprocess.Popen([ROOT / "build" / "plait", "convert", path, path]) as process:
-        while process.poll() is None and len(os.listdir(tmp_path)) == 1:
+        while process.poll() is None and list(tmp_path.iterdir()) == [path]:
             time.sleep(0.001)
         process.kill()
     last = np.eye(1, 20_000, 19_999, np.float32)

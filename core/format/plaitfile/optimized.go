@@ -37,8 +37,8 @@ type optimizedEncoder struct {
 func encodeOptimized(blobs *pool, key string, g *graph.Graph) (*fbs.OptimizedT, error) {
 	e, encoded := &optimizedEncoder{encoder: encoder{pool: blobs}}, &fbs.OptimizedT{Key: key}
 	e.bodies.of(&graph.Body{Graph: g})
-	for i := 0; i < len(e.bodies.met); i++ { // Each may add those that it runs.
-		encoded.Bodies = append(encoded.Bodies, e.body(e.bodies.met[i]))
+	for len(encoded.Bodies) < len(e.bodies.met) { // Each may add those that it runs.
+		encoded.Bodies = append(encoded.Bodies, e.body(e.bodies.met[len(encoded.Bodies)]))
 	}
 	encoded.Origins = each(e.origins.met, func(o graph.Origin) *fbs.NodeT {
 		return &fbs.NodeT{Name: o.Name, Operator: string(o.Op), Outputs: o.Outputs}

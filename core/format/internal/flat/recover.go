@@ -5,7 +5,7 @@ import (
 	"runtime"
 )
 
-// Recover, deferred, stands in for the verifier that Go's flatbuffers lack: their accessors panic at an
+// Recover is deferred in the place of the verifier that Go's flatbuffers lack: their accessors panic at an
 // offset outside the file. A memory fault is not the content's doing, and goes on to the caller.
 func Recover(err *error, size int) {
 	switch failure := recover().(type) {
