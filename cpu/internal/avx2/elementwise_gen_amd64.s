@@ -2046,8 +2046,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VROUNDPS     $0x00, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -2117,8 +2139,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VROUNDPS     $0x01, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
@@ -2188,8 +2232,30 @@ done6:
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y1
 	VROUNDPS     $0x02, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(BX*4)
+	VMOVMSKPS    Y0, SI
+	LEAQ         (AX)(BX*4), BX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000008, SI
+	JEQ          otherwise8
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, BX
+	SHRQ         $0x04, SI
 
+otherwise8:
+	TESTQ    $0x00000002, SI
+	JEQ      otherwise9
+	VMOVLPS  X0, (BX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, BX
+	SHRQ     $0x02, SI
+
+otherwise9:
+	TESTQ  $0x00000001, SI
+	JEQ    otherwise10
+	VMOVSS X0, (BX)
+
+otherwise10:
 otherwise7:
 	ADDQ dstStride+32(FP), AX
 	ADDQ srcStride+40(FP), CX
