@@ -1,6 +1,7 @@
 package engine
 
 import (
+	_ "embed"
 	"cmp"
 	"fmt"
 	"slices"
@@ -43,11 +44,18 @@ func describeUsed(operators []CustomOp, model *graph.Model) (used []string) {
 	return used
 }
 
+// optimizerDigest is that of the source which makes an optimized graph, gives it its meaning and
+// encodes it. Releases may have the same Version, and a test holds this against that source.
+//
+//go:generate go test -run TestTheOptimizersDigestIsCurrent . -args -rewrite
+//go:embed optimizer.sha256
+var optimizerDigest string
+
 // key tells all that the optimized graph of a variant depends on, beside the model. Another release may
 // have other operators, and a better optimizer. The order of the outputs, which a state changes, is left out.
 func (s *Session) key(v *variant) string {
 	return fmt.Sprintf("Plait %s: graph %d, from %q to %q, untied %t, with %q",
-		Version, s.graph, s.inputNames(v), slices.Sorted(slices.Values(v.outputs)), v.untied, s.custom)
+		optimizerDigest, s.graph, s.inputNames(v), slices.Sorted(slices.Values(v.outputs)), v.untied, s.custom)
 }
 
 // restored returns the optimized graph of a variant from the model's file, or nil if that has none.
