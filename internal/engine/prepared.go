@@ -1,8 +1,8 @@
 package engine
 
 import (
-	_ "embed"
 	"cmp"
+	_ "embed"
 	"fmt"
 	"slices"
 
