@@ -7,8 +7,10 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 
 project(plait VERSION ${version} LANGUAGES C)
 
-option(PLAIT_BUILD_EXAMPLES "Build the C example" ${PROJECT_IS_TOP_LEVEL})
-option(PLAIT_BUILD_TESTS "Build the C tests" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_BUILD_CLI "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_BUILD_EXAMPLES "Build the C and C++ examples" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_BUILD_TESTS "Build the C and C++ tests" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_INSTALL "Add Plait to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -26,21 +28,33 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${library_dir}>)
 find_package(Threads REQUIRED)
 find_program(PLAIT_GO go REQUIRED DOC "The Go toolchain")
 
-# This always runs: Go knows best what is stale.
+set(exports ${PROJECT_SOURCE_DIR}/capi/front/exports.map)
+set(core ${library_dir}/libplait_core.so)
+set(cli ${PROJECT_BINARY_DIR}/bin/plait)
+
+# These always run: Go knows best what is stale. No path is a part of how it compiles, so all
+# checkouts and build folders share its cache.
+set(go_build ${PLAIT_GO} build -trimpath -buildvcs=false)
 add_custom_target(plait_core
-  COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 CC=${CMAKE_C_COMPILER}
-          ${PLAIT_GO} build -buildmode=c-shared -trimpath -buildvcs=false
-          -o ${library_dir}/libplait_core.so ./capi
-  BYPRODUCTS ${library_dir}/libplait_core.so ${library_dir}/libplait_core.h
+  COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 CC=${CMAKE_C_COMPILER} ${go_build} -buildmode=c-shared
+          "-ldflags=-extldflags '-Wl,-soname,libplait_core.so -Xlinker \"--version-script=${exports}\"'"
+          -o ${core} ./capi
+  BYPRODUCTS ${core} ${library_dir}/libplait_core.h
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   VERBATIM)
+if(PLAIT_BUILD_CLI)
+  add_custom_target(plait_cli ALL
+    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 ${go_build} -o ${cli} ./cmd/plait
+    BYPRODUCTS ${cli}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    VERBATIM)
+endif()
 
 # Adds a library of the front, and of any further sources.
 function(plait_add_front name)
-  set(exports ${PROJECT_SOURCE_DIR}/capi/front/exports.map)
   add_library(${name} SHARED capi/front/front.c capi/front/load.c ${ARGN})
   add_dependencies(${name} plait_core)
-  target_include_directories(${name} PUBLIC include PRIVATE capi/front)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE capi/front)
   target_compile_definitions(${name} PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   # The core cannot be unloaded, so the front, which watches for forks on its behalf, must stay too.
@@ -50,6 +64,8 @@ endfunction()
 
 plait_add_front(plait)
 add_library(plait::plait ALIAS plait)
+# The interface only grows, so no version changes the SONAME.
+set_target_properties(plait PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The Python package has a front of its own, which finds Python's functions in the interpreter.
 if(PROJECT_IS_TOP_LEVEL)
@@ -57,6 +73,18 @@ if(PROJECT_IS_TOP_LEVEL)
   add_dependencies(plait plait_python)
 endif()
 
+if(PLAIT_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+# Plait itself needs no C++ compiler.
+if(PLAIT_BUILD_EXAMPLES OR PLAIT_BUILD_TESTS)
+  include(CheckLanguage)
+  check_language(CXX)
+  if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+  endif()
+endif()
 if(PLAIT_BUILD_EXAMPLES)
   add_subdirectory(examples/c)
 endif()

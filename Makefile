@@ -1,6 +1,7 @@
 # Everything is built in build/. CMake, Go and Cargo decide for themselves what is stale.
 
 PYTHON ?= python3
+PREFIX ?= /usr/local
 
 venv := build/venv/bin
 golangci_version := v2.12.2
@@ -11,6 +12,7 @@ crate := --manifest-path bindings/rust/Cargo.toml
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all c cli python run generate bench clean
+.PHONY: release install package abi
 .PHONY: test test-go test-c test-python test-rust test-models
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
@@ -26,6 +28,22 @@ cli:
 
 run: all
 	build/classify
+
+# What is installed: the libraries and the command-line tool.
+release:
+	cmake -S . -B build/release -DPLAIT_BUILD_EXAMPLES=OFF -DPLAIT_BUILD_TESTS=OFF --log-level=WARNING
+	+cmake --build build/release
+
+install: release
+	cmake --install build/release --prefix "$(PREFIX)"
+
+# The same files as an archive in build/packages.
+package: release
+	cpack --config build/release/CPackConfig.cmake -B build/packages
+
+# After an addition to plait.h: records it in tests/abi/interface.txt, and declares it in plait-sys.
+abi: $(venv)/installed
+	PYTHONPATH=tests $(venv)/python -m abi
 
 # Installs the Python package afresh, as a user would.
 python: $(venv)/installed

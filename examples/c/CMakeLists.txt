@@ -1,3 +1,11 @@
+cmake_minimum_required(VERSION 3.21)
+project(classify LANGUAGES C)
+
+# Plait's own build has the target already.
+if(NOT TARGET plait::plait)
+  find_package(plait REQUIRED)
+endif()
+
 # Turn the model into a list of bytes for classify.c to include. CMake runs again if it changes.
 set(model ${CMAKE_CURRENT_SOURCE_DIR}/../digits/digits.ort)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
