@@ -11,13 +11,13 @@ const longCopy = 32
 
 // buildSlice works out once where a Slice's rows lie, which in a small one takes longer than to copy them.
 func buildSlice(s site) (*kernel.Kernel, error) {
-	size, plain := s.node.Outputs[0].Type.Size(), s.operator.Run
+	size, source, plain := s.node.Outputs[0].Type.Size(), s.operator.Source, s.operator.Run
 	if size == 0 {
 		return nil, nil
 	}
 	return s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
-		offset, strides := ops.SliceOf(in)
-		walk := ops.NewWalk(out[0], strides)
+		from := source(in, out[0])
+		offset, walk := from.Offset, ops.NewWalk(from.Shape, from.Strides)
 		length := walk.Length() * size
 		if walk.Length() > 1 && walk.Step(0) != 1 || length < longCopy && walk.Rows() > longCopy || length > taskCycles {
 			return kernel.Work{Launch: plain}

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -15,24 +14,21 @@ var depthToSpace = Op{
 	Name: "DepthToSpace", Since: 1, T: Any | Strings, Inputs: []Input{{Name: "input"}}, Form: Movement,
 	Build: func(n *Node) Operator {
 		block, depthFirst := readBlockSize(n), n.Choice("mode", "DCR", "CRD") == "DCR"
-		return Operator{
-			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+		return copying(
+			func(in []*graph.Fact) ([]graph.Shape, error) {
 				s, side := in[0].Shape, graph.Fixed(block)
 				if len(s) != 4 || !mayDivide(block*block, s[1]) {
 					return nil, fmt.Errorf("input has shape %v, expected 4 axes and channels that are a multiple of %d", s, block*block)
 				}
 				return one(graph.Shape{s[0], s[1].FloorDiv(block * block), s[2].Mul(side), s[3].Mul(side)})
 			},
-			Run: func(c *kernel.Context) error {
-				s, channels := c.Inputs[0].Shape, c.Outputs[0].Shape[1]
+			func(in []*tensor.Tensor, out tensor.Shape) Source {
+				s, channels := in[0].Shape, out[1]
 				if depthFirst {
-					transposeAs(c, tensor.Shape{s[0], block, block, channels, s[2], s[3]}, 0, 3, 4, 1, 5, 2)
-				} else {
-					transposeAs(c, tensor.Shape{s[0], channels, block, block, s[2], s[3]}, 0, 1, 4, 2, 5, 3)
+					return transposedAs(tensor.Shape{s[0], block, block, channels, s[2], s[3]}, 0, 3, 4, 1, 5, 2)
 				}
-				return nil
-			},
-		}
+				return transposedAs(tensor.Shape{s[0], channels, block, block, s[2], s[3]}, 0, 1, 4, 2, 5, 3)
+			})
 	},
 }
 
@@ -40,20 +36,18 @@ var spaceToDepth = Op{
 	Name: "SpaceToDepth", Since: 1, T: Any | Strings, Inputs: []Input{{Name: "input"}}, Form: Movement,
 	Build: func(n *Node) Operator {
 		block := readBlockSize(n)
-		return Operator{
-			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+		return copying(
+			func(in []*graph.Fact) ([]graph.Shape, error) {
 				s := in[0].Shape
 				if len(s) != 4 || !mayDivide(block, s[2]) || !mayDivide(block, s[3]) {
 					return nil, fmt.Errorf("input has shape %v, expected 4 axes and a height and width that are multiples of %d", s, block)
 				}
 				return one(graph.Shape{s[0], s[1].Mul(graph.Fixed(block * block)), s[2].FloorDiv(block), s[3].FloorDiv(block)})
 			},
-			Run: func(c *kernel.Context) error {
-				s := c.Inputs[0].Shape
-				transposeAs(c, tensor.Shape{s[0], s[1], s[2] / block, block, s[3] / block, block}, 0, 3, 5, 1, 2, 4)
-				return nil
-			},
-		}
+			func(in []*tensor.Tensor, _ tensor.Shape) Source {
+				s := in[0].Shape
+				return transposedAs(tensor.Shape{s[0], s[1], s[2] / block, block, s[3] / block, block}, 0, 3, 5, 1, 2, 4)
+			})
 	},
 }
 
@@ -73,8 +67,7 @@ func mayDivide(n int, dim graph.Dim) bool {
 	return !known || size%n == 0
 }
 
-// transposeAs fills the output with a transposition of the input, seen in another shape.
-func transposeAs(c *kernel.Context, shape tensor.Shape, perm ...int) {
-	moved := transposed(shape, perm)
-	copyInBlocks(c, moved, dense(c.Outputs[0].Reshaped(moved)), lattice{c.Inputs[0], 0, transposed(shape.Strides(), perm)})
+// transposedAs returns a transposition of an input that is seen in another shape.
+func transposedAs(shape tensor.Shape, perm ...int) Source {
+	return Source{Shape: transposed(shape, perm), Strides: transposed(shape.Strides(), perm)}
 }

@@ -104,6 +104,8 @@ type Operator struct {
 	// Elems, if set, returns the elements of the output in terms of sizes, or nil. It is asked at
 	// load, for a small output. Movement and View operators need none.
 	Elems func(in []*graph.Fact, out graph.Shape) []graph.Dim
+	// Source is set where the output is evenly spaced elements of the first input, and tells which.
+	Source SourceRule
 
 	op       *Op
 	numbered *Operator // for int64, if that serves this one's strings

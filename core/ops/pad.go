@@ -82,15 +82,25 @@ func (m padMode) size(size, before, after graph.Dim) (graph.Dim, error) {
 	return padded, nil
 }
 
+// PadsOf returns what a Pad adds before and after each axis, for inputs that its rule has accepted.
+func PadsOf(in []*tensor.Tensor) (before, after []int) {
+	rank, pads := len(in[0].Shape), ints(in[1])
+	if len(in) < 4 || in[3] == nil {
+		return pads[:rank], pads[rank:]
+	}
+	before, after = make([]int, rank), make([]int, rank)
+	for i, axis := range ints(in[3]) {
+		before[position(axis, rank)], after[position(axis, rank)] = pads[i], pads[len(pads)/2+i]
+	}
+	return before, after
+}
+
 // run copies what it keeps of the data. Then it grows that, from the last axis to the first, so
 // that each border is made of whole rows of the output.
 func (m padMode) run(c *kernel.Context) error {
 	data, output := c.Inputs[0], c.Outputs[0]
 	rank := len(data.Shape)
-	pads, axes := ints(c.Inputs[1]), ints(c.Input(3))
-	if axes == nil {
-		axes = tensor.FirstAxes(rank)
-	}
+	befores, afters := PadsOf(c.Inputs)
 	value := c.Input(2)
 	if value == nil {
 		value = tensor.Narrow(data.Type, nil, []int64{0})
@@ -99,8 +109,8 @@ func (m padMode) run(c *kernel.Context) error {
 
 	done, src := padding{m, slices.Clone(data.Shape), dense(output), fill}, dense(data)
 	starts := make([]int, rank)
-	for i, axis := range axes {
-		axis, before, after := position(axis, rank), pads[i], pads[len(axes)+i]
+	for axis, before := range befores {
+		after := afters[axis]
 		if done.shape[axis] += min(before, 0) + min(after, 0); done.shape[axis] <= 0 {
 			copyLattice(output.Shape, dense(output), fill)
 			return nil

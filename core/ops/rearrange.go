@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -19,8 +18,8 @@ var transpose = Op{
 		if !slices.Equal(slices.Sorted(slices.Values(perm)), tensor.FirstAxes(len(perm))) {
 			n.Failf(`attribute "perm" is %s, expected each of 0 to %d once`, tensor.List(perm), len(perm)-1)
 		}
-		return Operator{
-			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+		return copying(
+			func(in []*graph.Fact) ([]graph.Shape, error) {
 				switch data := in[0]; {
 				case !data.Ranked && perm == nil:
 					return nil, ErrUnranked
@@ -31,12 +30,9 @@ var transpose = Op{
 				}
 				return one(transposed(in[0].Shape, perm))
 			},
-			Run: func(c *kernel.Context) error {
-				data, output := c.Inputs[0], c.Outputs[0]
-				copyInBlocks(c, output.Shape, dense(output), lattice{data, 0, transposed(data.Shape.Strides(), perm)})
-				return nil
-			},
-		}
+			func(in []*tensor.Tensor, out tensor.Shape) Source {
+				return Source{Shape: out, Strides: transposed(in[0].Shape.Strides(), perm)}
+			})
 	},
 }
 
@@ -54,8 +50,8 @@ var expand = Op{
 	Name: "Expand", Since: 8, T: Any | Strings, Form: Movement,
 	Inputs: []Input{{Name: "input"}, {Name: "shape", Types: Int64s, Shapes: true}},
 	Build: func(*Node) Operator {
-		return Operator{
-			Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
+		return copying(
+			func(in []*graph.Fact) ([]graph.Shape, error) {
 				target, err := listedSizes("shape", in[1])
 				if err != nil {
 					return nil, err
@@ -63,19 +59,16 @@ var expand = Op{
 				shape, err := Broadcast(in[0].Shape, target)
 				return []graph.Shape{shape}, err
 			},
-			Run: func(c *kernel.Context) error {
-				input, output := c.Inputs[0], c.Outputs[0]
-				copyInBlocks(c, output.Shape, dense(output), lattice{input, 0, BroadcastStrides(output.Shape, input.Shape)})
-				return nil
-			},
-		}
+			func(in []*tensor.Tensor, out tensor.Shape) Source {
+				return Source{Shape: out, Strides: BroadcastStrides(out, in[0].Shape)}
+			})
 	},
 }
 
 var tile = Op{
 	Name: "Tile", Since: 6, T: Any | Strings, Form: Movement, AnyRank: true,
 	Inputs: []Input{{Name: "input"}, {Name: "repeats", Types: Int64s, Shapes: true}},
-	Build:  func(*Node) Operator { return Operator{Shape: tiledShape, Run: tileInput} },
+	Build:  func(*Node) Operator { return copying(tiledShape, tiledSource) },
 }
 
 func tiledShape(in []*graph.Fact) ([]graph.Shape, error) {
@@ -98,14 +91,11 @@ func tiledShape(in []*graph.Fact) ([]graph.Shape, error) {
 	return one(shape)
 }
 
-// tileInput sees each axis of the output as two: which copy, and where in it.
-func tileInput(c *kernel.Context) error {
-	input, output := c.Inputs[0], c.Outputs[0]
-	var shape, strides []int
-	for axis, stride := range input.Shape.Strides() {
-		size := input.Shape[axis]
-		shape, strides = append(shape, output.Shape[axis]/size, size), append(strides, 0, stride)
+// tiledSource sees each axis of the output as two: which copy, and where in it.
+func tiledSource(in []*tensor.Tensor, out tensor.Shape) (s Source) {
+	for axis, stride := range in[0].Shape.Strides() {
+		size := in[0].Shape[axis]
+		s.Shape, s.Strides = append(s.Shape, out[axis]/size, size), append(s.Strides, 0, stride)
 	}
-	copyInBlocks(c, shape, dense(output.Reshaped(shape)), lattice{input, 0, strides})
-	return nil
+	return s
 }

@@ -44,12 +44,12 @@ func reduceMean(t tensor.Type) reducer {
 }
 
 func reduceMax(t tensor.Type) reducer {
-	lowest, _ := integerLimits(t)
+	lowest, _ := IntegerLimits(t)
 	return byWide(t, folding(math.Inf(-1), greatest, nil), folding(lowest, greatest, nil), folding(uint64(0), greatest, nil))
 }
 
 func reduceMin(t tensor.Type) reducer {
-	_, highest := integerLimits(t)
+	_, highest := IntegerLimits(t)
 	return byWide(t, folding(math.Inf(1), least, nil), folding(int64(highest), least, nil), folding(highest, least, nil))
 }
 
@@ -85,8 +85,8 @@ func logAddExp(a, b float64) float64 {
 	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
 }
 
-// integerLimits returns the range of an integer type, or of bool.
-func integerLimits(t tensor.Type) (lowest int64, highest uint64) {
+// IntegerLimits returns the range of an integer type, or of bool.
+func IntegerLimits(t tensor.Type) (lowest int64, highest uint64) {
 	bits := 8 * t.Size()
 	switch {
 	case Signed.Has(t):
@@ -106,13 +106,10 @@ func reduction(
 		Name: name, Since: 1, T: types,
 		Inputs: []Input{{Name: "data"}, {Name: "axes", Types: Int64s, Optional: true, Shapes: true, AttrBefore: attrBefore}},
 		Build: func(n *Node) Operator {
-			r, reduce := reduceAttrs{n.Bool("keepdims", true), n.Bool("noop_with_empty_axes", false)}, reducerFor(n.T)
+			r, reduce := ReadReduction(n.AttrReader), reducerFor(n.T)
 			operator := Operator{Shape: r.shape, Run: func(c *kernel.Context) error {
-				reduced, err := r.mark(ints(c.Input(1)), len(c.Inputs[0].Shape))
-				if err == nil {
-					reduce(c, reduced)
-				}
-				return err
+				reduce(c, r.Axes(c.Inputs))
+				return nil
 			}}
 			if dims != nil {
 				operator.Elems = func(in []*graph.Fact, out graph.Shape) []graph.Dim {
@@ -128,17 +125,33 @@ func reduction(
 	}
 }
 
-type reduceAttrs struct{ keepDims, noopIfEmpty bool }
+// Reduction is the attributes of ReduceSum and its like.
+type Reduction struct{ keepDims, noopIfEmpty bool }
+
+// ReadReduction reads them.
+func ReadReduction(r *graph.AttrReader) Reduction {
+	return Reduction{r.Bool("keepdims", true), r.Bool("noop_with_empty_axes", false)}
+}
+
+// Axes marks those that are reduced, for inputs that the shape rule has accepted.
+func (r Reduction) Axes(in []*tensor.Tensor) []bool {
+	var axes []int
+	if len(in) > 1 {
+		axes = ints(in[1])
+	}
+	reduced, _ := r.mark(axes, len(in[0].Shape))
+	return reduced
+}
 
 // mark returns which axes are reduced.
-func (r reduceAttrs) mark(axes []int, rank int) ([]bool, error) {
+func (r Reduction) mark(axes []int, rank int) ([]bool, error) {
 	if len(axes) == 0 && !r.noopIfEmpty {
 		return axesFrom(0, rank), nil
 	}
 	return AxisSet(axes, rank)
 }
 
-func (r reduceAttrs) shape(in []*graph.Fact) ([]graph.Shape, error) {
+func (r Reduction) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	shape := in[0].Shape
 	var axes []int
 	if fact := optional(in, 1); fact != nil {
@@ -178,7 +191,7 @@ func reducedShape(shape graph.Shape, reduced []bool, keepDims bool) graph.Shape 
 func folding[W tensor.Wide](identity W, fold func(result, x W) W, finish func(result W, count int) W) reducer {
 	return func(c *kernel.Context, reduced []bool) {
 		data := c.Inputs[0]
-		outputs, terms := splitWalk(data.Shape, reduced)
+		outputs, terms := SplitWalk(data.Shape, reduced)
 		count := terms.Sizes.Count()
 		inStrips(c, outputs.Rows(), outputs.Length(), count, func(s strip) {
 			var resultChunk, xs [chunk]W
@@ -218,9 +231,9 @@ func folding[W tensor.Wide](identity W, fold func(result, x W) W, finish func(re
 	}
 }
 
-// splitWalk returns the walks over the kept and the reduced axes of a tensor. In one or the other,
+// SplitWalk returns the walks over the kept and the reduced axes of a tensor. In one or the other,
 // the elements of a row are neighbours.
-func splitWalk(shape tensor.Shape, reduced []bool) (kept, terms *Walk) {
+func SplitWalk(shape tensor.Shape, reduced []bool) (kept, terms *Walk) {
 	keptSizes, termSizes := slices.Clone(shape), slices.Clone(shape)
 	for axis := range shape {
 		if reduced[axis] {

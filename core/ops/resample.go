@@ -115,6 +115,6 @@ func interpolate[T tensor.Number](c *kernel.Context, r resampling, outside *tens
 
 // limitsAsFloats returns the least and the greatest float64 that an integer type holds.
 func limitsAsFloats(t tensor.Type) (lowest, highest float64) {
-	low, high := integerLimits(t)
+	low, high := IntegerLimits(t)
 	return float64(low), math.Floor(math.Nextafter(float64(high)+1, 0))
 }

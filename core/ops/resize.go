@@ -43,17 +43,31 @@ func ReadResize(n *graph.Node) func(inputs []*tensor.Tensor) ([]Samples, error) 
 	return readResize(&Node{AttrReader: n.Attrs.Reader(), Version: n.Version}).samples
 }
 
-func (r resizeAttrs) samples(inputs []*tensor.Tensor) ([]Samples, error) {
+// ReadSamplings is ReadResize for a device, which works out the samples itself.
+func ReadSamplings(n *graph.Node) func(inputs []*tensor.Tensor) []Sampling {
+	return readResize(&Node{AttrReader: n.Attrs.Reader(), Version: n.Version}).samplings
+}
+
+func (r resizeAttrs) samplings(inputs []*tensor.Tensor) []Sampling {
 	in := make([]*graph.Fact, len(inputs))
 	for i, t := range inputs {
 		if t != nil {
 			in[i] = new(graph.FactOf(t))
 		}
 	}
-	axes, err := r.resolve(in)
-	samples := make([]Samples, len(axes))
-	for i := 0; err == nil && i < len(axes); i++ {
-		samples[i], err = r.sampler.sample(axes[i])
+	axes, _ := r.resolve(in) // The shape rule has accepted them.
+	samplings := make([]Sampling, len(axes))
+	for i, axis := range axes {
+		samplings[i] = r.sampler.along(axis)
+	}
+	return samplings
+}
+
+func (r resizeAttrs) samples(inputs []*tensor.Tensor) (_ []Samples, err error) {
+	samplings := r.samplings(inputs)
+	samples := make([]Samples, len(samplings))
+	for i := 0; err == nil && i < len(samples); i++ {
+		samples[i], err = samplings[i].samples()
 	}
 	return samples, err
 }

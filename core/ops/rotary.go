@@ -15,18 +15,24 @@ var rotaryEmbedding = Op{
 	Name: "RotaryEmbedding", Since: 23, T: Floats,
 	Inputs: []Input{{Name: "X"}, {Name: "cos_cache"}, {Name: "sin_cache"}, {Name: "position_ids", Types: Int64s, Optional: true}},
 	Build: func(n *Node) Operator {
-		r := rotary{heads: n.Int("num_heads", 0), turned: n.Int("rotary_embedding_dim", 0), interleaved: n.Bool("interleaved", false)}
+		r := ReadRotary(n.AttrReader)
 		return Operator{Shape: r.shape, Run: byFloat(n.T, runRotary[float32], runRotary[float64])(r)}
 	},
 }
 
-type rotary struct {
-	heads       int // of an input of rank 3; if 0, as many as the tables fit
-	turned      int // elements of each head; if 0, all
-	interleaved bool
+// Rotary is the attributes of RotaryEmbedding.
+type Rotary struct {
+	heads       int  // of an input of rank 3; if 0, as many as the tables fit
+	turned      int  // elements of each head; if 0, all
+	Interleaved bool // the two of a pair are neighbours
 }
 
-func (r rotary) shape(in []*graph.Fact) ([]graph.Shape, error) {
+// ReadRotary reads them.
+func ReadRotary(r *graph.AttrReader) Rotary {
+	return Rotary{heads: r.Int("num_heads", 0), turned: r.Int("rotary_embedding_dim", 0), Interleaved: r.Bool("interleaved", false)}
+}
+
+func (r Rotary) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	x, table := in[0].Shape, in[1].Shape
 	if len(x) != 3 && len(x) != 4 {
 		return nil, fmt.Errorf("input has shape %v, expected 3 or 4 axes", x)
@@ -45,7 +51,7 @@ func (r rotary) shape(in []*graph.Fact) ([]graph.Shape, error) {
 		return nil, fmt.Errorf("input %v needs num_heads beside rotary_embedding_dim", x)
 	}
 	if sizes, known := (graph.Shape{x[len(x)-1], table[rank-1]}).Sizes(); known {
-		size, turned := r.headSize(len(x), sizes[0], sizes[1]), 2*sizes[1]
+		size, turned := r.HeadSize(len(x), sizes[0], sizes[1]), 2*sizes[1]
 		if size == 0 || sizes[0]%size != 0 || len(x) == 3 && r.heads != 0 && sizes[0]/size != r.heads {
 			return nil, fmt.Errorf("cannot split input %v into heads, with num_heads %d", x, r.heads)
 		}
@@ -56,7 +62,8 @@ func (r rotary) shape(in []*graph.Fact) ([]graph.Shape, error) {
 	return sameShape(in)
 }
 
-func (r rotary) headSize(rank, width, pairs int) int {
+// HeadSize returns the elements of a head, given the input's rank, and its last size and that of the tables.
+func (r Rotary) HeadSize(rank, width, pairs int) int {
 	switch {
 	case rank == 4:
 		return width
@@ -66,7 +73,7 @@ func (r rotary) headSize(rank, width, pairs int) int {
 	return 2 * pairs
 }
 
-func runRotary[T tensor.Float](r rotary) Run {
+func runRotary[T tensor.Float](r Rotary) Run {
 	return func(c *kernel.Context) error {
 		shape, table, positions := c.Inputs[0].Shape, c.Inputs[1].Shape, c.Input(3)
 		x, y := tensor.Elements[T](c.Inputs[0]), tensor.Elements[T](c.Outputs[0])
@@ -81,8 +88,8 @@ func runRotary[T tensor.Float](r rotary) Run {
 				return fmt.Errorf("position %d is out of range for a cos_cache of %d", row, table[0])
 			}
 		}
-		size, step, apart := r.headSize(len(shape), width, pairs), 1, pairs
-		if r.interleaved {
+		size, step, apart := r.HeadSize(len(shape), width, pairs), 1, pairs
+		if r.Interleaved {
 			step, apart = 2, 1
 		}
 		inBlocks(c, len(x)/width, width, func(first, end int) {

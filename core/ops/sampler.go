@@ -45,98 +45,133 @@ type Samples struct {
 	in        int
 }
 
-// sample returns the samples of an axis whose sizes are numbers above 0.
-func (s sampler) sample(axis resizedAxis) (Samples, error) {
-	in, _ := axis.in.Value()
-	out, _ := axis.out.Value()
-	unchanged := in == out && axis.scale == 1 && axis.start == 0 && axis.end == 1
-	stretch, radius := 1.0, 1.0
-	if s.antialias {
-		stretch = max(1, 1/axis.scale)
+// Sampling is the rule that gives the Samples of an axis.
+type Sampling struct {
+	In, Out, Taps int
+	Unchanged     bool
+	Coordinates   Coordinates
+	// Crops says that an output which lies outside the input is the Extrapolation.
+	Crops         bool
+	Extrapolation float64
+	// Nearest takes the input at the coordinate plus Nudge, rounded up or else down.
+	Nearest, RoundsUp bool
+	Nudge             float64
+	// Other modes weigh the inputs within Reach, by a triangle or a cubic that is widened by Stretch.
+	Cubic, ExcludeOutside bool
+	Reach                 int
+	Stretch, CubicA       float64
+}
+
+// Coordinates says where the i-th output lies in the input: Base + (i + Shift)·Span·Size/Scale - Back.
+//
+// Rounding decides which element is the nearest, so that mode computes this in float32, as the
+// runtimes and frameworks do that models are made with.
+type Coordinates struct{ Base, Shift, Span, Size, Scale, Back float64 }
+
+func locate[F tensor.Float](c Coordinates, i int) float64 {
+	return float64(F(c.Base) + (F(i)+F(c.Shift))*F(c.Span)*F(c.Size)/F(c.Scale) - F(c.Back))
+}
+
+func coordinatesIn[F tensor.Float](mode string, axis resizedAxis) Coordinates {
+	inSize, _ := axis.in.Value()
+	outSize, _ := axis.out.Value()
+	in, out, extent, start, end := F(inSize), F(outSize), F(axis.extent), F(axis.start), F(axis.end)
+	switch {
+	case mode == "asymmetric":
+		return Coordinates{Span: 1, Size: 1, Scale: axis.scale}
+	case mode == "tf_half_pixel_for_nn":
+		return Coordinates{Shift: 0.5, Span: 1, Size: 1, Scale: axis.scale}
+	case mode == "half_pixel_symmetric":
+		return Coordinates{Base: float64(in / 2 * (1 - out/extent)), Shift: 0.5, Span: 1, Size: 1, Scale: axis.scale, Back: 0.5}
+	case out == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel"):
+		return Coordinates{Scale: 1}
+	case mode == "align_corners":
+		return Coordinates{Span: 1, Size: float64(in - 1), Scale: float64(extent - 1)}
+	case out == 1 && mode == "tf_crop_and_resize":
+		return Coordinates{Base: float64((start + end) / 2 * (in - 1)), Scale: 1}
+	case mode == "tf_crop_and_resize":
+		return Coordinates{Base: float64(start * (in - 1)), Span: float64(end - start), Size: float64(in - 1), Scale: float64(out - 1)}
 	}
-	if s.mode == "cubic" {
+	return Coordinates{Shift: 0.5, Span: 1, Size: 1, Scale: axis.scale, Back: 0.5}
+}
+
+// along returns the sampling of an axis whose sizes are numbers above 0.
+func (s sampler) along(axis resizedAxis) Sampling {
+	a := Sampling{
+		Crops: s.crops(), Extrapolation: s.extrapolation, Nearest: s.mode == "nearest",
+		Cubic: s.mode == "cubic", ExcludeOutside: s.excludeOutside, Stretch: 1, CubicA: s.cubicA,
+	}
+	a.In, _ = axis.in.Value()
+	a.Out, _ = axis.out.Value()
+	a.Unchanged = a.In == a.Out && axis.scale == 1 && axis.start == 0 && axis.end == 1
+	if a.Unchanged || a.Nearest {
+		a.Taps, a.Coordinates = 1, coordinatesIn[float32](s.coordinates, axis)
+		a.RoundsUp, a.Nudge = s.round(axis.scale)
+		return a
+	}
+	if s.antialias {
+		a.Stretch = max(1, 1/axis.scale)
+	}
+	radius := 1.0
+	if a.Cubic {
 		radius = 2
 	}
-	reach := int(math.Ceil(radius * stretch))
-	table := Samples{in: in, Taps: min(2*reach, in), Unchanged: unchanged}
-	if unchanged || s.mode == "nearest" {
-		table.Taps = 1
+	a.Reach = int(math.Ceil(radius * a.Stretch))
+	a.Taps, a.Coordinates = min(2*a.Reach, a.In), coordinatesIn[float64](s.coordinates, axis)
+	return a
+}
+
+func (s sampler) round(scale float64) (up bool, nudge float64) {
+	switch s.rounding {
+	case "round_prefer_floor":
+		return true, -0.5
+	case "round_prefer_ceil":
+		return false, 0.5
 	}
-	memory, err := device.Make(8 * out * (1 + table.Taps))
+	return s.rounding == "ceil" || s.rounding == byDirection && scale < 1, 0
+}
+
+func (s Sampling) samples() (Samples, error) {
+	memory, err := device.Make(8 * s.Out * (1 + s.Taps))
 	if err != nil {
 		return Samples{}, err
 	}
-	table.Firsts, table.Weights = tensor.As[int64](memory[:8*out]), tensor.As[float64](memory[8*out:])
-	for i := range out {
-		first, weights := i, table.Weights[i*table.Taps:][:table.Taps]
-		switch x := s.locate(axis, i); {
-		case unchanged:
+	table := Samples{in: s.In, Taps: s.Taps, Unchanged: s.Unchanged}
+	table.Firsts, table.Weights = tensor.As[int64](memory[:8*s.Out]), tensor.As[float64](memory[8*s.Out:])
+	at, round := locate[float64], math.Floor
+	if s.Nearest {
+		at = locate[float32]
+	}
+	if s.RoundsUp {
+		round = math.Ceil
+	}
+	for i := range s.Out {
+		first, weights := i, table.Weights[i*s.Taps:][:s.Taps]
+		switch x := at(s.Coordinates, i); {
+		case s.Unchanged:
 			weights[0] = 1
-		case s.crops() && !(x >= 0 && x <= float64(in-1)):
+		case s.Crops && !(x >= 0 && x <= float64(s.In-1)):
 			first = -1
-		case s.mode == "nearest":
-			first = min(max(s.round(x, axis.scale), 0), in-1)
+		case s.Nearest:
+			first = min(max(int(round(x+s.Nudge)), 0), s.In-1)
 		default:
-			first = s.weigh(weights, x, in, reach, stretch)
+			first = s.weigh(weights, x)
 		}
 		table.Firsts[i] = int64(first)
 	}
 	return table, nil
 }
 
-// locate returns where an output lies in the input. Rounding decides which element is the nearest,
-// so that mode computes in float32, as the runtimes and frameworks do that models are made with.
-func (s sampler) locate(axis resizedAxis, i int) float64 {
-	if s.mode == "nearest" {
-		return float64(locateIn(s.coordinates, axis, float32(i)))
-	}
-	return locateIn(s.coordinates, axis, float64(i))
-}
-
-func locateIn[F tensor.Float](coordinates string, axis resizedAxis, i F) F {
-	inSize, _ := axis.in.Value()
-	outSize, _ := axis.out.Value()
-	in, out, scale, extent, start, end := F(inSize), F(outSize), F(axis.scale), F(axis.extent), F(axis.start), F(axis.end)
-	switch {
-	case coordinates == "asymmetric":
-		return i / scale
-	case coordinates == "tf_half_pixel_for_nn":
-		return (i + 0.5) / scale
-	case coordinates == "half_pixel_symmetric":
-		return in/2*(1-out/extent) + (i+0.5)/scale - 0.5
-	case out == 1 && (coordinates == "align_corners" || coordinates == "pytorch_half_pixel"):
-		return 0
-	case coordinates == "align_corners":
-		return i * (in - 1) / (extent - 1)
-	case out == 1 && coordinates == "tf_crop_and_resize":
-		return (start + end) / 2 * (in - 1)
-	case coordinates == "tf_crop_and_resize":
-		return start*(in-1) + i*(end-start)*(in-1)/(out-1)
-	}
-	return (i+0.5)/scale - 0.5
-}
-
-func (s sampler) round(x, scale float64) int {
-	switch {
-	case s.rounding == "round_prefer_floor":
-		return int(math.Ceil(x - 0.5))
-	case s.rounding == "round_prefer_ceil":
-		return int(math.Floor(x + 0.5))
-	case s.rounding == "ceil" || s.rounding == byDirection && scale < 1:
-		return int(math.Ceil(x))
-	}
-	return int(math.Floor(x))
-}
-
 // weigh fills in the weights of the inputs within reach of x, and returns the first of these inputs.
 // What would lie beyond an edge repeats that edge, unless it is excluded.
-func (s sampler) weigh(weights []float64, x float64, in, reach int, stretch float64) (first int) {
+func (s Sampling) weigh(weights []float64, x float64) (first int) {
+	in, reach := s.In, s.Reach
 	lowest := int(math.Floor(x)) + 1 - reach
 	first = min(max(lowest, 0), in-len(weights))
 	var total float64
 	for at := lowest; at < lowest+2*reach; at++ {
-		if inside := min(max(at, 0), in-1); inside == at || !s.excludeOutside {
-			weight := s.filter(math.Abs(float64(at)-x) / stretch)
+		if inside := min(max(at, 0), in-1); inside == at || !s.ExcludeOutside {
+			weight := s.filter(math.Abs(float64(at)-x) / s.Stretch)
 			weights[inside-first] += weight
 			total += weight
 		}
@@ -148,11 +183,11 @@ func (s sampler) weigh(weights []float64, x float64, in, reach int, stretch floa
 }
 
 // filter returns the weight of an input at a distance: a triangle, or Keys's cubic.
-func (s sampler) filter(d float64) float64 {
-	if s.mode == "linear" {
-		return max(0, 1-d)
+func (s Sampling) filter(d float64) float64 {
+	if s.Cubic {
+		return cubicWeight(s.CubicA, d)
 	}
-	return cubicWeight(s.cubicA, d)
+	return max(0, 1-d)
 }
 
 func cubicWeight(a, d float64) float64 {

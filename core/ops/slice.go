@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -20,7 +19,7 @@ var slice = Op{
 		{Name: "axes", Types: Indices, Optional: true, Shapes: true, AttrBefore: 10},
 		{Name: "steps", Types: Indices, Optional: true, Shapes: true},
 	},
-	Build: func(*Node) Operator { return Operator{Shape: slicedShape, Run: sliceData} },
+	Build: func(*Node) Operator { return copying(slicedShape, slicedSource) },
 }
 
 func slicedShape(in []*graph.Fact) ([]graph.Shape, error) {
@@ -115,8 +114,7 @@ func sliceBound(size, bound graph.Dim) (_ graph.Dim, known bool) {
 	return bound.Min(limit), isFixed
 }
 
-// SliceOf returns where the elements that a Slice takes start in its data, and their strides.
-func SliceOf(in []*tensor.Tensor) (offset int, strides []int) {
+func slicedSource(in []*tensor.Tensor, out tensor.Shape) Source {
 	in = append(slices.Clip(in), nil, nil)
 	data, starts, ends, axes, steps := in[0], ints(in[1]), ints(in[2]), ints(in[3]), ints(in[4])
 	src := dense(data)
@@ -131,11 +129,5 @@ func SliceOf(in []*tensor.Tensor) (offset int, strides []int) {
 		first, _ := sliceAxis(data.Shape[axis], start, ends[i], step)
 		src = src.along(axis, first, step)
 	}
-	return src.offset, src.strides
-}
-
-func sliceData(c *kernel.Context) error {
-	offset, strides := SliceOf(c.Inputs)
-	copyInBlocks(c, c.Outputs[0].Shape, dense(c.Outputs[0]), lattice{c.Inputs[0], offset, strides})
-	return nil
+	return Source{out, src.offset, src.strides}
 }

@@ -45,6 +45,25 @@ func (l lattice) along(axis, first, step int) lattice {
 	return lattice{l.tensor, l.offset + first*l.strides[axis], strides}
 }
 
+// Source is the elements of an input that an output has, in their order. The shape has the output's count.
+type Source struct {
+	Shape   tensor.Shape
+	Offset  int
+	Strides []int
+}
+
+// SourceRule gives the source of an output that is not empty. It reads only inputs that decide shapes.
+type SourceRule func(in []*tensor.Tensor, out tensor.Shape) Source
+
+// copying returns the operator that copies its source.
+func copying(shape ShapeRule, source SourceRule) Operator {
+	return Operator{Shape: shape, Source: source, Run: func(c *kernel.Context) error {
+		s := source(c.Inputs, c.Outputs[0].Shape)
+		copyInBlocks(c, s.Shape, lattice{c.Outputs[0], 0, s.Shape.Strides()}, lattice{c.Inputs[0], s.Offset, s.Strides})
+		return nil
+	}}
+}
+
 // copyLattice copies a shape's worth of elements between lattices that have none in common.
 func copyLattice(shape tensor.Shape, dst, src lattice) {
 	if shape.Count() == 0 {
