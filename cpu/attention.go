@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -14,7 +15,7 @@ import (
 type attention struct {
 	ops.Attention
 	set                isa.Set
-	q, k, v, y, mask   stack // with strides of 0 where they broadcast
+	q, k, v, y, mask   lower.Stack // with strides of 0 where they broadcast
 	keys, depth, width int
 	factors            []float32 // of the products, and of their softcap's tanh
 
@@ -39,37 +40,29 @@ const (
 )
 
 func buildAttention(s site) (*kernel.Kernel, error) {
-	base, h, threads := attention{Attention: ops.ReadAttention(s.node.Attrs.Reader()), set: s.set}, s.node.Attrs[headsAttr].(heads), s.threads
+	base, h, threads := attention{Attention: ops.ReadAttention(s.node.Attrs.Reader()), set: s.set}, lower.HeadsOf(s.node.Attrs), s.threads
 	if base.factors = []float32{base.Scale}; base.Softcap > 0 {
 		base.factors = []float32{base.Scale / base.Softcap, base.Softcap}
 	}
 	return s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		a := base
-		for i, operand := range []*stack{&a.q, &a.k, &a.v} {
-			*operand = stackOf(in[i].Shape, h[i])
-			if operand.shape[batchAxis] == 1 {
-				operand.strides[batchAxis] = 0
-			}
-		}
-		if a.y = stackOf(out[0], h[outHeads].Inverse()); len(in) > ops.AttentionMask && in[ops.AttentionMask] != nil {
-			a.mask.strides = ops.BroadcastStrides(out[0], in[ops.AttentionMask].Shape)
-		}
+		a.q, a.k, a.v, a.mask, a.y = h.Stacks(in, out[0])
 		return a.work(threads)
 	}), nil
 }
 
 func (a *attention) work(threads int) kernel.Work {
-	a.keys, a.depth, a.width = a.k.shape[rowAxis], a.k.shape[3], a.v.shape[3]
-	keyHeads, queries := a.k.shape[headAxis], a.y.shape[rowAxis]
-	group, units := a.y.shape[headAxis]/keyHeads, a.y.shape[batchAxis]*keyHeads
+	a.keys, a.depth, a.width = a.k.Shape[rowAxis], a.k.Shape[3], a.v.Shape[3]
+	keyHeads, queries := a.k.Shape[headAxis], a.y.Shape[rowAxis]
+	group, units := a.y.Shape[headAxis]/keyHeads, a.y.Shape[batchAxis]*keyHeads
 	a.blocks, a.pitch = partitionOf(queries, isa.TileRows, ceilDiv(queries, attentionRows)), roundUp(a.keys, isa.TileCols)|cacheLineFloats
 
 	var own scratch
 	a.scores = reserve[float32](&own, a.blocks.most()*a.pitch)
 	packs, shares := queries*group > fewQueries && a.keys > 0, 1
 	if packs {
-		a.packedKeys = factor{taps: 1, depth: a.depth, cols: a.keys, depthStep: 1, colStep: a.k.strides[rowAxis]}
-		a.packedValues = a.v.factor()
+		a.packedKeys = factor{taps: 1, depth: a.depth, cols: a.keys, depthStep: 1, colStep: a.k.Strides[rowAxis]}
+		a.packedValues = factorOf(a.v)
 		a.keyPanels = reserve[float32](&own, a.packedKeys.panels()*a.packedKeys.panelSize())
 		a.valuePanels = reserve[float32](&own, a.packedValues.panels()*a.packedValues.panelSize())
 		a.zeros, a.rowResults = reserve[float32](&own, a.width), reserve[float32](&own, a.blocks.most())
@@ -82,7 +75,7 @@ func (a *attention) work(threads int) kernel.Work {
 		for i := first; i < end; i++ {
 			batch, keyHead := i/shares/keyHeads, i/shares%keyHeads
 			h := head{attention: a, memory: c.WorkerScratch(worker)}
-			h.k, h.v = a.k.matrix(c.Inputs[ops.AttentionK], batch, keyHead), a.v.matrix(c.Inputs[ops.AttentionV], batch, keyHead)
+			h.k, h.v = headOf(a.k, c.Inputs[ops.AttentionK], batch, keyHead), headOf(a.v, c.Inputs[ops.AttentionV], batch, keyHead)
 			if offsets := c.Input(ops.AttentionOffset); offsets != nil {
 				h.causal, h.offset = true, tensor.Elements[int64](offsets)[batch%offsets.Shape.Count()]
 			}
@@ -91,10 +84,10 @@ func (a *attention) work(threads int) kernel.Work {
 				a.packedValues.packAll(a.set, a.valuePanels.in(h.memory), h.v.Data)
 			}
 			for own := keyHead * group; own < (keyHead+1)*group; own++ {
-				h.q, h.y = a.q.matrix(c.Inputs[ops.AttentionQ], batch, own), a.y.matrix(c.Outputs[0], batch, own)
-				if a.mask.strides != nil {
-					h.mask = a.mask.matrix(c.Inputs[ops.AttentionMask], batch, own)
-					h.mask.Repeated = a.mask.strides[3] == 0
+				h.q, h.y = headOf(a.q, c.Inputs[ops.AttentionQ], batch, own), headOf(a.y, c.Outputs[0], batch, own)
+				if a.mask.Strides != nil {
+					h.mask = headOf(a.mask, c.Inputs[ops.AttentionMask], batch, own)
+					h.mask.Repeated = a.mask.Strides[3] == 0
 				}
 				// Causal blocks grow towards the end, so the shares take turns.
 				for block := i % shares; block < a.blocks.parts && !c.Stopped(); block += shares {
@@ -105,9 +98,9 @@ func (a *attention) work(threads int) kernel.Work {
 	})}
 }
 
-// matrix returns one head of a tensor, which may have no elements.
-func (s stack) matrix(t *tensor.Tensor, batch, head int) isa.Matrix {
-	return from(isa.Matrix{Data: floats(t), Stride: s.strides[rowAxis]}, 0, batch*s.strides[batchAxis]+head*s.strides[headAxis])
+// headOf returns one head of a tensor, which may have no elements.
+func headOf(s lower.Stack, t *tensor.Tensor, batch, head int) isa.Matrix {
+	return from(isa.Matrix{Data: floats(t), Stride: s.Strides[rowAxis]}, 0, batch*s.Strides[batchAxis]+head*s.Strides[headAxis])
 }
 
 // from returns the part of a matrix that starts at a row and a column.

@@ -24,7 +24,7 @@ func buildInverted(s site) (_ *kernel.Kernel, err error) {
 		if attrs == nil {
 			continue
 		}
-		f, i := attrs[fusionAttr].(fusion), weightsOf(stage)
+		f, i := fusionIn(attrs), weightsOf(stage)
 		if fusions[stage] = &f; stage == filtering {
 			packed[i], err = s.packDepthwise(s.node.Inputs[i].Const)
 		} else {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -38,7 +39,7 @@ var operators = map[graph.Op]isa.Operator{
 // stepsOf returns the steps that do what a node does, and their inputs, or nil if there are none.
 // Each step gives a value of the output's shape, so two operands are never both broadcast.
 func stepsOf(n *graph.Node) ([]step, []*graph.Value) {
-	if n == nil || !isFloat32(n) {
+	if n == nil || !lower.IsFloat32(n) {
 		return nil, nil
 	}
 	if n.Op == opChain {

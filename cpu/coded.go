@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -120,7 +121,7 @@ func sourceShape(name graph.Op, n ops.Node) ops.ShapeRule {
 	}
 	n.T = tensor.Float32
 	n.Ignore(tileAttr)
-	rule, layout := private(name, codedPortables[name]).Build(&n).Shape, graph.ReadAttr(n.AttrReader, pairingAttr, "a pairing", pairing{})
+	rule, layout := lower.Fused(name, codedPortables[name]).Build(&n).Shape, graph.ReadAttr(n.AttrReader, pairingAttr, "a pairing", pairing{})
 	return func(in []*graph.Fact) (_ []graph.Shape, err error) {
 		if left := in[inLeft]; left.Ranked && layout.pads() {
 			in[inLeft] = &graph.Fact{Ranked: true}

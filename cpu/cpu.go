@@ -8,13 +8,11 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/weights"
 	"github.com/plait-runtime/plait/cpu/internal/avx2"
@@ -36,24 +34,18 @@ type tuned struct {
 }
 
 // registry holds the portable operators, and those that lowering makes.
-var registry = ops.Portable.With(privateOps()...).With(quantizedOps()...)
+var registry = ops.Portable.With(target.Ops()...).With(chainOp, invertedOp).With(quantizedOps()...)
 
 func (t *tuned) Lower(g *graph.Graph) error {
-	// Layouts settle first: a Transpose between two nodes hides that they could fuse.
-	err := g.Rewrite(registry.Infer, absorbPad, lowerWindow, lowerInstanceNorm, lowerSpatialMean, lowerProduct, lowerAttention, lowerSquare,
-		lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding, optimize.SinkTransposes, optimize.ReuseTransposes())
-	if err != nil {
+	if err := target.Arrange(g, registry.Infer, lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding); err != nil {
 		return err
 	}
 	if err := g.Rewrite(registry.Infer, lowerCoding, readLevels); err != nil {
 		return err
 	}
-	err = g.Rewrite(registry.Infer, absorbTransposes, absorbHeads, fuseScale, fuseAddend, fuseActivation, fuseRescale, fuseStep, fuseEncoding,
-		fuseThroughReshape, optimize.HoistTransposes)
-	if err != nil {
+	if err := target.Fuse(g, registry.Infer, fuseRescale, fuseStep, fuseEncoding); err != nil {
 		return err
 	}
-	optimize.ShareTransposes(g)
 	// These take only what the products have left, and products that are complete.
 	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted)
 }
@@ -95,7 +87,7 @@ func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, erro
 		return nil, err
 	}
 	build := mixedBuilders[n.Op]
-	if build == nil && isFloat32(n) {
+	if build == nil && lower.IsFloat32(n) {
 		if build = builders[n.Op]; build == nil {
 			build = buildChain
 		}
@@ -106,13 +98,6 @@ func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, erro
 		}
 	}
 	return operator.Kernel(), nil
-}
-
-// isFloat32 reports whether a node has one output, and that and all its inputs are float32.
-func isFloat32(n *graph.Node) bool {
-	return len(n.Outputs) == 1 && !slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), func(v *graph.Value) bool {
-		return v != nil && v.Type != tensor.Float32
-	})
 }
 
 // floats returns the elements of a tensor, or nil for an absent one.

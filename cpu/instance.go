@@ -1,62 +1,12 @@
 package cpu
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
-	"github.com/plait-runtime/plait/core/ops"
-	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
-
-// opGroupNorm is an InstanceNormalization whose channels lie along any axis but the first. Each element
-// of its scale and bias is for a group of neighbouring channels, which are normalized together.
-const opGroupNorm graph.Op = "cpu.GroupNormalization"
-
-var groupNormOp = ops.Op{
-	Name: opGroupNorm, T: ops.Float32s, Inputs: []ops.Input{{Name: "input"}, {Name: "scale"}, {Name: "B"}},
-	Build: func(n *ops.Node) ops.Operator {
-		axis := n.Int("axis", 1)
-		n.Ignore("epsilon")
-		return ops.Operator{Shape: func(in []*graph.Fact) ([]graph.Shape, error) {
-			x := in[0].Shape
-			if groups, _ := in[1].Shape.Count().Value(); axis >= len(x) || groups == 0 || in[2].Shape.Differs(in[1].Shape) ||
-				x[axis].FloorDiv(groups).Mul(graph.Fixed(groups)).Differs(x[axis]) {
-				return nil, fmt.Errorf("the scale %v and the bias %v do not suit the input %v", in[1].Shape, in[2].Shape, x)
-			}
-			return []graph.Shape{x}, nil
-		}}
-	},
-}
-
-// lowerInstanceNorm normalizes the source of a Transpose that leaves the batch first. A Reshape may
-// come between them, if it keeps the batch and makes its channels of whole ones, as exporters write a
-// GroupNormalization. The channels must be known.
-func lowerInstanceNorm(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "InstanceNormalization" || !isFloat32(n) || !n.Outputs[0].Ranked {
-		return nil
-	}
-	x, shape := n.Inputs[0], n.Inputs[0].Shape
-	reshape := x.From("Reshape")
-	if reshape != nil {
-		x = reshape.Inputs[0]
-	}
-	source, perm := optimize.Transposed(x)
-	if len(perm) < 2 || perm[0] != 0 || !source.Ranked || !x.Shape[0].Equal(shape[0]) || !n.Inputs[1].Shape.Equal(shape[1:2]) {
-		return nil
-	}
-	if counts, known := (graph.Shape{x.Shape[1], shape[1]}).Sizes(); !known || counts.Count() == 0 || counts[0]%counts[1] != 0 {
-		return nil
-	}
-	y := p.Transpose(p.Add(opGroupNorm, n.Attrs.With("axis", int64(perm[1])), source, n.Inputs[1], n.Inputs[2]), perm)
-	if reshape != nil {
-		return p.Copy(reshape, reshape.Attrs, y, reshape.Inputs[1])
-	}
-	return []*graph.Value{y}
-}
 
 // instanceNorm finds the mean of each piece of a line and its squares about that, so a large mean costs
 // no precision. It joins those for each group, and then scales.

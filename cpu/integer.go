@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/weights"
@@ -40,7 +41,7 @@ func (q *integerProduct) pairs() factor {
 func (q *integerProduct) panelSize() int { return q.pairs().panelSize() / isa.TileCols * isa.CodeRow }
 
 func buildIntegerMatMul(s site) (*kernel.Kernel, error) {
-	codes := stackOf(s.node.Inputs[inRight].Const.Shape, nil).factor()
+	codes := factorOf(lower.StackOf(s.node.Inputs[inRight].Const.Shape, nil))
 	return s.integerKernel(codes, 1, func(p product, left, _ tensor.Shape) kernel.Work {
 		return p.ofStacks(left, tensor.Shape{p.right.depth, p.right.cols}, append(slices.Clone(left[:len(left)-1]), p.right.cols)).work()
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
@@ -37,7 +38,7 @@ var invertedOp = ops.Op{
 		for stage, attrs := range graph.ReadAttr(n.AttrReader, stagesAttr, "convolutions", stages{}) {
 			if inner := *n; attrs != nil {
 				inner.AttrReader = attrs.Reader()
-				rules[stage] = private(opConv, "Conv").Build(&inner).Shape
+				rules[stage] = lower.Fused(opConv, "Conv").Build(&inner).Shape
 			}
 		}
 		return ops.Operator{Shape: func(in []*graph.Fact) (out []graph.Shape, err error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -47,7 +48,7 @@ func lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 		op, layout = opIntegerDepthwise, pairing{}
 	}
 	to := tensor.ChannelsLast(rank)
-	attrs = attrs.With(pairingAttr, layout).With(fusionAttr, fusion{left: to.Inverse(), out: to})
+	attrs = attrs.With(pairingAttr, layout).With(lower.FusionAttr, lower.Fusion{Left: to.Inverse(), Out: to})
 	y := center(p.Transpose(x, to), layout)
 	if tile := levelTileFor(n); tile > 0 && zeros == nil {
 		y = recode(p, rawSums, p.Add(op, attrs.With(tileAttr, tile), y, right))
@@ -67,7 +68,7 @@ func lowerIntegerMaxPool(p *graph.Patch, n *graph.Node) []*graph.Value {
 		return nil
 	}
 	r := recoding{to: codingOf(x.Type, 1, 0), result: x.Type}
-	return []*graph.Value{inChannelsLast(p, n, opIntegerMaxPool, n.Attrs.With(recodingAttr, r), rank, x)}
+	return []*graph.Value{lower.InChannelsLast(p, n, opIntegerMaxPool, n.Attrs.With(recodingAttr, r), rank, x)}
 }
 
 // constantCoding returns that of a QuantizeLinear or a DequantizeLinear between float32 and 8-bit
@@ -81,7 +82,7 @@ func constantCoding(n *graph.Node) (_ isa.Coding, ok bool) {
 		codes, values = values, codes
 	}
 	scale, hasScale := n.Inputs[1].Scalar()
-	zero, hasZero := bound(n.Input(2), 0)
+	zero, hasZero := lower.NumberOr(n.Input(2), 0)
 	precision := tensor.Type(n.Attrs.Reader().Int("precision", 0))
 	if !hasScale || !hasZero || math.IsNaN(scale) || !ops.Bytes.Has(codes) || values != tensor.Float32 ||
 		n.Inputs[1].Type != tensor.Float32 || precision != 0 && precision != tensor.Float32 {
@@ -143,7 +144,7 @@ func readLevels(p *graph.Patch, n *graph.Node) []*graph.Value {
 	}
 	switch op := ops.Portable[n.Op]; {
 	case n.Op == opCenter:
-		if zero, known := bound(n.Input(1), 0); !known || int32(zero) != r.to.Zero {
+		if zero, known := lower.NumberOr(n.Input(1), 0); !known || int32(zero) != r.to.Zero {
 			return nil
 		}
 		if !n.Attrs[pairingAttr].(pairing).pads() {

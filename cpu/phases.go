@@ -5,13 +5,11 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
-
-// maxPhases bounds the product of the strides of a ConvTranspose that is lowered.
-const maxPhases = 1 << 12
 
 // upsampler is a ConvTranspose. Its outputs that lie a stride apart, a phase, take the same taps from
 // neighbouring inputs. So each phase is a convolution, and no two threads add to one output.
@@ -26,7 +24,7 @@ func buildConvTranspose(s site) (*kernel.Kernel, error) {
 	attrs := s.node.Attrs.Reader()
 	u := &upsampler{fusionOf(s.node), s.set, ops.ReadTransposedWindow(attrs, s.node.Version), attrs.Int("group", 1)}
 	shape, dilations := s.node.Inputs[inRight].Shape, attrs.Ints("dilations")
-	if len(shape) < volumeRank && shape[0].Is(u.groups) && shape[1].Is(1) && slices.Max(append(dilations, 1)) == 1 {
+	if len(shape) < lower.VolumeRank && shape[0].Is(u.groups) && shape[1].Is(1) && slices.Max(append(dilations, 1)) == 1 {
 		return u.depthwise(s)
 	}
 	p := &packing{input: inRight, pack: u.pack, count: func(shape tensor.Shape) int {

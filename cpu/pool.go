@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
@@ -15,7 +16,7 @@ func buildPool(s site) (*kernel.Kernel, error) {
 		pool.fold = isa.Maximum
 	}
 	return s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
-		if len(in[inLeft].Shape) == volumeRank {
+		if len(in[inLeft].Shape) == lower.VolumeRank {
 			return pool.overVolume(in[inLeft].Shape, window)
 		}
 		return kernel.Work{Launch: pool.over(imageOf(in[inLeft].Shape, window, window.Kernel)).launch(noParameters)}

@@ -127,7 +127,7 @@ func (p *product) multiplyBlock(c *kernel.Context, t table, spare []float32, ind
 		return
 	}
 	out, right, bias, residual := floats(c.Outputs[0]), floats(c.Inputs[inRight]), floats(c.Input(inBias)), floats(c.Input(inResidual))
-	block := isa.Product{Rows: rows.size(), Left: p.left(c, t, index, rows.first, rows.size()), Scale: p.scale, Clamp: p.clamp()}
+	block := isa.Product{Rows: rows.size(), Left: p.left(c, t, index, rows.first, rows.size()), Scale: p.Scale, Clamp: p.clamp()}
 	size, each := p.right.panelSize(), p.right.panels()
 	for panel := panels.first; panel < panels.end; panel += ceilDiv(block.Cols, isa.TileCols) {
 		group, own := panel/each, panel%each

@@ -4,13 +4,11 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/lower"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
-
-// volumeRank is that of a tensor with three spatial axes.
-const volumeRank = 5
 
 // reach is the taps along an axis of the given size. For the k-th of count outputs, each lies k·step
 // beyond its start.
@@ -62,7 +60,7 @@ func (m *mesh) left(t table, x []float32, depth, firstPixel, pixels int) isa.Lef
 
 // buildAnyConv gives a convolution over three axes its own table of pointers.
 func buildAnyConv(s site) (_ *kernel.Kernel, err error) {
-	if len(s.node.Inputs[inRight].Shape) != volumeRank {
+	if len(s.node.Inputs[inRight].Shape) != lower.VolumeRank {
 		return buildConv(s)
 	}
 	attrs := s.node.Attrs.Reader()
@@ -80,7 +78,7 @@ func buildAnyConv(s site) (_ *kernel.Kernel, err error) {
 }
 
 func (p product) convolveVolume(x, weights tensor.Shape, window ops.Window) kernel.Work {
-	spans, m := window.Spans(x[1:volumeRank-1], weights[2:]), &mesh{channels: x[volumeRank-1]}
+	spans, m := window.Spans(x[1:lower.VolumeRank-1], weights[2:]), &mesh{channels: x[lower.VolumeRank-1]}
 	p.right, p.outStride, p.groupStep = filters(weights, p.groups), weights[0], weights[1]
 	p.rowFloats = m.channels * spans[0].Kernel * spans[1].Kernel
 	p.locate = func(int) (int, int) { return 0, 0 }
@@ -115,7 +113,7 @@ func (p product) convolveVolume(x, weights tensor.Shape, window ops.Window) kern
 
 // overVolume pools each plane into scratch memory, and then pools across the planes.
 func (s slider) overVolume(shape tensor.Shape, window ops.Window) kernel.Work {
-	spans, channels := window.Spans(shape[1:volumeRank-1], window.Kernel), shape[volumeRank-1]
+	spans, channels := window.Spans(shape[1:lower.VolumeRank-1], window.Kernel), shape[lower.VolumeRank-1]
 	area := spans[1].Out * spans[2].Out
 	planes := s.over(image{batch: shape[0] * shape[1], channels: channels, down: spans[1], across: spans[2]})
 	stack := s.over(image{batch: shape[0], channels: channels, down: spans[0], across: singleTaps(area)})

@@ -1,4 +1,4 @@
-package cpu
+package lower
 
 import (
 	"math"
@@ -7,18 +7,17 @@ import (
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// fusible is a private node that a rule may give more to do.
+// fusible is a fused node that a rule may give more to do.
 type fusible struct {
-	fusion
+	Fusion
 	node   *graph.Node
-	inputs [privateInputs]*graph.Value
+	inputs [fusedInputs]*graph.Value
 }
 
 func open(n *graph.Node) *fusible {
-	f := &fusible{fusion: fusionOf(n), node: n}
+	f := &fusible{Fusion: FusionOf(n.Attrs), node: n}
 	copy(f.inputs[:], n.Inputs)
 	return f
 }
@@ -27,33 +26,33 @@ func open(n *graph.Node) *fusible {
 // and it has no activation yet, which comes last.
 func behind(v *graph.Value, ops ...graph.Op) *fusible {
 	n := v.From(ops...)
-	if n == nil || !v.UsedOnce() || fusionOf(n).activation.Kind != isa.Copy {
+	if n == nil || !v.UsedOnce() || FusionOf(n.Attrs).Activation.Op != "" {
 		return nil
 	}
 	return open(n)
 }
 
 func (f *fusible) add(p *graph.Patch) []*graph.Value {
-	return p.Copy(f.node, f.node.Attrs.With(fusionAttr, f.fusion), f.inputs[:]...)
+	return p.Copy(f.node, f.node.Attrs.With(FusionAttr, f.Fusion), f.inputs[:]...)
 }
 
 // absorbTransposes lets a product read and write through strides, in place of the Transposes around
 // it, as those of attention are. The rows of its left operand and of its result must stay dense.
-func absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op == opMatMul {
+func (t *Target) absorbTransposes(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op == t.MatMul {
 		f := open(n)
-		if source, perm := optimize.Transposed(f.inputs[inLeft]); len(perm) > 1 && keepsRows(perm) && fits(f.left, perm) {
-			f.inputs[inLeft], f.left = source, permuted(perm, f.left)
+		if source, perm := optimize.Transposed(f.inputs[Left]); len(perm) > 1 && keepsRows(perm) && fits(f.Left, perm) {
+			f.inputs[Left], f.Left = source, permuted(perm, f.Left)
 			return f.add(p)
 		}
-		if source, perm := optimize.Transposed(f.inputs[inRight]); len(perm) > 1 && fits(f.right, perm) {
-			f.inputs[inRight], f.right = source, permuted(perm, f.right)
+		if source, perm := optimize.Transposed(f.inputs[Right]); len(perm) > 1 && fits(f.Right, perm) {
+			f.inputs[Right], f.Right = source, permuted(perm, f.Right)
 			return f.add(p)
 		}
 	}
 	if source, perm := optimize.Transposed(n.Outputs[0]); len(perm) > 1 && keepsRows(perm) {
-		if f := behind(source, opMatMul); f != nil && f.ofMatrices() && f.out == nil && f.inputs[inResidual] == nil {
-			f.out = perm
+		if f := behind(source, t.MatMul); f != nil && f.ofMatrices() && f.Out == nil && f.inputs[Residual] == nil {
+			f.Out = perm
 			return f.add(p)
 		}
 	}
@@ -66,15 +65,15 @@ func fits(outer, inner tensor.Perm) bool { return outer == nil || len(outer) == 
 
 // ofMatrices reports whether neither operand is a vector, so that the result ends in rows and columns.
 func (f *fusible) ofMatrices() bool {
-	return len(f.inputs[inLeft].Shape) > 1 && len(f.inputs[inRight].Shape) > 1
+	return len(f.inputs[Left].Shape) > 1 && len(f.inputs[Right].Shape) > 1
 }
 
 // fuseScale takes a constant factor or divisor into a product that adds nothing yet.
-func fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
+func (t *Target) fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
 	for y, operand := range optimize.Operands(n, "Mul", "Div") {
 		factor, ok := operand.Scalar()
-		f := behind(y, opMatMul)
-		if !ok || f == nil || f.inputs[inBias] != nil || f.inputs[inResidual] != nil || !y.SameShape(&n.Outputs[0].Fact) {
+		f := behind(y, t.MatMul)
+		if !ok || f == nil || f.inputs[Bias] != nil || f.inputs[Residual] != nil || !y.SameShape(&n.Outputs[0].Fact) {
 			continue
 		}
 		if n.Op == "Div" {
@@ -84,8 +83,8 @@ func fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
 			factor = 1 / factor
 		}
 		// A scale at the edge of the range would not do what its factors do one after the other.
-		if scale := float64(f.scale) * factor; math.Abs(scale) > 1e-30 && math.Abs(scale) < 1e30 {
-			f.scale = float32(scale)
+		if scale := float64(f.Scale) * factor; math.Abs(scale) > 1e-30 && math.Abs(scale) < 1e30 {
+			f.Scale = float32(scale)
 			return f.add(p)
 		}
 	}
@@ -94,18 +93,18 @@ func fuseScale(p *graph.Patch, n *graph.Node) []*graph.Value {
 
 // fuseAddend takes an addend into a product or a convolution: as its bias if it has an element for
 // each index of the last axis, or as its residual if it has the shape of the result.
-func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
+func (t *Target) fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 	for y, addend := range optimize.Operands(n, "Add") {
-		f := behind(y, opMatMul, opConv, opDepthwise, opConvTranspose)
+		f := behind(y, t.MatMul, t.Conv, t.Depthwise, t.ConvTranspose)
 		if f == nil || !f.ofMatrices() || !y.SameShape(&n.Outputs[0].Fact) {
 			continue
 		}
 		cols, rank := y.Shape[len(y.Shape)-1], len(addend.Shape)
 		switch {
-		case f.inputs[inBias] == nil && rank > 0 && addend.Shape[rank-1].Equal(cols) && addend.Shape[:rank-1].Count().Is(1):
-			f.inputs[inBias] = addend
-		case f.inputs[inResidual] == nil && (f.node.Op == opMatMul || f.node.Op == opConv) && addend.SameShape(&y.Fact):
-			f.inputs[inResidual] = addend
+		case f.inputs[Bias] == nil && rank > 0 && addend.Shape[rank-1].Equal(cols) && addend.Shape[:rank-1].Count().Is(1):
+			f.inputs[Bias] = addend
+		case f.inputs[Residual] == nil && (f.node.Op == t.MatMul || f.node.Op == t.Conv) && addend.SameShape(&y.Fact):
+			f.inputs[Residual] = addend
 		default:
 			continue
 		}
@@ -116,34 +115,32 @@ func fuseAddend(p *graph.Patch, n *graph.Node) []*graph.Value {
 
 // fuseActivation takes a function of each element into the product or the convolution before it,
 // if nothing else reads that, it has no activation yet, and the function's parameters are constant.
-func fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
-	f := behind(n.Input(0), opMatMul, opConv, opDepthwise, opConvTranspose)
+func (t *Target) fuseActivation(p *graph.Patch, n *graph.Node) []*graph.Value {
+	f := behind(n.Input(0), t.MatMul, t.Conv, t.Depthwise, t.ConvTranspose)
 	if f == nil {
 		return nil
 	}
-	function := functionOf(n)
-	if function == nil {
+	if f.Activation = ActivationOf(n); !t.Activates(f.Activation) {
 		return nil
 	}
-	f.activation = *function
 	return f.add(p)
 }
 
 // fuseThroughReshape moves a function of each element, or an addend of the same shape, before the Reshape
 // of a product that nothing else reads, from where it fuses.
-func fuseThroughReshape(p *graph.Patch, n *graph.Node) []*graph.Value {
+func (t *Target) fuseThroughReshape(p *graph.Patch, n *graph.Node) []*graph.Value {
 	for i, v := range n.Inputs[:min(2, len(n.Inputs))] {
 		reshape := v.From("Reshape")
 		if reshape == nil || !v.UsedOnce() || !v.SameShape(&n.Outputs[0].Fact) {
 			continue
 		}
 		y, inputs := reshape.Inputs[0], slices.Clone(n.Inputs)
-		f := behind(y, opMatMul)
+		f := behind(y, t.MatMul)
 		switch {
 		case f == nil:
 			continue
-		case i == 0 && functionOf(n) != nil && !slices.ContainsFunc(inputs[1:], func(v *graph.Value) bool { return v != nil && len(v.Shape) > 0 }):
-		case n.Op == "Add" && f.ofMatrices() && f.inputs[inResidual] == nil && inputs[1-i].SameShape(&v.Fact):
+		case i == 0 && t.Activates(ActivationOf(n)) && !slices.ContainsFunc(inputs[1:], func(v *graph.Value) bool { return v != nil && len(v.Shape) > 0 }):
+		case n.Op == "Add" && f.ofMatrices() && f.inputs[Residual] == nil && inputs[1-i].SameShape(&v.Fact):
 			target := optimize.ConstantTarget(v.Shape, y.Shape)
 			if target == nil {
 				continue

@@ -1,4 +1,4 @@
-package cpu
+package lower
 
 import (
 	"slices"
@@ -6,55 +6,69 @@ import (
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// inChannelsLast adds a private operator for a node, between the Transposes that give it its layout.
-func inChannelsLast(p *graph.Patch, n *graph.Node, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
+// InChannelsLast adds a fused operator for a node, between the Transposes that give it its layout.
+func InChannelsLast(p *graph.Patch, n *graph.Node, op graph.Op, attrs graph.Attrs, rank int, inputs ...*graph.Value) *graph.Value {
 	to, back := tensor.ChannelsLast(rank), tensor.ChannelsLast(rank).Inverse()
 	inputs = slices.Concat([]*graph.Value{p.Transpose(inputs[0], to)}, inputs[1:])
 	like := &graph.Node{Op: op, Version: n.Version, Origin: n.Origin, Outputs: n.Outputs}
-	return p.Transpose(p.Copy(like, attrs.With(fusionAttr, fusion{left: back, out: to, scale: 1}), inputs...)[0], back)
+	return p.Transpose(p.Copy(like, attrs.With(FusionAttr, Fusion{Left: back, Out: to, Scale: 1}), inputs...)[0], back)
 }
 
-var windowOps = map[graph.Op]graph.Op{"Conv": opConv, "ConvTranspose": opConvTranspose, "MaxPool": opMaxPool, "AveragePool": opAveragePool}
+const (
+	// VolumeRank is that of a tensor with three spatial axes, the most that a lowered window has.
+	VolumeRank = 5
+	// maxPhases bounds the product of the strides of a ConvTranspose that is lowered.
+	maxPhases = 1 << 12
+	// fewFilters, in each group, are too few for a product.
+	fewFilters = 8
+)
 
-// lowerWindow makes a convolution or a pool over up to three axes channels-last.
-func lowerWindow(p *graph.Patch, n *graph.Node) []*graph.Value {
-	op := windowOps[n.Op]
-	if op == "" || !isFloat32(n) {
-		return nil
+// Windowed reports whether a portable node is a convolution or a pool that is made channels-last.
+func Windowed(n *graph.Node) bool {
+	if n.Op != "Conv" && n.Op != "ConvTranspose" && n.Op != "MaxPool" && n.Op != "AveragePool" || !IsFloat32(n) {
+		return false
 	}
-	attrs, inputs := n.Attrs.Reader(), slices.Clone(n.Inputs)
-	rank := 2 + len(attrs.Ints("kernel_shape"))
-	if op == opConv || op == opConvTranspose {
-		rank = len(inputs[inRight].Shape)
-	}
-	phases := 1
-	for _, stride := range attrs.Ints("strides") {
+	rank, phases := windowRank(n), 1
+	for _, stride := range n.Attrs.Reader().Ints("strides") {
 		phases = min(phases*stride, maxPhases+1)
 	}
-	if rank < 3 || rank > volumeRank || op == opConvTranspose && phases > maxPhases {
+	return rank >= 3 && rank <= VolumeRank && (n.Op != "ConvTranspose" || phases <= maxPhases)
+}
+
+func windowRank(n *graph.Node) int {
+	if filters := n.Input(Right); filters != nil {
+		return len(filters.Shape)
+	}
+	return 2 + len(n.Attrs.Reader().Ints("kernel_shape"))
+}
+
+// lowerWindow makes a convolution or a pool over up to three axes channels-last.
+func (t *Target) lowerWindow(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if !Windowed(n) {
 		return nil
 	}
-	own, groups := n.Attrs, attrs.Int("group", 1)
-	if op == opConv && rank < volumeRank && groups > 1 && inputs[inRight].Shape[1].Is(1) {
-		// A few filters on each channel would leave most of a panel empty, so the channels are repeated.
-		switch x, filters := inputs[inLeft], inputs[inRight].Shape[0]; {
+	op := map[graph.Op]graph.Op{"Conv": t.Conv, "ConvTranspose": t.ConvTranspose, "MaxPool": t.MaxPool, "AveragePool": t.AveragePool}[n.Op]
+	rank, inputs := windowRank(n), slices.Clone(n.Inputs)
+	own, groups := n.Attrs, n.Attrs.Reader().Int("group", 1)
+	if op == t.Conv && rank < VolumeRank && groups > 1 && inputs[Right].Shape[1].Is(1) {
+		// A few filters on each channel would leave most of a tile empty, so the channels are repeated.
+		switch x, filters := inputs[Left], inputs[Right].Shape[0]; {
 		case filters.Is(groups):
-			op = opDepthwise
+			op = t.Depthwise
 		case x.Ranked && x.Shape[1].Is(groups) && isMultiplied(filters, groups):
 			count, _ := filters.Value()
-			op, own, inputs[inLeft] = opDepthwise, own.With("group", int64(count)), repeatChannels(p, x, groups, count)
+			op, own, inputs[Left] = t.Depthwise, own.With("group", int64(count)), repeatChannels(p, x, groups, count)
 		}
 	}
-	return []*graph.Value{inChannelsLast(p, n, op, own, rank, inputs...)}
+	return []*graph.Value{InChannelsLast(p, n, op, own, rank, inputs...)}
 }
 
 // isMultiplied reports whether each group has a few filters, and all are few enough to list.
 func isMultiplied(filters graph.Dim, groups int) bool {
 	count, known := filters.Value()
-	return known && count > groups && count <= min(groups*isa.TileCols/2, 1<<16)
+	return known && count > groups && count <= min(groups*fewFilters, 1<<16)
 }
 
 func repeatChannels(p *graph.Patch, x *graph.Value, from, to int) *graph.Value {
@@ -67,11 +81,11 @@ func repeatChannels(p *graph.Patch, x *graph.Value, from, to int) *graph.Value {
 
 // lowerSpatialMean does the same for a reduction of all the spatial axes, if its input is
 // channels-last already. Any other is read in order by the plain kernel.
-func lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
-	op := opGlobalAveragePool
+func (t *Target) lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
+	op := t.GlobalAveragePool
 	switch n.Op {
 	case "GlobalMaxPool":
-		op = opGlobalMaxPool
+		op = t.GlobalMaxPool
 	case "GlobalAveragePool":
 	case "ReduceMean":
 		if reduced, ok := optimize.ReducedAxes(n); !ok || slices.Index(reduced, true) != 2 || slices.Contains(reduced[2:], false) {
@@ -85,31 +99,31 @@ func lowerSpatialMean(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if _, perm := optimize.Transposed(x); rank < 3 || x.Type != tensor.Float32 || !slices.Equal(perm, tensor.ChannelsLast(rank).Inverse()) {
 		return nil
 	}
-	y := inChannelsLast(p, n, op, nil, rank, x)
+	y := InChannelsLast(p, n, op, nil, rank, x)
 	if len(out.Shape) != rank {
 		y = p.Add("Flatten", nil, y)
 	}
 	return []*graph.Value{y}
 }
 
-// lowerProduct makes one private operator of MatMul and Gemm. The addend of a Gemm becomes an Add,
+// lowerProduct makes one fused operator of MatMul and Gemm. The addend of a Gemm becomes an Add,
 // which fuses like any other.
-func lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
-	if n.Op != "MatMul" && n.Op != "Gemm" || !isFloat32(n) {
+func (t *Target) lowerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if n.Op != "MatMul" && n.Op != "Gemm" || !IsFloat32(n) {
 		return nil
 	}
 	attrs, left := n.Attrs.Reader(), n.Inputs[0]
-	f := fusion{scale: attrs.Float("alpha", 1)}
+	f := Fusion{Scale: attrs.Float("alpha", 1)}
 	if n.Op == "Gemm" {
-		f.left, f.right = tensor.Perm{0, 1}, tensor.Perm{0, 1}
+		f.Left, f.Right = tensor.Perm{0, 1}, tensor.Perm{0, 1}
 	}
 	if attrs.Bool("transA", false) {
 		left = p.Transpose(left, tensor.Perm{1, 0})
 	}
 	if attrs.Bool("transB", false) {
-		f.right = tensor.Perm{1, 0}
+		f.Right = tensor.Perm{1, 0}
 	}
-	y := p.Add(opMatMul, graph.Attrs{fusionAttr: f}, left, n.Inputs[1])
+	y := p.Add(t.MatMul, graph.Attrs{FusionAttr: f}, left, n.Inputs[1])
 	if addend, beta := n.Input(2), attrs.Float("beta", 1); addend != nil && beta != 0 {
 		if beta != 1 {
 			addend = p.Add("Mul", nil, addend, graph.Number(tensor.Float32, beta))
