@@ -1,7 +1,7 @@
 // The functions of one element that lowering fuses into other kernels. NaN passes through them all.
 #pragma once
 
-// The order is that of lower.Kind.
+// The order is that of `functions` in activation.go, and lower.Activation says what a and b are.
 enum class Function : int {
   copy, clamp, leaky_relu, hard_sigmoid, hard_swish, sigmoid, swish, tanh, gelu, gelu_tanh, exp, sqrt, reciprocal,
   neg, abs, erf, log, power, sin, cos, elu, softplus, mish, floor, ceil, round,
