@@ -8,12 +8,15 @@ golangci_version := v2.12.2
 golangci := build/bin/golangci-lint-$(golangci_version)
 generator := cpu/internal/avx2/gen
 crate := --manifest-path bindings/rust/Cargo.toml
+cuda_toolkit := $(or $(PLAIT_CUDA_TOOLKIT),build/cuda)
+simcuda_objects := $(patsubst tests/%.cc,build/%.o,$(wildcard tests/simcuda/driver/*.cc tests/simcuda/machine/*.cc))
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
 .PHONY: test test-go test-c test-python test-rust test-models
+.PHONY: cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
 all: c cli
@@ -48,6 +51,17 @@ abi: $(venv)/installed
 # Installs the Python package afresh, as a user would.
 python: $(venv)/installed
 	$(venv)/pip install --quiet --force-reinstall --no-deps ./bindings/python
+
+# NVRTC, ptxas and cuda.h of CUDA 12.0, unless PLAIT_CUDA_TOOLKIT says where they are.
+cuda-toolkit: $(if $(PLAIT_CUDA_TOOLKIT),,build/cuda/installed)
+
+# The simulated CUDA driver. The tests of several Go packages ask for it at once, hence the lock.
+simcuda:
+	@mkdir -p build/simcuda
+	+@flock build/simcuda/lock $(MAKE) simcuda-unlocked
+
+simcuda-unlocked: build/simcuda/libsimcuda.so
+	CGO_ENABLED=0 go build -buildvcs=false -o build/simcuda/translate ./tests/simcuda/ptx
 
 test: test-go test-c test-python test-rust
 
@@ -111,3 +125,24 @@ $(venv)/installed: requirements-dev.txt
 $(golangci):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(golangci_version)
 	mv $(@D)/golangci-lint $@
+
+build/cuda/installed:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --override-channels --channel conda-forge \
+		cuda-version=12.0 cuda-nvrtc cuda-nvcc-tools cuda-cudart-dev_linux-64 cuda-driver-dev_linux-64
+	touch $@
+
+# Renamed into place, since another process may be loading it.
+build/simcuda/libsimcuda.so: $(simcuda_objects) tests/simcuda/driver/exports.map
+	$(CXX) -shared -pthread -Wl,-z,defs,--version-script=$(filter %.map,$^) -o $@.new $(simcuda_objects) -ldl
+	mv $@.new $@
+
+build/simcuda/%.o: tests/simcuda/%.cc | cuda-toolkit
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 $(simcuda_optimization) -fPIC -Wall -Wextra -Werror -MMD -MP \
+		-isystem $(cuda_toolkit)/targets/x86_64-linux/include -c -o $@ $<
+
+# Kernels spend their time in the machine; the driver would take longer to optimize than to run.
+build/simcuda/machine/%.o: simcuda_optimization := -O2
+
+-include $(simcuda_objects:.o=.d)

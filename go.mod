@@ -3,6 +3,7 @@ module github.com/plait-runtime/plait
 go 1.26.0
 
 require (
+	github.com/ebitengine/purego v0.11.3
 	github.com/google/flatbuffers v25.12.19+incompatible
 	github.com/google/renameio/v2 v2.0.2
 	github.com/spf13/cobra v1.10.2
