@@ -65,9 +65,15 @@ func (e Crowded) Unwrap() error { return e.error }
 // It stops before the next step once ctx is done or a node fails, and returns only when no worker
 // and no device is using the run's memory. It is safe for concurrent use.
 func (e *Executor) Run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc kernel.Allocator) error {
+	return e.RunAfter(ctx, nil, inputs, outputs, alloc)
+}
+
+// RunAfter is Run for a plan with one device, which touches the inputs and outputs that lie there only
+// once an event is done, unless that is nil.
+func (e *Executor) RunAfter(ctx context.Context, ready device.Event, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc kernel.Allocator) error {
 	r := e.take()
 	defer e.putBack(r)
-	return r.run(ctx, inputs, outputs, alloc)
+	return r.run(ctx, ready, inputs, outputs, alloc)
 }
 
 // Trim frees the memory of the runs that have finished.

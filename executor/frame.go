@@ -2,6 +2,7 @@ package executor
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -28,6 +29,8 @@ type frame struct {
 	bound    bool            // the slots point into them
 	streams  []device.Stream // by lane
 	events   []device.Event
+
+	recordings [][]*recording // by segment
 
 	alloc   kernel.Allocator // of its outputs
 	depth   int              // of calls
@@ -96,6 +99,7 @@ func (f *frame) furnish(function *plan.Function) (err error) {
 	f.slots, f.leases = make([]tensor.Tensor, len(f.Slots)), make([]*lease, len(f.Slots))
 	f.nodes, f.segments = make([]nodeState, len(f.Nodes)), make([]progress, len(f.Segments))
 	f.arenas, f.streams = make([]arena, len(f.run.Heaps)), make([]device.Stream, len(f.Lanes))
+	f.recordings = make([][]*recording, len(f.Segments))
 	for lane := range f.Lanes {
 		if d := f.device(lane); d != nil {
 			if f.streams[lane], err = d.NewStream(); err != nil {
@@ -104,7 +108,7 @@ func (f *frame) furnish(function *plan.Function) (err error) {
 		}
 	}
 	for _, lane := range f.Events {
-		event, err := f.device(lane).NewEvent()
+		event, err := f.device(lane).NewEvent(false)
 		if err != nil {
 			return err
 		}
@@ -147,6 +151,18 @@ func (f *frame) begin(inputs []*tensor.Tensor) (err error) {
 	return nil
 }
 
+// follow holds back the frame's streams until an event, which is of their device, is done.
+func (f *frame) follow(event device.Event) (err error) {
+	for _, stream := range f.streams {
+		if stream != nil && err == nil {
+			stream.Device().Enter()
+			err = stream.Wait(event)
+			stream.Device().Leave()
+		}
+	}
+	return err
+}
+
 // forget drops the caller's memory, which an idle frame must not keep alive.
 func (f *frame) forget() {
 	for _, slot := range f.borrowed {
@@ -169,6 +185,9 @@ func (f *frame) free() {
 	for place := range f.arenas {
 		f.arenas[place].own.Free()
 	}
+	for _, r := range slices.Concat(f.recordings...) {
+		r.close()
+	}
 	for _, event := range f.events {
 		event.Close()
 	}
@@ -177,5 +196,5 @@ func (f *frame) free() {
 			stream.Close()
 		}
 	}
-	f.Function, f.streams, f.events, f.shapes.valid = nil, nil, nil, false
+	f.Function, f.streams, f.events, f.recordings, f.shapes.valid = nil, nil, nil, nil, false
 }

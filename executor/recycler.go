@@ -89,7 +89,7 @@ func (l *lease) dropStamps() {
 func (r *recycler) release(l *lease, stream device.Stream) (last bool, err error) {
 	var event device.Event
 	if stream != nil {
-		if event, err = mark(stream); err != nil {
+		if event, err = mark(stream, false); err != nil {
 			return false, err
 		}
 	}
@@ -105,8 +105,8 @@ func (r *recycler) release(l *lease, stream device.Stream) (last bool, err error
 }
 
 // mark returns a new event that stands for all that is queued on a stream.
-func mark(stream device.Stream) (device.Event, error) {
-	event, err := stream.Device().NewEvent()
+func mark(stream device.Stream, timed bool) (device.Event, error) {
+	event, err := stream.Device().NewEvent(timed)
 	if err != nil {
 		return nil, err
 	}

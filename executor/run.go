@@ -48,7 +48,7 @@ func newRun(e *Executor) *run {
 	return r
 }
 
-func (r *run) run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc kernel.Allocator) error {
+func (r *run) run(ctx context.Context, ready device.Event, inputs []*tensor.Tensor, outputs []tensor.Tensor, alloc kernel.Allocator) error {
 	r.shared.Context, r.alloc = ctx, alloc
 	r.tracer = r.Trace.begin()
 	if err := r.main.layOut(inputs); errors.Is(err, device.ErrNoMemory) {
@@ -61,6 +61,11 @@ func (r *run) run(ctx context.Context, inputs []*tensor.Tensor, outputs []tensor
 	}
 	if err := r.main.begin(inputs); err != nil {
 		return err
+	}
+	if ready != nil {
+		if err := r.main.follow(ready); err != nil {
+			return err
+		}
 	}
 	r.tuner.begin(&r.trial, r.main.layout)
 	if err := r.schedule(); err != nil {

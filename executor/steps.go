@@ -39,8 +39,16 @@ func (f *frame) advance(index, worker int) (o outcome) {
 		if err := ctx.Err(); err != nil {
 			return outcome{err: err}
 		}
+		if region := segment.Region; region != nil && at.step == region.First && f.run.tracer == nil {
+			if replayed, err := f.replay(index); err != nil {
+				return outcome{err: err}
+			} else if replayed {
+				at.step = region.End - 1
+				continue
+			}
+		}
 		step := &segment.Steps[at.step]
-		body, err := f.do(step, segment.Lane, worker)
+		body, err := f.do(step, worker)
 		if err != nil && step.Node != nil {
 			err = step.Node.Origin.Blame(err)
 		}
@@ -52,12 +60,12 @@ func (f *frame) advance(index, worker int) (o outcome) {
 }
 
 // do runs one step. If it returns a body, the step is run again once that has ended.
-func (f *frame) do(step *plan.Step, lane, worker int) (body *frame, err error) {
-	switch n := step.Node; step.Action {
+func (f *frame) do(step *plan.Step, worker int) (body *frame, err error) {
+	switch n, lane := step.Node, step.Lane; step.Action {
 	case plan.Launch, plan.Copy:
 		return nil, f.launch(n, worker)
 	case plan.Alias:
-		f.slots[n.Outputs[0]].Data = f.slots[n.Inputs[0]].Data
+		f.alias(n)
 	case plan.Prepare:
 		return nil, f.prepare(n)
 	case plan.Release:
@@ -73,6 +81,8 @@ func (f *frame) do(step *plan.Step, lane, worker int) (body *frame, err error) {
 	}
 	return nil, nil
 }
+
+func (f *frame) alias(n *plan.Node) { f.slots[n.Outputs[0]].Data = f.slots[n.Inputs[0]].Data }
 
 func (f *frame) launch(n *plan.Node, worker int) (err error) {
 	state := &f.nodes[n.Index]

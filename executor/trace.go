@@ -90,13 +90,13 @@ func (t *tracer) launch(n *plan.Node, c *kernel.Context, on device.Device, worke
 	var before, after error
 	if on != nil {
 		s.track = fmt.Sprintf("%s stream %d of caller %d", on.Name(), n.Lane, t.caller)
-		s.events[0], before = mark(c.Stream)
+		s.events[0], before = mark(c.Stream, true)
 	} else if worker > 0 {
 		s.track = fmt.Sprint("worker ", worker)
 	}
 	err := c.Work.Launch(c)
 	if s.end = time.Now(); on != nil {
-		s.events[1], after = mark(c.Stream)
+		s.events[1], after = mark(c.Stream, true)
 	}
 	t.add(s, c)
 	return cmp.Or(err, before, after)

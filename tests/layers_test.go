@@ -23,7 +23,7 @@ func layer(path string) (name string, height int) {
 	switch parts[0] {
 	case "core":
 		return parts[1], slices.Index(core, parts[1])
-	case "cpu", "executor":
+	case "cpu", "cuda", "executor":
 		return parts[0], len(core)
 	case "internal":
 		return parts[1], len(core) + 1

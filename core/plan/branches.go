@@ -28,7 +28,7 @@ func (f *Function) gatherCheapBranches() {
 			continue
 		}
 		reader, cost := f.Nodes[readers[n.Index]-1], n.Cost+gathered[n.Index]
-		if n.cheap && cost < cheapTime && reader.Place == n.Place && reader.Timing != Early {
+		if n.cheap && cost < cheapTime && reader.Place == n.Place && reader.Timing != Early && f.replayable(n) == f.replayable(reader) {
 			n.joins = reader
 			gathered[reader.Index] += cost
 		}

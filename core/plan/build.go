@@ -19,9 +19,16 @@ type Options struct {
 	Store *weights.Store
 	// Seats is the most workers that one launch can have.
 	Seats int
+	Ends
+}
+
+// Ends says which inputs and outputs of a function do not lie on the host. A body has none.
+type Ends struct {
 	// Carried pairs outputs with the inputs that they are in the next run. Both lie wherever the
-	// output is computed. All other inputs and outputs lie on the host.
+	// output is computed.
 	Carried []Carry
+	// Resident has, by position, the place of those that the caller keeps on a device.
+	Resident struct{ Inputs, Outputs map[int]int }
 }
 
 // Place is somewhere that nodes run.
@@ -31,6 +38,9 @@ type Place struct {
 	Lanes int
 	// Budget is the most bytes that an arena may have there, or 0 for any number.
 	Budget int
+	// Preferred says that the main function runs here all that it can, and not only what finishes
+	// sooner so. Estimates for sizes that are not yet known would leave parts of a large model behind.
+	Preferred bool
 }
 
 // Carry is an output and an input, by their positions.
@@ -44,8 +54,8 @@ func Build(g *graph.Graph, o Options) (*Plan, error) {
 	}
 	p.function(&graph.Body{Name: "main", Graph: g})
 	// Planning a function finds the bodies that it runs, and adds them to the list.
-	for index, carried := 0, o.Carried; index < len(p.bodies); index, carried = index+1, nil {
-		if err := p.plan(p.Functions[index], p.bodies[index].Graph, carried); err != nil {
+	for index, ends := 0, o.Ends; index < len(p.bodies); index, ends = index+1, (Ends{}) {
+		if err := p.plan(p.Functions[index], p.bodies[index].Graph, ends); err != nil {
 			return nil, err
 		}
 	}
@@ -69,12 +79,12 @@ func (p *planner) function(body *graph.Body) *Function {
 }
 
 // plan is the passes, in order.
-func (p *planner) plan(f *Function, g *graph.Graph, carried []Carry) error {
-	places := placeNodes(g, p.options, carried)
+func (p *planner) plan(f *Function, g *graph.Graph, ends Ends) error {
+	places := placeNodes(g, p.options, ends, f == p.Main())
 	if err := places.lower(g); err != nil {
 		return err
 	}
-	if err := p.buildNodes(f, g, places, carried); err != nil {
+	if err := p.buildNodes(f, g, places, ends); err != nil {
 		return err
 	}
 	f.classify()
@@ -82,10 +92,11 @@ func (p *planner) plan(f *Function, g *graph.Graph, carried []Carry) error {
 		return err
 	}
 	f.deliverOutputs()
+	f.gatherRegions()
 	f.gatherCheapBranches()
 	// A layout can weigh only its own arena against a budget. Where other memory will share that, the
 	// arena is made as small as order can make it.
-	shares := f != p.Main() || len(carried) > 0 || slices.ContainsFunc(f.Nodes, func(n *Node) bool { return n.Timing == Late })
+	shares := f != p.Main() || len(ends.Carried) > 0 || slices.ContainsFunc(f.Nodes, func(n *Node) bool { return n.Timing == Late })
 	f.schedule(func(place int) int {
 		if shares && p.options.Places[place].Budget > 0 {
 			return 1

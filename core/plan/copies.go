@@ -20,6 +20,7 @@ func copying(name string, move func(c *kernel.Context, dst, src []byte) error) *
 var (
 	upload    = copying("upload", func(c *kernel.Context, dst, src []byte) error { return c.Stream.Upload(dst, src) })
 	download  = copying("download", func(c *kernel.Context, dst, src []byte) error { return c.Stream.Download(dst, src) })
+	transfer  = copying("copy", func(c *kernel.Context, dst, src []byte) error { return c.Stream.Copy(dst, src) })
 	duplicate = copying("plain", func(_ *kernel.Context, dst, src []byte) error { copy(dst, src); return nil })
 )
 
@@ -27,11 +28,13 @@ const opCopy graph.Op = "plait.Copy"
 
 var copyOrigin = graph.Origin{NodeDef: &graph.NodeDef{Name: "copy", Op: opCopy}}
 
-// addCopy adds the node that copies a slot to a place. One of the two must be the host.
+// addCopy adds the node that copies a slot to a place. It is not from one device to another.
 func (f *Function) addCopy(source, place int) int {
 	from := f.Slots[source].Place
 	n := &Node{Kernel: duplicate, Action: Copy, Op: opCopy, Origin: copyOrigin, Inputs: []int{source}, Place: max(from, place), Class: FromShapes}
 	switch {
+	case place != Host && from != Host:
+		n.Kernel = transfer
 	case place != Host:
 		n.Kernel = upload
 	case from != Host:
@@ -48,10 +51,8 @@ func (f *Function) addCopy(source, place int) int {
 // Where it can, the node that computes the output writes there. Otherwise a copy is added.
 func (f *Function) deliverOutputs() {
 	for i, slot := range f.Outputs {
-		if place := f.Slots[slot].Place; !f.deliverable(slot) {
-			if slot = f.addCopy(slot, Host); place != Host {
-				slot = f.addCopy(slot, place)
-			}
+		if !f.deliverable(slot) {
+			slot = f.addCopy(slot, f.Slots[slot].Place)
 			f.Outputs[i] = slot
 		}
 		buffer := &f.Slots[f.Slots[slot].Buffer]

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -30,10 +31,12 @@ type builder struct {
 	origins map[*graph.Value]int // the first slot of each value that is not constant
 }
 
-func (p *planner) buildNodes(f *Function, g *graph.Graph, places placement, carried []Carry) error {
+func (p *planner) buildNodes(f *Function, g *graph.Graph, places placement, ends Ends) error {
 	b := builder{f, p, places, map[string]int{}, map[located]int{}, make(map[*graph.Value]int, len(g.Nodes))}
-	inputPlaces, outputPlaces := make([]int, len(g.Inputs)), make([]int, len(g.Outputs))
-	for _, c := range carried {
+	inputPlaces, outputPlaces := map[int]int{}, map[int]int{}
+	maps.Copy(inputPlaces, ends.Resident.Inputs)
+	maps.Copy(outputPlaces, ends.Resident.Outputs)
+	for _, c := range ends.Carried {
 		outputPlaces[c.Output] = places.placeOf(g.Outputs[c.Output])
 		inputPlaces[c.Input] = outputPlaces[c.Output]
 	}

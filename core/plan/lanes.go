@@ -62,8 +62,8 @@ func (s *scheduler) dependencies(n *Node) []dependency {
 			if on.Timing == Late {
 				all = append(all, dependency{on, submitted})
 			}
-		case n.Place == Host || n.Place != on.Place || slices.Contains(n.ShapeInputs, i):
-			// A stream can wait only for those of its own device.
+		case s.Slots[slot].Place == Host || n.Place != on.Place:
+			// A stream can wait only for those of its own device, and not for the host's memory.
 			all = append(all, dependency{on, seen})
 		default:
 			all = append(all, dependency{on, done})

@@ -18,6 +18,7 @@ const unplaced = -1
 type placement struct {
 	options *Options
 	of      map[*graph.Node]int
+	inputs  map[*graph.Value]int // that lie on a device
 }
 
 // placer plays a run through, by the back ends' estimates.
@@ -27,7 +28,9 @@ type placer struct {
 	finished map[*graph.Node]time.Duration
 	copied   map[located]bool      // the values that need no further transfer
 	anywhere map[*graph.Value]bool // inputs that will lie wherever they are wanted
-	wanted   map[*graph.Value]bool // outputs that must end on the host
+	wanted   map[*graph.Value]int  // the place at which each output must end
+	steering map[*graph.Value]bool // what shapes and control flow are worked out from
+	prefers  bool                  // it heeds Place.Preferred
 	sizes    map[*graph.Value]bool // integers that follow from shapes alone
 }
 
@@ -36,19 +39,28 @@ type located struct {
 	place int
 }
 
-// placeNodes gives each node the place where it finishes earliest, transfers counted.
-func placeNodes(g *graph.Graph, o *Options, carried []Carry) placement {
+// placeNodes gives each node a place that is preferred, or else the one where it finishes earliest,
+// transfers counted.
+func placeNodes(g *graph.Graph, o *Options, ends Ends, prefers bool) placement {
 	p := placer{
-		placement: placement{o, make(map[*graph.Node]int, len(g.Nodes))},
+		placement: placement{o, make(map[*graph.Node]int, len(g.Nodes)), map[*graph.Value]int{}},
 		free:      make([]time.Duration, len(o.Places)),
-		finished:  map[*graph.Node]time.Duration{}, copied: map[located]bool{},
-		anywhere: map[*graph.Value]bool{}, wanted: map[*graph.Value]bool{}, sizes: map[*graph.Value]bool{},
+		finished:  map[*graph.Node]time.Duration{}, copied: map[located]bool{}, prefers: prefers,
+		anywhere: map[*graph.Value]bool{}, wanted: map[*graph.Value]int{}, sizes: map[*graph.Value]bool{},
 	}
 	for i, v := range g.Outputs {
-		p.wanted[v] = p.wanted[v] || !slices.ContainsFunc(carried, func(c Carry) bool { return c.Output == i })
+		if !slices.ContainsFunc(ends.Carried, func(c Carry) bool { return c.Output == i }) {
+			p.wanted[v] = ends.Resident.Outputs[i]
+		}
 	}
-	for _, c := range carried {
+	for _, c := range ends.Carried {
 		p.anywhere[g.Inputs[c.Input]] = true
+	}
+	for i, place := range ends.Resident.Inputs {
+		p.inputs[g.Inputs[i]] = place
+	}
+	if len(o.Places) > 1 {
+		p.findSteering(g)
 	}
 	for _, n := range g.Nodes {
 		op := o.Ops[n.Op]
@@ -61,6 +73,20 @@ func placeNodes(g *graph.Graph, o *Options, carried []Carry) placement {
 		}
 	}
 	return p.placement
+}
+
+// findSteering marks the scalars and vectors that decide shapes and branches, and those that they
+// come from. The host needs them, so on a device they would make it wait.
+func (p *placer) findSteering(g *graph.Graph) {
+	p.steering = map[*graph.Value]bool{}
+	for _, n := range slices.Backward(g.Nodes) {
+		for i, v := range n.Inputs {
+			if v != nil && len(v.Shape) <= 1 &&
+				(n.Control != nil || p.steering[n.Outputs[0]] || slices.Contains(p.options.Ops[n.Op].Traits().ShapeInputs, i)) {
+				p.steering[v] = true
+			}
+		}
+	}
 }
 
 func (p *placer) place(n *graph.Node, op *ops.Op) {
@@ -89,6 +115,10 @@ func (p *placer) place(n *graph.Node, op *ops.Op) {
 			if !p.options.Places[place].Supports(n) {
 				continue
 			}
+			if p.prefers && p.options.Places[place].Preferred && !p.steering[n.Outputs[0]] {
+				best = place
+				break
+			}
 			if finish := p.finish(n, moved, place) + p.delivery(n, place); finish < earliest {
 				best, earliest = place, finish
 			}
@@ -110,25 +140,29 @@ func (p *placer) finish(n *graph.Node, moved []*graph.Value, place int) time.Dur
 	for _, v := range moved {
 		arrival := p.finished[v.Producer]
 		if from := p.placeOf(v); from != place && !p.anywhere[v] && !p.copied[located{v, place}] {
-			arrival += p.options.Places[from].Transfer(backend.Bytes(v)) + p.options.Places[place].Transfer(backend.Bytes(v))
+			arrival += p.transfer(v, from, place)
 		}
 		start = max(start, arrival)
 	}
 	return start + p.options.Places[place].Cost(n)
 }
 
-// delivery returns how long the graph's outputs among a node's would then take to reach the host.
+// delivery returns how long the graph's outputs among a node's would then take to be where they are wanted.
 func (p *placer) delivery(n *graph.Node, place int) (total time.Duration) {
 	for _, v := range n.Outputs {
-		if p.wanted[v] {
-			total += p.options.Places[place].Transfer(backend.Bytes(v))
+		if to, wanted := p.wanted[v]; wanted && to != place {
+			total += p.transfer(v, place, to)
 		}
 	}
 	return total
 }
 
+func (p *placer) transfer(v *graph.Value, from, to int) time.Duration {
+	return p.options.Places[from].Transfer(backend.Bytes(v)) + p.options.Places[to].Transfer(backend.Bytes(v))
+}
+
 // placeOf returns where a value is computed.
-func (p placement) placeOf(v *graph.Value) int { return max(p.of[v.Producer], Host) }
+func (p placement) placeOf(v *graph.Value) int { return max(p.of[v.Producer], p.inputs[v], Host) }
 
 // lower has each back end lower its own nodes.
 func (p placement) lower(g *graph.Graph) error {

@@ -144,9 +144,10 @@ const (
 	Late
 )
 
-// Segment is a straight list of steps on one lane.
+// Segment is a straight list of steps on one lane, unless it has a Region.
 type Segment struct {
 	Lane     int
+	Region   *Region
 	Steps    []Step
 	Waits    int   // how many segments trigger this one
 	Triggers []int // the segments that wait for this one
@@ -157,6 +158,7 @@ type Segment struct {
 // Step is one thing that the executor does.
 type Step struct {
 	Action Action
+	Lane   int
 	Node   *Node // that it is for
 	Event  int   // for Record, Wait and Await
 	Slot   int   // for Release

@@ -84,22 +84,31 @@ type verifier struct {
 
 func (v *verifier) segment(index int) error {
 	segment, known := &v.Segments[index], v.arrived[index]
-	lane := segment.Lane
 	if v.triggered[index] != segment.Waits {
 		return fmt.Errorf("it waits for %d segments, but %d trigger it", segment.Waits, v.triggered[index])
 	}
-	if v.steps[lane] > 0 && !known.submitted.has(lane, v.steps[lane]) {
-		return fmt.Errorf("nothing orders it after the segment before it on lane %d", lane)
+	lanes := []int{segment.Lane}
+	if segment.Region != nil {
+		lanes = segment.Region.Lanes
+	}
+	for _, lane := range lanes {
+		if v.steps[lane] > 0 && !known.submitted.has(lane, v.steps[lane]) {
+			return fmt.Errorf("nothing orders it after the segment before it on lane %d", lane)
+		}
 	}
 	for _, step := range segment.Steps {
-		v.steps[lane]++
-		if err := v.step(step, lane, &known); err != nil {
+		if !slices.Contains(lanes, step.Lane) {
+			return fmt.Errorf("it has a step on lane %d, which is not one of its own", step.Lane)
+		}
+		v.steps[step.Lane]++
+		if err := v.step(step, step.Lane, &known); err != nil {
 			return err
 		}
 	}
-	known.submitted = known.submitted.with(lane, v.steps[lane])
-	if v.Lanes[lane] == Host {
-		known.done = known.done.with(lane, v.steps[lane])
+	for _, lane := range lanes {
+		if known.submitted = known.submitted.with(lane, v.steps[lane]); v.Lanes[lane] == Host {
+			known.done = known.done.with(lane, v.steps[lane])
+		}
 	}
 	v.atEnd = v.atEnd.and(known.done)
 	for _, next := range segment.Triggers {
@@ -117,7 +126,7 @@ func (v *verifier) step(step Step, lane int, known *knowledge) error {
 	here := &record{lane, v.steps[lane], v.queued[lane]}
 	switch step.Action {
 	case Record:
-		v.events[step.Event] = here
+		v.events[step.Event], known.submitted = here, known.submitted.with(lane, here.step)
 	case Wait, Await:
 		event := v.events[step.Event]
 		if !event.in(known.submitted) {
@@ -185,8 +194,8 @@ func (v *verifier) checkInput(n *Node, i int, here *record, known *knowledge) er
 		return errors.New("may not have its shape yet")
 	case !unread && !here.follows(source):
 		return errors.New("may not have been computed yet")
-	case onHost && !source.in(known.done) && (!sameLane || n.Place != Host):
-		return errors.New("decides a shape, and may not have reached the host yet")
+	case !unread && slot.Place == Host && !source.in(known.done) && (!sameLane || n.Place != Host):
+		return errors.New("may not have reached the host yet")
 	}
 	return nil
 }

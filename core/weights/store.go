@@ -65,6 +65,19 @@ func (s *Store) Prepare(source *tensor.Tensor, recipe Recipe, size int, pack fun
 	})
 }
 
+// PrepareOn is Prepare for a device, to which it uploads what pack has made.
+func (s *Store) PrepareOn(on device.Device, source *tensor.Tensor, recipe Recipe, size int, pack func(dst []byte)) ([]byte, error) {
+	return s.once(on, recipe, source, size, func() ([]byte, error) {
+		packed, err := device.Alloc(size)
+		if err != nil {
+			return nil, err
+		}
+		defer packed.Free()
+		pack(packed.Bytes)
+		return upload(on, packed.Bytes)
+	})
+}
+
 var errAbsent = errors.New("the file has this constant only as other kernels pack it")
 
 func (s *Store) once(on device.Device, recipe Recipe, source *tensor.Tensor, size int, prepare func() ([]byte, error)) (_ []byte, err error) {

@@ -106,6 +106,15 @@ func (h handle) Download(dst, src []byte) error {
 	}}, func(c *Counts) { c.Downloaded += len(src) })
 }
 
+func (h handle) Copy(dst, src []byte) error {
+	return h.s.add(&work{do: func() error {
+		to, toErr := h.s.reach(dst)
+		from, fromErr := h.s.reach(src)
+		copy(to, from)
+		return cmp.Or(toErr, fromErr)
+	}}, nil)
+}
+
 func (h handle) Record(e device.Event) error {
 	w := &work{}
 	h.s.mu.Lock()
@@ -149,7 +158,7 @@ type event struct {
 }
 
 // NewEvent returns an event that is not yet recorded.
-func (d *Device) NewEvent() (device.Event, error) {
+func (d *Device) NewEvent(bool) (device.Event, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.events++

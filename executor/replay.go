@@ -1,0 +1,90 @@
+package executor
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/plan"
+)
+
+// maxRecordings bounds those of one segment of a frame.
+const maxRecordings = 16
+
+// recording is what a frame knows of a region, for one layout and one set of addresses.
+type recording struct {
+	layout    *plan.Layout
+	addresses []uintptr // of the arena, and of the inputs and outputs that lie on the device
+	tried     bool      // to capture it
+	replay    device.Replay
+}
+
+func (r *recording) close() {
+	if r.replay != nil {
+		r.replay.Close()
+	}
+}
+
+// replay queues a segment's region as one launch, and reports whether it did. A region is captured
+// when it comes the second time, so shapes that never return cost nothing, and its kernels are loaded.
+func (f *frame) replay(index int) (bool, error) {
+	segment := &f.Segments[index]
+	r, seen := f.recording(index)
+	if seen && !r.tried {
+		// If that fails, as when another thread waits for the whole device, the steps still serve.
+		r.tried = true
+		r.replay, _ = f.capture(segment)
+	}
+	if r.replay == nil {
+		return false, nil
+	}
+	for _, step := range segment.Steps[segment.Region.First:segment.Region.End] {
+		if step.Action == plan.Alias {
+			f.alias(step.Node)
+		}
+	}
+	return true, r.replay.Launch()
+}
+
+// recording returns the one for a segment as the frame now stands, and whether it had that already.
+func (f *frame) recording(index int) (_ *recording, seen bool) {
+	place := f.Lanes[f.Segments[index].Lane]
+	addresses := append(make([]uintptr, 0, 64), uintptr(unsafe.Pointer(unsafe.SliceData(f.arenas[place].bytes))))
+	for _, slot := range f.borrowed {
+		if s := &f.Slots[slot]; s.Place == place && s.Buffer == slot && f.Timing(slot) != plan.Late {
+			addresses = append(addresses, uintptr(unsafe.Pointer(unsafe.SliceData(f.slots[slot].Data))))
+		}
+	}
+	kept := f.recordings[index] // the last used first
+	i := slices.IndexFunc(kept, func(r *recording) bool { return r.layout == f.layout && slices.Equal(r.addresses, addresses) })
+	if seen = i >= 0; !seen {
+		if len(kept) == maxRecordings {
+			kept[len(kept)-1].close()
+			kept = kept[:len(kept)-1]
+		}
+		i, kept = len(kept), append(kept, &recording{layout: f.layout, addresses: slices.Clone(addresses)})
+	}
+	r := kept[i]
+	copy(kept[1:], kept[:i])
+	kept[0], f.recordings[index] = r, kept
+	return r, seen
+}
+
+func (f *frame) capture(segment *plan.Segment) (device.Replay, error) {
+	var streams []device.Stream
+	var events []device.Event
+	for _, lane := range segment.Region.Lanes {
+		streams = append(streams, f.streams[lane])
+	}
+	for _, event := range segment.Region.Events {
+		events = append(events, f.events[event])
+	}
+	return f.device(segment.Lane).(device.Replayer).Capture(streams, events, func() error {
+		for i := segment.Region.First; i < segment.Region.End; i++ {
+			if _, err := f.do(&segment.Steps[i], 0); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
