@@ -11,6 +11,7 @@ import (
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/internal/graphtest"
+	"github.com/plait-runtime/plait/tests/simcuda"
 )
 
 type (
@@ -24,10 +25,12 @@ const tolerance = 1e-5
 // testGPU returns the simulated GPU, or the real one if PLAIT_TEST_GPU is set.
 func testGPU(t testing.TB) *gpu {
 	t.Helper()
-	g, err := open(driverPath(), 0)
-	if os.Getenv("PLAIT_CUDA_DRIVER") == "" {
-		t.Skip("no driver")
+	path := driverPath()
+	if os.Getenv("PLAIT_TEST_GPU") == "" {
+		path = simcuda.Library(t)
+		t.Cleanup(func() { assert.Empty(t, simcuda.Shared(t).TakeViolations()) })
 	}
+	g, err := open(path, 0)
 	require.NoError(t, err)
 	return g
 }
