@@ -1,0 +1,42 @@
+// Command ptx translates one entry of a PTX module to C, and compiles that for the machine of the
+// simulated CUDA driver. It is implementation, not public API.
+//
+//	translate CACHE ENTRY < MODULE
+//
+// It prints the path of a shared library in the folder CACHE, which exports what runtime/abi.h describes.
+// An instruction, modifier or directive that it does not know is an error.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) != 2 {
+		return errors.New("usage: translate CACHE ENTRY < MODULE")
+	}
+	text, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	source, err := translate(string(text), args[1])
+	if err != nil {
+		return err
+	}
+	library, err := compile(source, args[0])
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Print(library)
+	return err
+}
