@@ -9,7 +9,7 @@ golangci := build/bin/golangci-lint-$(golangci_version)
 generator := cpu/internal/avx2/gen
 crate := --manifest-path bindings/rust/Cargo.toml
 cuda_toolkit := $(or $(PLAIT_CUDA_TOOLKIT),build/cuda)
-simcuda_objects := $(patsubst tests/%.cc,build/%.o,$(wildcard tests/simcuda/driver/*.cc tests/simcuda/machine/*.cc))
+simcuda_objects = $(patsubst tests/%.cc,build/%.o,$(wildcard tests/simcuda/$(1)/*.cc))
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
@@ -132,9 +132,14 @@ build/cuda/installed:
 		cuda-version=12.0 cuda-nvrtc cuda-nvcc-tools cuda-cudart-dev_linux-64 cuda-driver-dev_linux-64
 	touch $@
 
-# Renamed into place, since another process may be loading it.
-build/simcuda/libsimcuda.so: $(simcuda_objects) tests/simcuda/driver/exports.map
-	$(CXX) -shared -pthread -Wl,-z,defs,--version-script=$(filter %.map,$^) -o $@.new $(simcuda_objects) -ldl
+# The libraries are renamed into place, since another process may be loading them.
+build/simcuda/libsimcuda.so: $(call simcuda_objects,driver) build/simcuda/libsimmachine.so tests/simcuda/driver/exports.map
+	$(CXX) -shared -pthread -Wl,-z,defs,-rpath,'$$ORIGIN',--version-script=$(filter %.map,$^) -o $@.new $(filter-out %.map,$^)
+	mv $@.new $@
+
+# Apart, since all copies of the driver in a process share the translated kernels, and so must share one machine.
+build/simcuda/libsimmachine.so: $(call simcuda_objects,machine)
+	$(CXX) -shared -pthread -Wl,-z,defs,-Bsymbolic,-soname,$(@F) -o $@.new $^ -ldl
 	mv $@.new $@
 
 build/simcuda/%.o: tests/simcuda/%.cc | cuda-toolkit
@@ -143,6 +148,6 @@ build/simcuda/%.o: tests/simcuda/%.cc | cuda-toolkit
 		-isystem $(cuda_toolkit)/targets/x86_64-linux/include -c -o $@ $<
 
 # Kernels spend their time in the machine; the driver would take longer to optimize than to run.
-build/simcuda/machine/%.o: simcuda_optimization := -O2
+build/simcuda/machine/%.o: simcuda_optimization := -O2 -fno-semantic-interposition
 
--include $(simcuda_objects:.o=.d)
+-include $(wildcard build/simcuda/*/*.d)

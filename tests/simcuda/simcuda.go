@@ -42,7 +42,7 @@ func New(t testing.TB) *Driver {
 	library := Library(t)
 	code, err := os.ReadFile(library)
 	require.NoError(t, err)
-	// Beside the original, where it finds the translator and its cache.
+	// Beside the original, where it finds the machine that runs kernels.
 	file, err := os.CreateTemp(filepath.Dir(library), "instance-*.so")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, os.Remove(file.Name())) })
