@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/internal/graphtest"
@@ -53,7 +52,7 @@ func TestRecurrences(t *testing.T) {
 				a["linear_before_reset"] = r.IntN(2)
 			}
 			if op == "LSTM" && seed%2 == 0 {
-				a[ops.CellLimitAttr] = float32(0.4)
+				a[graph.CellLimitAttr] = float32(0.4)
 			}
 			switch r.IntN(10) {
 			case 0:

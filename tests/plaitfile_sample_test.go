@@ -234,6 +234,17 @@ func TestTheSampleGivesItsResults(t *testing.T) {
 	}
 }
 
+// The file is a LiteRT LSTM of one unit with a cell limit of 1.5, as Plait 0.1.0 converted it. Its gates
+// are wide open, so without the limit each step would add 1 to the cell.
+func TestAReleasedFileKeepsTheLimitOfItsCell(t *testing.T) {
+	s, err := engine.Open("testdata/cell_limit.plait", engine.Options{})
+	require.NoError(t, err)
+	defer s.Close()
+	results, err := s.Run(t.Context(), &engine.Request{Inputs: []*tensor.Tensor{tensor.Of(tensor.Shape{1, 3, 1}, []float32{1, 1, 1})}})
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, []float64{math.Tanh(1), math.Tanh(1.5), math.Tanh(1.5)}, tensor.Elements[float32](&results[0]), 1e-6)
+}
+
 func TestTheSampleIsReadAsTheModelThatItWasMadeOf(t *testing.T) {
 	for _, path := range []string{version1, written(t, sampleModel())} {
 		s, err := engine.Open(path, withCopy(t))

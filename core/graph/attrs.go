@@ -16,6 +16,10 @@ type Attrs map[string]any
 // Opaque stands for an attribute of a kind that no operator reads, and names that kind.
 type Opaque string
 
+// CellLimitAttr is an attribute of our own, which gives an LSTM the limit that LiteRT's has on the size
+// of its cell. It is in .plait files, so its name and its meaning never change.
+const CellLimitAttr = "plait.cell_limit"
+
 // With returns a copy with one attribute set.
 func (a Attrs) With(name string, value any) Attrs {
 	changed := Attrs{}

@@ -55,16 +55,13 @@ var recurrentInputs = []Input{
 	{Name: "P", Optional: true},
 }
 
-// CellLimitAttr is an attribute of our own, which gives an LSTM the limit that LiteRT's has.
-const CellLimitAttr = "plait.cell_limit"
-
 // Recurrence is what a back end needs of the attributes of an RNN, a GRU or an LSTM.
 type Recurrence struct {
 	Directions                    int
 	Reverse                       bool // of the last direction
 	BatchFirst, LinearBeforeReset bool
 	Activations                   []string // in lower case, of one direction after the other
-	CellLimit                     float32  // on the size of an LSTM's cell; infinite without CellLimitAttr
+	CellLimit                     float32  // on the size of an LSTM's cell; infinite if it has none
 	Ordinary                      bool     // it neither clips, nor couples gates, nor has peepholes
 }
 
@@ -111,7 +108,7 @@ func readRecurrence(n *Node, cell recurrentCell) *recurrence {
 		inputForget: cell == lstmCell && n.Bool("input_forget", false),
 	}
 	if r.CellLimit = float32(math.Inf(1)); cell == lstmCell {
-		r.CellLimit = n.Float(CellLimitAttr, r.CellLimit)
+		r.CellLimit = n.Float(graph.CellLimitAttr, r.CellLimit)
 	}
 	if direction == "bidirectional" {
 		r.Directions = 2

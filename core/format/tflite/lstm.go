@@ -162,7 +162,7 @@ func (n *node) plainLSTM(c course) *value {
 		attrs["layout"], direction = int64(1), 1
 	}
 	if limit := n.options.float(cellLimit); limit > 0 {
-		attrs["plait.cell_limit"] = limit
+		attrs[graph.CellLimitAttr] = limit
 	}
 	bias := stacked(lstmBiases) // The IR has a second one, for the recurrent product.
 	bias = n.add("Pad", nil, bias, n.list(n.ints(0, 0, 0), n.size(bias, 1)))
