@@ -48,11 +48,11 @@ func buildTranspose(s site) (*kernel.Kernel, error) {
 		return nil, nil
 	}
 	const src, dst = 0, 1
-	set, plain := s.set, s.operator.Run
+	set, plain := s.set, s.operator.Tile
 	k := s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
 		walk := ops.NewWalk(out[0], tensor.Permute(in[0].Shape.Strides(), perm), out[0].Strides())
 		if walk.Step(src) <= 1 {
-			return kernel.Work{Launch: plain} // It copies whole rows.
+			return plain(in, out) // It copies whole rows.
 		}
 		// The axis that is dense in the source and the one that is dense in the result make a matrix.
 		across, down := slices.Index(walk.Strides[src], 1), len(walk.Sizes)-1

@@ -19,44 +19,78 @@ var concat = Op{
 		axis := n.Int("axis", 0)
 		return Operator{
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) { return concatenatedShape(in, axis) },
-			Run: func(c *kernel.Context) error {
-				copyParts(c, c.Outputs[0], c.Inputs, axis, true)
-				return nil
+			Tile: func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+				return partsOf(in[0].Type, out[0], axis, len(in), func(i int) tensor.Shape { return in[i].Shape }).work()
 			},
 		}
 	},
 }
 
-// copyParts copies between a whole and the parts that make it up along an axis: into the whole if it
-// joins them, and else out of it.
-func copyParts(c *kernel.Context, whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool) {
-	rows, along, inner := Around(whole.Shape, axis)
-	pitch, copyBlock := along*inner, bySize(whole.Type, copyPartsOf[uint8], copyPartsOf[uint16], copyPartsOf[uint32], copyPartsOf[uint64])
-	switch {
-	case rows*pitch < sharedCopy:
-		copyBlock(whole, parts, axis, joins, 0, rows, 0, pitch)
-	case rows > pitch/blockCost:
-		inBlocks(c, rows, pitch, func(first, end int) { copyBlock(whole, parts, axis, joins, first, end, 0, pitch) })
-	default:
-		inBlocks(c, pitch, rows, func(first, end int) { copyBlock(whole, parts, axis, joins, 0, rows, first, end) })
-	}
+// parting is a whole, as a matrix whose rows start at an axis, and the copy into it of each part along that.
+type parting struct {
+	rows, pitch int
+	copies      []transfer
+	splits      bool // they go out of the whole instead
 }
 
-// copyPartsOf copies a block of the whole, as a matrix whose rows start at the axis.
-func copyPartsOf[E bitPattern](whole *tensor.Tensor, parts []*tensor.Tensor, axis int, joins bool, top, bottom, left, right int) {
-	_, along, inner := Around(whole.Shape, axis)
-	all, pitch, offset := tensor.Elements[E](whole), along*inner, 0
-	for _, part := range parts {
-		length := part.Shape[position(axis, len(whole.Shape))] * inner
-		first, end := max(left, offset), min(right, offset+length)
-		switch inWhole, inPart := top*pitch+first, top*length+first-offset; {
-		case first >= end:
-		case joins:
-			copyPlane(plane{bottom - top, end - first, pitch, length, 1, 1}, all, tensor.Elements[E](part), inWhole, inPart)
-		default:
-			copyPlane(plane{bottom - top, end - first, length, pitch, 1, 1}, tensor.Elements[E](part), all, inPart, inWhole)
-		}
+func partsOf(t tensor.Type, whole tensor.Shape, axis, count int, part func(i int) tensor.Shape) *parting {
+	rows, along, inner := Around(whole, axis)
+	p, offset := &parting{rows: rows, pitch: along * inner, copies: make([]transfer, count)}, 0
+	for i := range p.copies {
+		length := part(i)[position(axis, len(whole))] * inner
+		p.copies[i] = transfer{plane: plane{rows, length, p.pitch, length, 1, 1}, to: offset, size: t.Size()}
 		offset += length
+	}
+	return p
+}
+
+// block returns what a part's copy does within a block of the whole. Its length may be 0 or less.
+func (p *parting) block(i, top, bottom, left, right int) transfer {
+	t := p.copies[i]
+	first, end := max(left, t.to), min(right, t.to+t.length)
+	t.to, t.from = top*p.pitch+first, top*t.length+first-t.to
+	if t.rows, t.length = bottom-top, end-first; p.splits {
+		t.to, t.from, t.dstPitch, t.srcPitch = t.from, t.to, t.srcPitch, t.dstPitch
+	}
+	return t
+}
+
+func (p *parting) work() kernel.Work {
+	if p.rows*p.pitch < sharedCopy {
+		copies := make([]transfer, len(p.copies))
+		for i := range copies {
+			copies[i] = p.block(i, 0, p.rows, 0, p.pitch)
+		}
+		return kernel.Work{Launch: func(c *kernel.Context) error {
+			for i := range copies {
+				p.copyPart(c, i, &copies[i])
+			}
+			return nil
+		}}
+	}
+	return kernel.Work{Launch: func(c *kernel.Context) error {
+		copyBlock := func(top, bottom, left, right int) {
+			for i := range p.copies {
+				t := p.block(i, top, bottom, left, right)
+				p.copyPart(c, i, &t)
+			}
+		}
+		if p.rows > p.pitch/blockCost {
+			inBlocks(c, p.rows, p.pitch, func(first, end int) { copyBlock(first, end, 0, p.pitch) })
+		} else {
+			inBlocks(c, p.pitch, p.rows, func(first, end int) { copyBlock(0, p.rows, first, end) })
+		}
+		return nil
+	}}
+}
+
+func (p *parting) copyPart(c *kernel.Context, i int, t *transfer) {
+	switch {
+	case t.length <= 0:
+	case p.splits:
+		t.do(c.Outputs[i].Data, c.Inputs[0].Data)
+	default:
+		t.do(c.Outputs[0].Data, c.Inputs[i].Data)
 	}
 }
 
@@ -110,9 +144,10 @@ var splitOp = Op{
 		}
 		return Operator{
 			Shape: s.shapes,
-			Run: func(c *kernel.Context) error {
-				copyParts(c, c.Inputs[0], c.Outputs, s.axis, false)
-				return nil
+			Tile: func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+				parts := partsOf(in[0].Type, in[0].Shape, s.axis, len(out), func(i int) tensor.Shape { return out[i] })
+				parts.splits = true
+				return parts.work()
 			},
 		}
 	},

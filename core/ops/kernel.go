@@ -20,6 +20,9 @@ func (o *Operator) Kernel() *kernel.Kernel {
 		traits.Allocates = true
 		return &kernel.Kernel{Traits: traits, Name: "plain", Prepare: o.prepareNumbered}
 	}
+	if o.Tile != nil {
+		return o.KernelWith("plain", o.Tile)
+	}
 	return o.KernelWith("plain", func([]*tensor.Tensor, []tensor.Shape) kernel.Work { return kernel.Work{Launch: o.Run} })
 }
 

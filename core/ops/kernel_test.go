@@ -22,6 +22,8 @@ var tinyNodes = []example{
 	{op: "Where", in: tensors{tensor.Scalar(true), ramp(2), ramp(2)}},
 	{op: "Gather", in: tensors{ramp(3, 2), i64(shape{}, 1)}},
 	{op: "Concat", attrs: attrs{"axis": int64(1)}, in: tensors{ramp(2, 1), ramp(2, 2)}},
+	{op: "Split", attrs: attrs{"axis": int64(1)}, in: tensors{ramp(2, 3), list(1, 2)}, want: tensors{ramp(2, 1), ramp(2, 2)}},
+	{op: "Slice", in: tensors{ramp(3, 3, 4), list(0, 1, 1), list(2, 3, 3)}},
 }
 
 // launcher returns the launch of an example's kernel, with all its memory at hand.

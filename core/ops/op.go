@@ -101,6 +101,8 @@ type Operator struct {
 	Types []tensor.Type
 	Shape ShapeRule
 	Run   Run
+	// Tile takes the place of Run in an operator that has something to work out once for each shape.
+	Tile Tiling
 	// Elems, if set, returns the elements of the output in terms of sizes, or nil. It is asked at
 	// load, for a small output. Movement and View operators need none.
 	Elems func(in []*graph.Fact, out graph.Shape) []graph.Dim

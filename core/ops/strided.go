@@ -57,26 +57,73 @@ type SourceRule func(in []*tensor.Tensor, out tensor.Shape) Source
 
 // copying returns the operator that copies its source.
 func copying(shape ShapeRule, source SourceRule) Operator {
-	return Operator{Shape: shape, Source: source, Run: func(c *kernel.Context) error {
-		s := source(c.Inputs, c.Outputs[0].Shape)
-		copyInBlocks(c, s.Shape, lattice{c.Outputs[0], 0, s.Shape.Strides()}, lattice{c.Inputs[0], s.Offset, s.Strides})
-		return nil
+	return Operator{Shape: shape, Source: source, Tile: func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+		s := source(in, out[0])
+		strides := s.Shape.Strides()
+		if s.Shape.Count() >= sharedCopy {
+			return kernel.Work{Launch: func(c *kernel.Context) error {
+				copyInBlocks(c, s.Shape, lattice{c.Outputs[0], 0, strides}, lattice{c.Inputs[0], s.Offset, s.Strides})
+				return nil
+			}}
+		}
+		t := transferOf(s.Shape, lattice{strides: strides}, lattice{in[0], s.Offset, s.Strides})
+		return kernel.Work{Launch: func(c *kernel.Context) error {
+			t.do(c.Outputs[0].Data, c.Inputs[0].Data)
+			return nil
+		}}
 	}}
 }
 
 // copyLattice copies a shape's worth of elements between lattices that have none in common.
 func copyLattice(shape tensor.Shape, dst, src lattice) {
-	if shape.Count() == 0 {
-		return
+	if shape.Count() > 0 {
+		t := transferOf(shape, dst, src)
+		t.do(dst.tensor.Data, src.tensor.Data)
 	}
+}
+
+// transfer is a copy of some elements that has been worked out, and serves any tensors of the same shapes.
+type transfer struct {
+	plane
+	planes   *Walk // that the plane ends; nil if there is no other
+	to, from int
+	size     int // of an element
+}
+
+// transferOf returns the copy of a shape that is not empty. It asks only the source for its type.
+func transferOf(shape tensor.Shape, dst, src lattice) transfer {
 	walk := NewWalk(shape, dst.strides, src.strides)
+	across := len(walk.Sizes) - 2
 	// In a transposition, the axis along which the source is dense joins the rows in their plane.
-	if axis, across := slices.Index(walk.Strides[1], 1), len(walk.Sizes)-2; axis >= 0 && axis < across {
+	if axis := slices.Index(walk.Strides[1], 1); axis >= 0 && axis < across {
 		for _, list := range [][]int{walk.Sizes, walk.Strides[0], walk.Strides[1]} {
 			list[axis], list[across] = list[across], list[axis]
 		}
 	}
-	bySize(dst.tensor.Type, copyWalk[uint8], copyWalk[uint16], copyWalk[uint32], copyWalk[uint64])(walk, dst, src)
+	t := transfer{to: dst.offset, from: src.offset, size: src.tensor.Type.Size()}
+	t.plane = plane{rows: 1, length: walk.Length(), dstStep: walk.Step(0), srcStep: walk.Step(1)}
+	if across >= 0 {
+		t.rows, t.dstPitch, t.srcPitch = walk.Sizes[across], walk.Strides[0][across], walk.Strides[1][across]
+	}
+	if across > 0 {
+		t.planes = walk
+	}
+	return t
+}
+
+func (t *transfer) do(dst, src []byte) {
+	switch {
+	case t.rows == 1 && t.dstStep == 1 && t.srcStep == 1:
+		copy(dst[t.to*t.size:(t.to+t.length)*t.size], src[t.from*t.size:])
+	case t.size == 1:
+		copyPlanes[uint8](t, dst, src)
+	case t.size == 2:
+		copyPlanes[uint16](t, dst, src)
+	case t.size == 4:
+		copyPlanes[uint32](t, dst, src)
+	default:
+		copyPlanes[uint64](t, dst, src)
+	}
 }
 
 // sharedCopy is the fewest elements that are worth copying on several workers.
@@ -105,14 +152,13 @@ type plane struct {
 	dstStep, srcStep   int // within a row
 }
 
-func copyWalk[E bitPattern](walk *Walk, dst, src lattice) {
-	p := plane{rows: 1, length: walk.Length(), dstStep: walk.Step(0), srcStep: walk.Step(1)}
-	if across := len(walk.Sizes) - 2; across >= 0 {
-		p.rows, p.dstPitch, p.srcPitch = walk.Sizes[across], walk.Strides[0][across], walk.Strides[1][across]
-	}
-	to, from := tensor.Elements[E](dst.tensor), tensor.Elements[E](src.tensor)
-	for row, rows := 0, walk.Rows(); row < rows; row += p.rows {
-		copyPlane(p, to, from, dst.offset+walk.Offset(0, row), src.offset+walk.Offset(1, row))
+func copyPlanes[E bitPattern](t *transfer, dst, src []byte) {
+	to, from := tensor.As[E](dst), tensor.As[E](src)
+	copyPlane(t.plane, to, from, t.to, t.from)
+	if walk := t.planes; walk != nil {
+		for row, rows := t.rows, walk.Rows(); row < rows; row += t.rows {
+			copyPlane(t.plane, to, from, t.to+walk.Offset(0, row), t.from+walk.Offset(1, row))
+		}
 	}
 }
 
