@@ -29,19 +29,19 @@ type Pool struct {
 	closing atomic.Bool
 
 	offers chan Job
-	guest  atomic.Bool // an idle caller is sitting in
+	shares []share // by worker
 
-	taken  atomic.Bool // by the caller whose loop is running
-	loop   Loop
-	shares []share             // by worker
-	fault  atomic.Pointer[any] // the first panic of the loop
+	// A line that another core has read takes as long to write as a small task takes to run.
+	_     cacheLine
+	guest atomic.Bool         // an idle caller is sitting in
+	taken atomic.Bool         // by the caller whose loop is running
+	fault atomic.Pointer[any] // the first panic of the loop
 
-	_          cacheLine
-	unfinished atomic.Int64
-	_          cacheLine
-	posted     signal
-	_          cacheLine
-	finished   signal
+	_        cacheLine
+	posted   signal
+	_        cacheLine
+	finished signal // counts the iterations that others than their callers have done
+	_        cacheLine
 }
 
 // cacheLine keeps the words that threads spin on away from those that they write.
@@ -95,8 +95,9 @@ func (p *Pool) Wake() { p.posted.raise() }
 // Idle helps with the loop that is running, and waits until something has happened since the mark.
 func (p *Pool) Idle(since Mark) {
 	if p.size > 1 && p.guest.CompareAndSwap(false, true) {
+		// The loop may be another run's, so its end is not waited for.
 		for p.Mark() == since && p.claimOne(p.size) {
-			continue // The loop may be another run's, so its end is not waited for.
+			p.finished.raise()
 		}
 		p.guest.Store(false)
 	}
@@ -125,18 +126,20 @@ func (p *Pool) For(n int, loop Loop) {
 
 // spread runs the iterations from first on, with all the workers that are free.
 func (p *Pool) spread(first, n int, loop Loop) {
-	p.loop = loop
-	before := p.finished.count()
-	p.unfinished.Store(int64(n - first))
+	seen := p.finished.count()
 	for worker := range p.shares {
-		p.shares[worker].set(first+(n-first)*worker/p.size, first+(n-first)*(worker+1)/p.size)
+		p.shares[worker].set(loop, first+(n-first)*worker/p.size, first+(n-first)*(worker+1)/p.size)
 	}
 	p.posted.raise()
-	p.claim(0)
-	p.finished.await(before)
+	end := seen + uint32(n-first)
+	for p.claimOne(0) {
+		end--
+	}
+	for ; seen != end; seen = p.finished.count() {
+		p.finished.await(seen)
+	}
 
 	fault := p.fault.Swap(nil)
-	p.loop = nil
 	p.taken.Store(false)
 	if fault != nil {
 		panic(*fault)
@@ -150,7 +153,7 @@ func (p *Pool) serve(worker int) {
 		if p.closing.Load() {
 			return
 		}
-		p.claim(worker)
+		p.help(worker)
 		select {
 		case job := <-p.offers:
 			job.Help(worker)
@@ -160,35 +163,48 @@ func (p *Pool) serve(worker int) {
 	}
 }
 
-// claim runs iterations until none is left.
-func (p *Pool) claim(worker int) {
+// help runs iterations until none is left. It reports those of its own share together, and no other
+// loop can start before it has.
+func (p *Pool) help(worker int) {
+	var done uint32
+	for p.claimFrom(&p.shares[worker], true, worker) {
+		done++
+	}
+	if done > 0 {
+		p.finished.raiseBy(done)
+	}
 	for p.claimOne(worker) {
-		continue
+		p.finished.raise()
 	}
 }
 
-// claimOne runs an iteration, if one is left. The loop may be read only once one is claimed: until
-// then, its caller may be gone.
+// claimOne runs an iteration, if one is left.
 func (p *Pool) claimOne(worker int) bool {
 	own := min(worker, p.size-1)
 	for step := range p.size {
-		if i, ok := p.shares[(own+step)%p.size].take(step == 0); ok {
-			p.do(worker, i)
-			if p.unfinished.Add(-1) == 0 {
-				p.finished.raise()
-			}
+		if p.claimFrom(&p.shares[(own+step)%p.size], step == 0, worker) {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *Pool) do(worker, i int) {
+// claimFrom is claimOne for one share. Its loop may be read only once an iteration is claimed: until
+// then, the caller may be gone.
+func (p *Pool) claimFrom(s *share, own bool, worker int) bool {
+	i, ok := s.take(own)
+	if ok {
+		p.do(s.loop, worker, i)
+	}
+	return ok
+}
+
+func (p *Pool) do(loop Loop, worker, i int) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			fault := recovered // Only a panic pays for the allocation.
 			p.fault.CompareAndSwap(nil, &fault)
 		}
 	}()
-	p.loop.Do(worker, i)
+	loop.Do(worker, i)
 }

@@ -10,10 +10,14 @@ const maxShared = 1<<32 - 1
 // fixed shares would collapse on a busy machine.
 type share struct {
 	bounds atomic.Uint64 // the end in the high half, and the first in the low
-	_      cacheLine
+	loop   Loop
+	_      [128 - 24]byte // Processors fetch lines in pairs.
 }
 
-func (s *share) set(first, end int) { s.bounds.Store(uint64(end)<<32 | uint64(first)) }
+func (s *share) set(loop Loop, first, end int) {
+	s.loop = loop
+	s.bounds.Store(uint64(end)<<32 | uint64(first))
+}
 
 func (s *share) take(own bool) (i int, ok bool) {
 	for {

@@ -26,8 +26,10 @@ type signal struct {
 
 func (s *signal) count() uint32 { return s.raised.Load() }
 
-func (s *signal) raise() {
-	s.raised.Add(1)
+func (s *signal) raise() { s.raiseBy(1) }
+
+func (s *signal) raiseBy(n uint32) {
+	s.raised.Add(n)
 	if s.parked.Load() > 0 {
 		_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&s.raised)), futexWakePrivate, math.MaxInt32)
 	}
@@ -53,7 +55,7 @@ func (s *signal) await(seen uint32) {
 }
 
 func (s *signal) spin(seen uint32) (raised bool) {
-	for range 64 {
+	for range 256 {
 		if s.count() != seen {
 			return true
 		}
