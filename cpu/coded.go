@@ -39,6 +39,7 @@ const (
 // takes them through some steps as floats, and encodes them.
 type recoding struct {
 	from, to isa.Coding
+	leftZero int32 // of the codes that a depthwise convolution reads in place of levels
 	result   tensor.Type
 	unscaled bool // the elements stay integers, and there are no steps
 	steps    []step

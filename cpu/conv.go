@@ -73,7 +73,7 @@ func (p product) convolve(m image, right factor) kernel.Work {
 		p.left = func(c *kernel.Context, _ table, _, pixel, _ int) isa.Left {
 			return isa.Dense(isa.Matrix{Data: source(c)[pixel*m.channels:], Stride: m.channels}, depth)
 		}
-	case spaced && m.across.Out >= longRow:
+	case spaced && (m.across.Out >= longRow || m.across.Out == p.rows):
 		p.count, p.rows = m.batch*m.down.Out, m.across.Out
 		p.left = func(c *kernel.Context, _ table, row, pixel, _ int) isa.Left {
 			left := even

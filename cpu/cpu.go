@@ -47,7 +47,7 @@ func (t *tuned) Lower(g *graph.Graph) error {
 		return err
 	}
 	// These take only what the products have left, and products that are complete.
-	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted)
+	return g.Rewrite(registry.Infer, fuseChain, t.fuseInverted, readCodes)
 }
 
 // site is a node that is being given a kernel.
@@ -75,7 +75,7 @@ var builders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 // They check the types themselves.
 var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opAttention: buildAttention, "RNN": buildRecurrent, "GRU": buildRecurrent, "LSTM": buildRecurrent, "Resize": buildResize,
-	"Pad": buildRowPad, "Slice": buildSlice,
+	"Pad":    buildRowPad,
 	opRecode: buildRecode, opCenter: buildCenter, "DynamicQuantizeLinear": buildDynamicQuantize,
 	opIntegerMatMul: buildIntegerMatMul, opIntegerConv: buildIntegerConv, ops.MatMulNBits: buildLowBits,
 	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,

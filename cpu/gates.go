@@ -33,17 +33,18 @@ func (p *pass) sumsAt(step, item int) []float32 {
 	return p.sums.in(p.c.Scratch())[row*p.stride:]
 }
 
-// multiply completes a product by the units' weights of a gate, and does it. Their bias is in the
-// given half of B.
-func (p *pass) multiply(product isa.Product, weights packedInput, half, gate int) {
-	f := gateFactor(p.hidden, product.Left.Depth)
-	panel := (p.direction*p.gates+gate)*f.panels() + p.units.first/isa.TileCols
-	product.Cols, product.Scale, product.Clamp = p.units.size(), 1, isa.Unbounded
+// multiply completes a product by the units' weights of a gate, or of all if they are one factor, and
+// does it. Their bias is in the given half of B.
+func (p *pass) multiply(product *isa.Product, weights packedInput, half, gate int) {
+	together := p.gates / p.factors
+	f := gateFactor(together*p.hidden, product.Left.Depth)
+	panel := (p.direction*p.factors+gate)*f.panels() + p.units.first/isa.TileCols
+	product.Cols, product.Scale, product.Clamp = together*p.units.size(), 1, isa.Unbounded
 	product.Right = isa.Panels{Data: weights.in(p.c)[panel*f.panelSize():], Step: f.panelSize()}
 	if bias := floats(p.c.Input(ops.RecurrentB)); bias != nil {
 		product.Bias = bias[(2*p.direction+half)*p.stride+gate*p.hidden+p.units.first:]
 	}
-	p.set.Multiply(product)
+	p.set.Multiply(*product)
 }
 
 // project starts the sums of the next steps, with the part that the input has in them.
@@ -59,9 +60,9 @@ func (p *pass) project(first int) {
 		}
 	}
 	left, sums := isa.Left{Taps: min(p.depth, 1), Depth: p.depth, Table: entries}, p.sumsAt(first, p.items.first)
-	for gate := range p.gates {
+	for gate := range p.factors {
 		out := isa.Matrix{Data: sums[gate*p.hidden+p.units.first:], Stride: p.stride}
-		p.multiply(isa.Product{Rows: len(entries), Left: left, Out: out}, p.w, 0, gate)
+		p.multiply(&isa.Product{Rows: len(entries), Left: left, Out: out}, p.w, 0, gate)
 	}
 }
 
@@ -126,7 +127,7 @@ func (g *gates) combine(op isa.Operator, dst, a, b isa.Matrix) {
 // recur sets out to a state times the recurrent weights of a gate, plus the addend if there is one.
 func (g *gates) recur(gate int, out isa.Matrix, state []float32, addend isa.Matrix) {
 	left := isa.Dense(isa.Matrix{Data: state[g.offset:], Stride: g.hidden}, g.hidden)
-	g.multiply(isa.Product{Rows: g.rows, Left: left, Residual: addend, Out: out}, g.r, 1, gate)
+	g.multiply(&isa.Product{Rows: g.rows, Left: left, Residual: addend, Out: out}, g.r, 1, gate)
 }
 
 // complete adds a state's part to the sums of the gates below end. Each step starts with the weights
@@ -149,10 +150,13 @@ func (g *gates) compute(before, after []float32) bool {
 		g.apply(f[0], h, g.gate(0))
 	case "LSTM":
 		input, output, forget, candidate, cell := g.gate(0), g.gate(1), g.gate(2), g.gate(3), g.own(g.cells.in(g.c.Scratch()))
-		g.complete(before, 4)
-		g.apply(f[0], input, input)
-		g.apply(f[0], output, output)
-		g.apply(f[0], forget, forget)
+		if g.complete(before, g.factors); g.units.size() == g.hidden {
+			g.set.Map(f[0], input, input, g.rows, 3*g.hidden)
+		} else {
+			for i := range 3 {
+				g.apply(f[0], g.gate(i), g.gate(i))
+			}
+		}
 		g.apply(f[1], candidate, candidate)
 		g.combine(isa.Mul, input, input, candidate)
 		g.combine(isa.Mul, forget, forget, cell)

@@ -64,6 +64,7 @@ func buildIntegerConv(s site) (*kernel.Kernel, error) {
 func (s site) integerKernel(codes factor, groups int, tile func(p product, left, right tensor.Shape) kernel.Work) (_ *kernel.Kernel, err error) {
 	q := &integerProduct{recoding: recodingOf(s.node), set: s.set, codes: codes, groups: groups}
 	base := product{tuned: s.tuned, groups: groups, right: q.pairs(), multiply: q.multiply, wide: true}
+	base.finishCycles = isa.TileCols * recodeCycles * float64(2+len(q.steps))
 	// The output is written fastest in long rows, and a panel of int8 is cheap to fetch again.
 	base.mostRows = min(maxBlockRows, max(minBlockRows, sumFloats/roundUp(codes.cols, isa.TileCols)/isa.TileRows*isa.TileRows))
 	var own scratch

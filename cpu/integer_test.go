@@ -90,9 +90,13 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 	for seed := range uint64(300) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 9))
-			groups, depth, cols, want := pick(r, 1, 1, 2), pick(r, 1, 3, 8, 40), pick(r, 3, 8, 24, 50), "cpu.IntegerConv"
+			groups, depth, cols, want := pick(r, 1, 1, 2), pick(r, 1, 3, 8, 40), pick(r, 3, 8, 24, 50), "cpu.Center cpu.IntegerConv"
 			if seed%3 == 0 {
 				groups, depth, cols, want = pick(r, 3, 8, 20, 40), 1, 1, "cpu.IntegerDepthwise"
+			}
+			fedZero := seed%15 == 0 // A depthwise convolution takes off only a constant one itself.
+			if fedZero {
+				want = "cpu.Center " + want
 			}
 			x, w, perFilter := []int{pick(r, 1, 2), groups * depth}, []int{groups * cols, depth}, []int{groups * cols}
 			var strides, dilations, before, after []int
@@ -105,11 +109,15 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 				b.Rand = r
 				left, right := eitherByte(r), eitherByte(r)
 				image, zero := rectified(b, left, x...)
+				give := b.Const
+				if fedZero {
+					give = b.Feed
+				}
 				y := b.With("ConvInteger", attrs{"group": groups, "strides": strides, "dilations": dilations, "pads": slices.Concat(before, after)},
-					b.Feed(image), b.Const(codes(b, right, w...)), b.Const(zero), zeroPoints(b, right, w[0]))
+					b.Feed(image), b.Const(codes(b, right, w...)), give(zero), zeroPoints(b, right, w[0]))
 				return rescaled(b, r, y, tensor.Shape(w[1:]).Count(), perFilter...)
 			})
-			assert.Regexp(t, "^Transpose cpu.Center "+want+"( cpu.Recode)? Transpose$", lowered)
+			assert.Regexp(t, "^Transpose "+want+"( cpu.Recode)? Transpose$", lowered)
 		})
 	}
 }

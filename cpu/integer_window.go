@@ -73,7 +73,7 @@ func (s *slider) overIntegers(r *recoding, results isa.Format, threads int) kern
 			b.firstRow = max(0, s.down.Start(rows.first))
 			if count := min(s.down.In, s.down.Start(rows.first)+reach(rows.size())) - b.firstRow; count > 0 {
 				s.set.Convert(isa.Conversion{
-					Rows: 1, Cols: count * inRow, From: isa.Coding{Scale: 1},
+					Rows: 1, Cols: count * inRow, From: isa.Coding{Zero: r.leftZero, Scale: 1},
 					Dst: elementsIn(b.in, isa.Float, 0), Src: elementsOf(c.Inputs[inLeft], s.offset(n, b.firstRow, 0), 0),
 				})
 			}

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -52,23 +53,47 @@ func buildCenter(s site) (*kernel.Kernel, error) {
 	return s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
 		depth, padded, cycles := 1, 1, 0.2
 		if layout.pads() {
-			depth, padded, cycles = layout.depth, layout.padded(), 8+0.2*float64(layout.depth)
+			depth, padded, cycles = layout.depth, layout.padded(), 2+0.4*float64(layout.depth)
 		}
 		return kernel.Work{Launch: spread(in[0].Shape.Count()/depth, cycles, func(c *kernel.Context, _, first, end int) {
 			conversion := isa.Conversion{
-				Rows: 1, Cols: end - first, Unscaled: true,
-				Dst: elementsOf(c.Outputs[0], first*padded, padded), Src: elementsOf(c.Inputs[0], first*depth, depth),
-			}
-			if layout.pads() {
-				conversion.Rows, conversion.Cols = end-first, depth
-				clear(tensor.Elements[int16](c.Outputs[0])[first*padded : end*padded])
+				Rows: 1, Cols: (end - first) * depth, Unscaled: true,
+				Dst: elementsOf(c.Outputs[0], first*padded, 0), Src: elementsOf(c.Inputs[0], first*depth, 0),
 			}
 			if zero := c.Input(1); zero != nil {
 				conversion.From.Zero = codeAt(zero, 0)
 			}
-			set.Convert(conversion)
+			if set.Convert(conversion); layout.pads() {
+				padGroups(c.Outputs[0].Data[first*padded*levelSize:end*padded*levelSize], depth*levelSize)
+			}
 		})}
 	}), nil
+}
+
+const levelSize = 2
+
+// padGroups spreads the groups of so many bytes, which lie together at the start of levels, over all of
+// it, with a level of 0 after each. Those of grey and of colour images move as single words.
+func padGroups(levels []byte, size int) {
+	groups := len(levels) / (size + levelSize)
+	switch size {
+	case levelSize:
+		from, to := tensor.As[uint16](levels)[:groups], tensor.As[uint32](levels)[:groups]
+		for i := groups - 1; i >= 0; i-- {
+			to[i] = uint32(from[i])
+		}
+	case 3 * levelSize:
+		to := tensor.As[uint64](levels)
+		for i := len(to) - 1; i >= 0; i-- {
+			to[i] = binary.LittleEndian.Uint64(levels[6*i:6*i+8:6*i+8]) & (1<<48 - 1)
+		}
+	default:
+		for i := groups - 1; i >= 0; i-- {
+			to := levels[i*(size+levelSize):]
+			copy(to[:size], levels[i*size:])
+			to[size], to[size+1] = 0, 0
+		}
+	}
 }
 
 // codeAt returns an element of a tensor of 8-bit codes.

@@ -165,6 +165,21 @@ func readLevels(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return nil
 }
 
+// readCodes lets a depthwise convolution center its own input, as it makes floats of that.
+func readCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
+	center := n.Input(inLeft).From(opCenter)
+	if n.Op != opIntegerDepthwise || center == nil {
+		return nil
+	}
+	zero, known := bound(center.Input(1), 0)
+	if !known {
+		return nil
+	}
+	r := recodingOf(n)
+	r.leftZero = int32(zero)
+	return p.Copy(n, n.Attrs.With(recodingAttr, r), slices.Concat(center.Inputs[:1], n.Inputs[1:])...)
+}
+
 // moveLevels is readLevels for an operator that moves elements, all of which have the same zero point.
 func moveLevels(p *graph.Patch, n *graph.Node, op *ops.Op, r recoding) []*graph.Value {
 	inputs := slices.Clone(n.Inputs)

@@ -31,6 +31,8 @@ type product struct {
 	spareSize int
 	mostRows  int  // of a block, if that is fewer than the cache allows
 	wide      bool // a block costs too much to have fewer than a group of panels
+	// finishCycles is what a row of a panel takes once it is summed, if that is more than a store.
+	finishCycles float64
 
 	// left returns some rows of a product's left operand. It is given a table of tableTaps, if any.
 	left      func(c *kernel.Context, t table, index, firstRow, rows int) isa.Left
@@ -77,9 +79,10 @@ func (p *product) cut() (rows, panels partition) {
 		panels.grain = isa.PanelGroup
 	}
 	switch wanted := ceilDiv(tasksPerThread*p.threads, p.count); {
-	case p.threads == 1:
+	case p.threads == 1 || p.cycles(p.rows, panels.size)*float64(p.count) < 2*shareCycles:
 	case p.keepsRows():
-		rows = rows.into(roundUp(max(rows.parts, min(p.rows/(2*isa.TileRows), wanted)), min(p.threads, wanted)))
+		worthwhile := min(p.rows/(2*isa.TileRows), int(p.cycles(p.rows, panels.size)/taskCycles))
+		rows = rows.into(roundUp(max(rows.parts, min(worthwhile, wanted)), p.threads))
 	default:
 		// Threads that share rows read them all, and those that share panels read all the weights.
 		if p.rows > panels.size*isa.TileCols {
@@ -91,9 +94,13 @@ func (p *product) cut() (rows, panels partition) {
 	return rows, panels
 }
 
+// cycles returns about how long a block takes.
+func (p *product) cycles(rows, panels int) float64 {
+	return float64(panels) * (float64(max(rows, isa.FewRows))*float64(p.right.panelSize())/sumsPerCycle + float64(rows)*p.finishCycles)
+}
+
 func (p *product) work() kernel.Work {
 	rows, panels := p.cut()
-	cycles := float64(max(rows.most(), isa.FewRows)*panels.most()) * float64(p.right.panelSize()) / sumsPerCycle
 	var own scratch
 	entries, zeros := reserve[uintptr](&own, rows.most()*p.tableTaps), reserve[float32](&own, p.zeros)
 	var spare array[float32]
@@ -105,7 +112,7 @@ func (p *product) work() kernel.Work {
 	work := kernel.Work{WorkerScratch: own.size}
 	// Neighbouring blocks go to one thread, so it is the larger operand that threads have apart.
 	byPanels := p.count == 1 && p.rows < panels.size*isa.TileCols && p.threads > 1 && !p.keepsRows()
-	work.Launch = spread(p.count*rows.parts*panels.parts, cycles, func(c *kernel.Context, worker, first, end int) {
+	work.Launch = spread(p.count*rows.parts*panels.parts, p.cycles(rows.most(), panels.most()), func(c *kernel.Context, worker, first, end int) {
 		memory := c.WorkerScratch(worker)
 		t := table{entries.in(memory), zeros.in(memory)}
 		for block := first; block < end; block++ {

@@ -22,6 +22,7 @@ type recurrent struct {
 	steps, batch, depth, hidden int
 	items, units                partition // of the batch into passes, and of a pass among threads
 	stride                      int       // between the sums of two items
+	factors                     int       // that the gates are packed as
 	ahead                       int       // for how many steps the input is multiplied at a time
 	w, r                        packedInput
 
@@ -54,28 +55,45 @@ func buildRecurrent(s site) (*kernel.Kernel, error) {
 	base.gates = map[graph.Op]int{"RNN": 1, "GRU": 3, "LSTM": 4}[base.op]
 	w, r := base.packing(ops.RecurrentW), base.packing(ops.RecurrentR)
 	k := s.kernel(func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work { return base.work(in, w, r) })
-	recipe := fmt.Sprint("gates", isa.TileCols, base.gates)
+	recipe := fmt.Sprint("gates", isa.TileCols, base.gates, unitGrain)
 	if err := s.packInto(k, w, recipe); err != nil {
 		return nil, err
 	}
 	return k, s.packInto(k, r, recipe)
 }
 
-// gateFactor returns one gate's weights, of one direction, as the right operand of a product.
-func gateFactor(hidden, depth int) factor {
-	return factor{taps: 1, depth: depth, cols: hidden, depthStep: 1, colStep: depth}
+// unitGrain is the units of a step that a thread takes at a time.
+const unitGrain = isa.PanelGroup * isa.TileCols
+
+// factorsFor returns how many products the gates of a direction are. Those of an LSTM that threads
+// cannot share are one, which saves calls and half-empty panels.
+func (r *recurrent) factorsFor(hidden int) int {
+	if r.op == "LSTM" && hidden <= unitGrain {
+		return 1
+	}
+	return r.gates
+}
+
+// gateFactor returns the weights of some gates, of one direction, as the right operand of a product.
+func gateFactor(cols, depth int) factor {
+	return factor{taps: 1, depth: depth, cols: cols, depthStep: 1, colStep: depth}
 }
 
 func (r *recurrent) packing(input int) *packing {
+	layout := func(shape tensor.Shape) (f factor, count int) {
+		factors := r.factorsFor(shape[1] / r.gates)
+		return gateFactor(shape[1]/factors, shape[2]), shape[0] * factors
+	}
 	return &packing{
 		input: input,
 		count: func(shape tensor.Shape) int {
-			return shape[0] * r.gates * roundUp(shape[1]/r.gates, isa.TileCols) * shape[2]
+			f, count := layout(shape)
+			return count * f.panels() * f.panelSize()
 		},
 		pack: func(dst []float32, src *tensor.Tensor) {
-			f := gateFactor(src.Shape[1]/r.gates, src.Shape[2])
-			for gate := range src.Shape[0] * r.gates {
-				f.packAll(r.set, dst[gate*f.panels()*f.panelSize():], floats(src)[gate*f.cols*f.depth:])
+			f, count := layout(src.Shape)
+			for i := range count {
+				f.packAll(r.set, dst[i*f.panels()*f.panelSize():], floats(src)[i*f.cols*f.depth:])
 			}
 		},
 	}
@@ -95,10 +113,10 @@ func (r recurrent) work(in []*tensor.Tensor, w, recurrentWeights *packing) kerne
 	if r.BatchFirst {
 		r.steps, r.batch = r.batch, r.steps
 	}
-	r.stride = r.gates * r.hidden
+	r.stride, r.factors = r.gates*r.hidden, r.factorsFor(r.hidden)
 	r.items = partitionOf(r.batch, 1, max(ceilDiv(r.batch, rowsAhead), min(ceilDiv(r.threads, r.Directions), r.batch/isa.FewRows)))
 	passes := r.Directions * r.items.parts
-	r.units = partitionOf(r.hidden, isa.PanelGroup*isa.TileCols, min(r.threads/passes, r.items.most()*r.stride*r.hidden/sharedStep))
+	r.units = partitionOf(r.hidden, unitGrain, min(r.threads/passes, r.items.most()*r.stride*r.hidden/sharedStep))
 	r.ahead = max(1, min(r.steps, rowsAhead/r.items.most()))
 
 	var shared, own scratch

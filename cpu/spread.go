@@ -2,31 +2,42 @@ package cpu
 
 import "github.com/plait-runtime/plait/core/kernel"
 
-// taskCycles is the least work that is worth handing to another thread, and, since assembly cannot
-// be preempted, about the most that one call of a cheap kernel should take.
-const taskCycles = 12_000
+const (
+	// shareCycles is the least work that is worth handing to another thread.
+	shareCycles = 4_000
+	// taskCycles is about the most that one call of a cheap kernel should take, since assembly cannot be
+	// preempted, and a slow thread should hold up little.
+	taskCycles = 12_000
+)
 
 // launcher is the Launch of a kernel.Work.
 type launcher = func(c *kernel.Context) error
 
 // spread returns the launch that does the given units of work, of about so many cycles each, in
-// ranges. Small work stays on the caller.
+// ranges. Small work stays on the caller. Threads have even shares of other work, so that each takes the
+// same part of an image from one layer to the next.
 func spread(units int, cycles float64, body func(c *kernel.Context, worker, first, end int)) launcher {
-	tasks := min(units, int(float64(units)*cycles/taskCycles))
-	if tasks <= 1 {
+	total := float64(units) * cycles
+	most := min(units, int(total/shareCycles))
+	if most <= 1 {
 		return func(c *kernel.Context) error {
 			body(c, 0, 0, units)
 			return nil
 		}
 	}
-	each := ceilDiv(units, tasks)
-	if each > cacheLineFloats {
-		each = roundUp(each, cacheLineFloats) // Where units are elements, no two tasks share a line.
+	grain, least := 1, max(1, int(total/taskCycles))
+	if cycles < cacheLineFloats {
+		grain = cacheLineFloats // Where units are elements, no two tasks share a line.
 	}
-	task := func(c *kernel.Context, worker, i int) { body(c, worker, i*each, min(units, (i+1)*each)) }
-	tasks = ceilDiv(units, each)
+	tasks := func(c *kernel.Context) partition {
+		return partitionOf(units, grain, min(most, roundUp(least, c.Run.Pool.Size())))
+	}
+	task := func(c *kernel.Context, worker, i int) {
+		own := tasks(c).part(i)
+		body(c, worker, own.first, own.end)
+	}
 	return func(c *kernel.Context) error {
-		c.Parallel(tasks, task)
+		c.Parallel(tasks(c).parts, task)
 		return nil
 	}
 }
