@@ -171,7 +171,7 @@ func readCodes(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if n.Op != opIntegerDepthwise || center == nil {
 		return nil
 	}
-	zero, known := bound(center.Input(1), 0)
+	zero, known := lower.NumberOr(center.Input(1), 0)
 	if !known {
 		return nil
 	}

@@ -89,7 +89,7 @@ func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
 		return nil, err
 	}
 	kept := *v
-	kept.outputs = slices.Clone(v.outputs) // They are the caller's.
+	kept.outputs, kept.carried = slices.Clone(v.outputs), slices.Clone(v.carried) // They are the caller's.
 	e, _, err := s.build(kept)
 	if err == nil {
 		s.plans.add(planned{kept, e})

@@ -21,6 +21,7 @@ type ports struct {
 	inputsByName map[string]int         // without the variables
 	variables    map[int]graph.Variable // by input
 	aliases      map[string]string      // the graph's name for each output of a named entry
+	every        []int                  // position
 	ties         []tie
 	signature
 	// promised has the declared types of the outputs whose real types only a run can tell.
@@ -50,7 +51,7 @@ func newPorts(def *graph.Def, named *graph.Entry) (p ports, err error) {
 		}
 	}
 	p = ports{def: def, inputs: slices.Clone(def.Inputs), signature: signature{outputs: slices.Clone(def.Outputs)}}
-	p.inputsByName, p.promised = map[string]int{}, map[string]tensor.Type{}
+	p.inputsByName, p.promised, p.every = map[string]int{}, map[string]tensor.Type{}, tensor.FirstAxes(len(def.Inputs))
 	p.values = sync.OnceValue(func() map[string]bool { return valueNames(def) })
 	for _, port := range def.Outputs {
 		p.outputNames = append(p.outputNames, port.Name)

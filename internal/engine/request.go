@@ -131,8 +131,8 @@ func (p *ports) checkPromises(names []string, outputs []tensor.Tensor) error {
 
 // fed returns the positions of the inputs that are there, and those inputs.
 func (p *ports) fed(inputs []*tensor.Tensor) ([]int, []*tensor.Tensor) {
-	if len(p.required) == len(inputs) {
-		return p.required, inputs
+	if !slices.Contains(inputs, nil) {
+		return p.every, inputs
 	}
 	var positions []int
 	var present []*tensor.Tensor

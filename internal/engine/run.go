@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -18,6 +19,7 @@ type call struct {
 	inputs    []*tensor.Tensor
 	alloc     kernel.Allocator
 	brokenTie error
+	results   []tensor.Tensor // empty, and perhaps with room for them
 }
 
 // Run runs the model. The shapes of the results are shared, and must not be changed.
@@ -76,7 +78,7 @@ func (s *Session) newCall(r *Request, usual *signature, inputs []*tensor.Tensor)
 }
 
 func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([]tensor.Tensor, error) {
-	outputs := make([]tensor.Tensor, len(c.outputs))
+	outputs := slices.Grow(c.results, len(c.outputs))[:len(c.outputs)]
 	err := s.admit(ctx, func() error { return e.Run(ctx, c.inputs, outputs, c.alloc) })
 	if err == nil {
 		return outputs, cmp.Or(s.source.watch.check(), s.ports.checkPromises(c.outputs, outputs))
