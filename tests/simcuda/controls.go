@@ -43,7 +43,8 @@ func (d *Driver) change(setting string, value int) {
 }
 
 // SetSeed picks the order in which queued work runs. With an even seed, such as the default of 0, nothing runs
-// before it is waited for or queried; with an odd one some does.
+// before it is waited for or queried; with an odd one some does. Seed 0 favours newer streams, 2 older ones, and
+// the rest change their minds.
 func (d *Driver) SetSeed(seed int) { d.change("seed", seed) }
 
 // SetMemory sets the bytes that each device has: 8 GiB by default.

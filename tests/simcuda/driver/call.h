@@ -96,7 +96,7 @@ T &out(T *place) {
     return *place;
 }
 
-// The calling thread's stack of contexts.
+// The top of the calling thread's stack of contexts, which must not be empty.
 Context &current();
 void push(Context &);
 Context &pop();

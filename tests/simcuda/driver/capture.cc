@@ -77,7 +77,8 @@ size_t capture_event(Stream &stream) {
 }
 
 void wait_for_node(const std::shared_ptr<Stream> &stream, const std::shared_ptr<Capture> &capture, size_t node) {
-    if (capture->streams.empty()) refuse(CUDA_ERROR_CAPTURED_EVENT, "the event was last recorded in a capture that has ended");
+    if (capture->streams.empty())
+        refuse(CUDA_ERROR_CAPTURED_EVENT, "the event was last recorded in a capture that has ended");
     if (stream->capture && stream->capture != capture)
         refuse(*capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, "the event is from another capture");
     if (capture != begun) refuse(*capture, CUDA_ERROR_CAPTURED_EVENT, "the event is from another thread's capture");

@@ -20,10 +20,12 @@ End on_host(const void *address) { return {reinterpret_cast<uint64_t>(address), 
 void check(End end, size_t size) {
     const Block *block = find_block(end.address);
     if (!block || block->pinned != end.pinned)
-        refuse(CUDA_ERROR_INVALID_VALUE, hex(end.address) + " is not in live " + (end.pinned ? "pinned" : "device") + " memory");
+        refuse(CUDA_ERROR_INVALID_VALUE,
+               hex(end.address) + " is not in live " + (end.pinned ? "pinned" : "device") + " memory");
     require(block->usable_in(current()), "the memory belongs to another context");
     if (size > block->start + block->size - end.address)
-        refuse(CUDA_ERROR_INVALID_VALUE, std::to_string(size) + " bytes at " + hex(end.address) + " pass the end of their allocation");
+        refuse(CUDA_ERROR_INVALID_VALUE,
+               std::to_string(size) + " bytes at " + hex(end.address) + " pass the end of their allocation");
 }
 
 CUresult transfer(End to, End from, size_t size, std::string *reason) {

@@ -73,7 +73,8 @@ void check_header(const char *ptx, Log &log) {
         fail(CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
     }
     if (capability > state.settings.capability)
-        refuse(CUDA_ERROR_INVALID_PTX, log.write("the target sm_" + std::to_string(capability) + " is above the device's"));
+        refuse(CUDA_ERROR_INVALID_PTX,
+               log.write("the target sm_" + std::to_string(capability) + " is above the device's"));
 }
 
 // Translation may take seconds, in which other threads go on.
@@ -98,16 +99,16 @@ void check_limits(const Function &function, const simcuda::Launch &launch) {
     limit("the block's x", launch.block[0], 1, 1024);
     limit("the block's y", launch.block[1], 1, 1024);
     limit("the block's z", launch.block[2], 1, 64);
-    unsigned bound = simcuda::signature(*function.kernel).max_threads;
     limit("the number of threads", launch.block[0] * launch.block[1] * launch.block[2], 1,
-          bound ? std::min(bound, 1024u) : 1024);
+          std::min(simcuda::signature(*function.kernel).max_threads, 1024u));
     limit("the dynamic shared memory", launch.dynamic_shared, 0, function.dynamic_shared_limit);
 }
 
 // The memory that a context's kernels can reach.
 simcuda::Allocation reachable(const Context &context, uint64_t address) {
     const Block *block = find_block(address);
-    if (!block || !block->usable_in(context) || (block->pinned && !(block->flags & CU_MEMHOSTALLOC_DEVICEMAP))) return {};
+    if (!block || !block->usable_in(context) || (block->pinned && !(block->flags & CU_MEMHOSTALLOC_DEVICEMAP)))
+        return {};
     return {block->start, block->size, block->host};
 }
 

@@ -27,14 +27,23 @@ bool one_in(int n) { return draw() % n == 0; }
 // a host that still reads what it has let the device overwrite.
 bool eager() { return state.settings.seed % 2 && one_in(state.settings.seed % 4 == 1 ? 16 : 2); }
 
-// The ready step of highest priority, among `wanted` if that is given; or null. One lane keeps its priority for
-// many steps, and so gets far ahead of another, as it hardly would if each step were drawn afresh.
+// A lane keeps its priority for many steps, and so gets far ahead of another, as it hardly would if each step
+// were drawn afresh. Seeds 0 and 2 leave nothing to chance: between them, each of any two lanes goes first.
+uint64_t priority(const Step &step) {
+    switch (state.settings.seed) {
+    case 0: return step.lane;
+    case 2: return ~step.lane;
+    default: return mix(step.lane + priorities);
+    }
+}
+
+// The ready step of highest priority, among `wanted` if that is given; or null.
 std::shared_ptr<Step> pick(const StepSet *wanted) {
     if (one_in(32)) priorities = draw();
     std::shared_ptr<Step> best;
     for (auto &step : ready) {
         if ((wanted && !wanted->count(step.get())) || (step->work && state.settings.hold)) continue;
-        if (!best || mix(step->lane + priorities) > mix(best->lane + priorities)) best = step;
+        if (!best || priority(*step) > priority(*best)) best = step;
     }
     return best;
 }
