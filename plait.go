@@ -25,7 +25,8 @@ var (
 	ErrUnsupported     error = engine.Unsupported     // the model needs something that Plait lacks
 	ErrRunFailed       error = engine.RunFailed       // a node cannot compute its result from these inputs
 	ErrOutOfMemory     error = engine.OutOfMemory
-	ErrInternal        error = engine.Internal // a fault in Plait
+	ErrInternal        error = engine.Internal    // a fault in Plait
+	ErrDevice          error = engine.DeviceError // a GPU or its driver is missing, too old, or has failed
 )
 
 // Option changes how a session is opened.
@@ -38,6 +39,11 @@ func Threads(n int) Option { return Option{func(o *engine.Options) { o.Threads =
 // WeightsDir sets the folder of an ONNX model's external weights.
 // The default is the model's own folder; a model that is given as bytes has none.
 func WeightsDir(dir string) Option { return Option{func(o *engine.Options) { o.WeightsDir = dir }} }
+
+// Device sets where the model runs: "cpu", the default, "cuda", or another GPU such as "cuda:1". Of a list
+// such as "cuda,cpu", the first that works is taken. A program that names a GPU must import
+// github.com/plait-runtime/plait/cuda, with a blank name.
+func Device(name string) Option { return Option{func(o *engine.Options) { o.Device = name }} }
 
 // Session is a model that is ready to run. It serves any number of goroutines at once.
 type Session struct {
@@ -70,6 +76,11 @@ func newSession(e *engine.Session, err error) (*Session, error) {
 	s := &Session{e}
 	runtime.AddCleanup(s, (*engine.Session).Close, e)
 	return s, nil
+}
+
+// Device returns the device that the session runs on, and why any that were listed before it are not used.
+func (s *Session) Device() (name string, fallback error) {
+	return engine.NameOf(s.engine.Device()), s.engine.Fallback()
 }
 
 // Entries returns the names of the model's entries, which LiteRT calls signatures. Most models have none.

@@ -83,7 +83,9 @@ func sizeOf[T any](argument, kind string, p *T) (uintptr, error) {
 	earlier := current
 	switch any(p).(type) {
 	case *C.plait_tensor:
-		earlier = unsafe.Offsetof(C.plait_tensor{}.items)
+		if earlier = unsafe.Offsetof(C.plait_tensor{}.device); size < earlier {
+			earlier = unsafe.Offsetof(C.plait_tensor{}.items)
+		}
 	case *C.plait_port:
 		if earlier = unsafe.Offsetof(C.plait_port{}.scale_count); size < earlier {
 			earlier = unsafe.Offsetof(C.plait_port{}.type_name)

@@ -21,6 +21,18 @@
          (const char *type_name, plait_value *const *items, size_t item_count,                     \
           plait_value **value),                                                                    \
          (type_name, ARRAY(items), item_count, value))                                             \
+    CALL(value_wrap_device,                                                                        \
+         (const char *device, plait_type type, const int64_t *shape, size_t rank,                  \
+          const void *data, size_t bytes, plait_value **value),                                    \
+         (device, type, ARRAY(shape), rank, ARRAY(data), bytes, value))                            \
+    CALL(value_copy, (const plait_value *value, const char *device, plait_value **copy),           \
+         (value, device, copy))                                                                    \
+    CALL(device_check, (const char *device), (device))                                             \
+    CALL(session_device,                                                                           \
+         (const plait_session *session, const char **device, const char **fallback),               \
+         (session, device, fallback))                                                              \
+    CALL(run_options_set_stream, (plait_run_options *run_options, void *stream),                   \
+         (run_options, stream))                                                                    \
     CALL(value_tensor, (const plait_value *value, plait_tensor *tensor), (value, tensor))          \
     RELEASE(value)                                                                                 \
     CALL(options_create, (plait_options **options), (options))                                     \

@@ -41,6 +41,9 @@ func core_run_direct(h *C.plait_session, runOptions *C.const_run_options,
 		d.lend(unsafe.Slice(inputs, inputCount))
 		d.small = unsafe.Slice(small, outputCount)
 		d.given, d.made = append(d.given, make([]*value, outputCount)...), append(d.made, make([]*value, outputCount)...)
+		if err := d.takeResident(); err != nil {
+			return err
+		}
 		if err := d.compute(d.allocator); err != nil {
 			return err
 		}
@@ -65,7 +68,7 @@ func (d *directRun) lend(inputs []C.const_tensor) {
 
 func (d *directRun) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
 	out := &d.small[i]
-	if t > tensor.Uint64 || t.Encoded() || len(shape) > len(out.shape) || size > len(out.data) {
+	if d.outputDevice != nil || t > tensor.Uint64 || t.Encoded() || len(shape) > len(out.shape) || size > len(out.data) {
 		return d.run.alloc(i, t, shape, size)
 	}
 	out._type, out.rank = C.plait_type(t), C.size_t(len(shape))

@@ -62,7 +62,9 @@ func compose(t tensor.Type, handles []handle) (*value, error) {
 		item, err := acquire[*value](h)
 		if err == nil {
 			defer item.done()
-			items[i], err = item.encoded(&strings)
+			if items[i], err = item.encoded(&strings); item.on != nil {
+				err = invalid("it is on %s, and containers lie only on the host", item.on.Name())
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("item %d: %w", i, err)

@@ -60,7 +60,7 @@ func (l *launch) temporary(t tensor.Type, shape tensor.Shape) (*tensor.Tensor, e
 // show describes a value, or nil, for the rest of the launch.
 func (l *launch) show(t *tensor.Tensor, out *C.plait_tensor) error {
 	if t == nil {
-		return fill("tensor", out, C.plait_tensor{})
+		return fill("tensor", out, C.plait_tensor{device: hostName})
 	}
 	// A file's constants and a caller's inputs may lie anywhere, but C may assume that they do not.
 	if alignment := cmp.Or(t.Type.Size(), C.sizeof_int64_t); uintptr(addressOf(t.Data))%uintptr(alignment) != 0 {

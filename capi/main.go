@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
+	_ "github.com/plait-runtime/plait/cuda" // for the device of that name
 	"github.com/plait-runtime/plait/internal/engine"
 )
 

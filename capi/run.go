@@ -80,7 +80,10 @@ func (r *run) take(a *arguments, outputs []handle) error {
 	if err := r.takeInputs(inputs); err != nil {
 		return err
 	}
-	return r.takeOutputs(outputs)
+	if err := r.takeOutputs(outputs); err != nil {
+		return err
+	}
+	return r.takeResident()
 }
 
 // takeRequest takes all but the values.
@@ -164,7 +167,7 @@ func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte,
 		}
 		return v.Data, nil
 	}
-	v, err := newValue(t, shape, size)
+	v, err := newValueOn(r.outputDevice, t, shape, size)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.outputLabel(i), err)
 	}
@@ -209,6 +212,9 @@ func (r *run) discard() {
 // letGo ends the run's use of the caller's handles.
 func (r *run) letGo() {
 	r.strings.free()
+	if r.Resident != nil && r.Resident.Ready != nil {
+		r.Resident.Ready.Close()
+	}
 	for _, borrowed := range [...][]*value{r.inputs, r.given} {
 		for _, v := range borrowed {
 			if v != nil {

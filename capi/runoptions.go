@@ -11,15 +11,20 @@ import (
 	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/internal/engine"
 )
 
 const maxTimeoutMilliseconds = math.MaxInt64 / int64(time.Millisecond)
 
 // runSettings is what a run takes from its options.
 type runSettings struct {
-	ctx         context.Context // done once the cancel flag is set
-	timeout     time.Duration   // 0 is none
-	stateHandle handle          // not the state itself, which the options must not keep from its release
+	ctx          context.Context // done once the cancel flag is set
+	timeout      time.Duration   // 0 is none
+	stateHandle  handle          // not the state itself, which the options must not keep from its release
+	outputDevice device.Shared   // of new values; nil for the host
+	stream       uintptr         // of the caller's, on the session's device
 }
 
 type runOptions struct {
@@ -78,14 +83,22 @@ func core_run_options_set(h *C.plait_run_options, keyChars, valueChars *C.const_
 		if err := cmp.Or(keyErr, valueErr); err != nil {
 			return err
 		}
-		if key != "timeout_ms" {
-			return invalid(`unknown run option %q, expected "timeout_ms"`, key)
+		switch key {
+		case "timeout_ms":
+			milliseconds, err := strconv.ParseInt(value, 10, 64)
+			if err != nil || milliseconds < 0 || milliseconds > maxTimeoutMilliseconds {
+				return invalid("run option %q is %q, expected a whole number from 0 to %d", key, value, maxTimeoutMilliseconds)
+			}
+			o.current.timeout = time.Duration(milliseconds) * time.Millisecond
+		case "output_device":
+			on, err := engine.OpenDevice(value)
+			if err != nil {
+				return err
+			}
+			o.current.outputDevice = on
+		default:
+			return invalid(`unknown run option %q, expected "timeout_ms" or "output_device"`, key)
 		}
-		milliseconds, err := strconv.ParseInt(value, 10, 64)
-		if err != nil || milliseconds < 0 || milliseconds > maxTimeoutMilliseconds {
-			return invalid("run option %q is %q, expected a whole number from 0 to %d", key, value, maxTimeoutMilliseconds)
-		}
-		o.current.timeout = time.Duration(milliseconds) * time.Millisecond
 		return nil
 	})
 }

@@ -18,6 +18,7 @@ type session struct {
 	*engine.Session
 	inputs, outputs []C.plait_port
 	entries         []*C.char
+	fallback        *C.char
 	callers         atomic.Int64  // that are running it now
 	turns           chan struct{} // holds a token for each job that computes
 
@@ -52,6 +53,9 @@ func newSession(build func() (*engine.Session, error)) (*session, error) {
 		return nil, err
 	}
 	s := &session{Session: opened, turns: make(chan struct{}, maxComputing)}
+	if s.fallback = noText; s.Fallback() != nil {
+		s.fallback = pinText(&s.pinned, s.Fallback().Error())
+	}
 	var inputsErr, outputsErr, entriesErr error
 	s.inputs, inputsErr = describe(s.Inputs(), &s.pinned)
 	s.outputs, outputsErr = describe(s.Outputs(), &s.pinned)

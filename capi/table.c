@@ -4,7 +4,7 @@
 /* A Go function that differs from its declaration in plait.h must not build. */
 #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 
-/* These two pass their user data on as a number, for the reason that exports.h gives. */
+/* These pass what need be no address on as a number, for the reason that exports.h gives. */
 static plait_status *core_session_run_async(plait_session *session,
                                             RUN_PARAMETERS(plait_value *const *),
                                             plait_callback callback, void *user_data) {
@@ -14,6 +14,10 @@ static plait_status *core_session_run_async(plait_session *session,
 static plait_status *core_context_parallel(plait_context *context, size_t count,
                                            body_function body, void *user_data) {
     return core_parallel(context, count, body, (uintptr_t)user_data);
+}
+
+static plait_status *core_run_options_set_stream(plait_run_options *run_options, void *stream) {
+    return core_set_stream(run_options, (uintptr_t)stream);
 }
 
 #define CALL_ENTRY(name, parameters, arguments) .name = core_##name,

@@ -21,6 +21,9 @@ type value struct {
 	block unsafe.Pointer
 	// own is nil unless the data is in the core's encoding. Strings that are wrapped are not.
 	own *described
+	// on is the device that the elements lie on, if any, and allocated says that they are ours there.
+	on        device.Shared
+	allocated bool
 }
 
 // described is the description of an Encoded value, which is made when it is first asked for.
@@ -35,6 +38,9 @@ func (*value) kind() string { return "value" }
 func (v *value) free() {
 	if v.own != nil {
 		v.own.free()
+	}
+	if v.allocated {
+		v.on.Free(v.Data)
 	}
 	C.free(v.block)
 }
@@ -60,6 +66,14 @@ func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
 		v.own = new(described)
 	}
 	return v, nil
+}
+
+// borrow returns the tensor that a caller's arguments stand for, which is yet to be checked.
+func borrow(number C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t) (tensor.Tensor, error) {
+	t, typeErr := typeOf(number)
+	shape, shapeErr := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
+	data, dataErr := array[byte]("data", unsafe.Pointer(elements), bytes, maxBytes)
+	return tensor.Tensor{Type: t, Shape: shape, Data: data}, cmp.Or(typeErr, shapeErr, dataErr)
 }
 
 // wrap returns a value of the caller's memory.
@@ -94,13 +108,11 @@ func core_value_wrap(number C.plait_type, sizes *C.const_int64, rank C.size_t, e
 ) *C.plait_status {
 	return call(func() error {
 		return create(unsafe.Pointer(out), func() (*value, error) {
-			t, typeErr := typeOf(number)
-			shape, shapeErr := array[int]("shape", unsafe.Pointer(sizes), rank, tensor.MaxRank)
-			data, dataErr := array[byte]("data", unsafe.Pointer(elements), bytes, maxBytes)
-			if err := cmp.Or(typeErr, shapeErr, dataErr); err != nil {
+			t, err := borrow(number, sizes, rank, elements, bytes)
+			if err != nil {
 				return nil, err
 			}
-			return wrap(tensor.Tensor{Type: t, Shape: shape, Data: data})
+			return wrap(t)
 		})
 	})
 }
@@ -110,11 +122,12 @@ func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
 	return callOn(handleOf(h), func(v *value) error {
 		if v.own == nil {
 			return fill("tensor", out, C.plait_tensor{
-				_type: C.plait_type(v.Type),
-				rank:  C.size_t(len(v.Shape)),
-				shape: (*C.int64_t)(v.block),
-				data:  v.address(),
-				bytes: C.size_t(len(v.Data)),
+				_type:  C.plait_type(v.Type),
+				rank:   C.size_t(len(v.Shape)),
+				shape:  (*C.int64_t)(v.block),
+				data:   v.address(),
+				bytes:  C.size_t(len(v.Data)),
+				device: nameOf(v.on),
 			})
 		}
 		v.own.Lock()

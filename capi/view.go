@@ -39,6 +39,7 @@ func (v *view) describe(t *tensor.Tensor) (*C.plait_tensor, error) {
 		_type:       publicType(t.Type),
 		rank:        C.size_t(len(shape)),
 		shape:       (*C.int64_t)(addressOf(shape)),
+		device:      hostName,
 	}
 	switch {
 	case t.Type.IsContainer():

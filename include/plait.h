@@ -48,9 +48,10 @@ enum {
     PLAIT_UNSUPPORTED = 4,      /* the model needs something that Plait lacks */
     PLAIT_RUN_FAILED = 5,       /* a node cannot compute its result from these inputs */
     PLAIT_OUT_OF_MEMORY = 6,
-    PLAIT_INTERNAL = 7,         /* a fault in Plait or in its installation */
-    PLAIT_CANCELLED = 8,        /* the run's cancel flag was set */
-    PLAIT_DEADLINE_EXCEEDED = 9 /* the run took longer than its "timeout_ms" */
+    PLAIT_INTERNAL = 7,          /* a fault in Plait or in its installation */
+    PLAIT_CANCELLED = 8,         /* the run's cancel flag was set */
+    PLAIT_DEADLINE_EXCEEDED = 9, /* the run took longer than its "timeout_ms" */
+    PLAIT_DEVICE_ERROR = 10      /* a GPU or its driver is missing, too old, or has failed */
 };
 
 /* Makes a failure, for a custom operator to return. The message is copied, and may be NULL.
@@ -135,6 +136,7 @@ typedef struct plait_tensor {
     size_t bytes;
     const struct plait_tensor *const *items; /* maps with the same keys may share that item */
     size_t item_count;                       /* 0 for a tensor */
+    const char *device;                      /* where `data` lies: "cpu", or such as "cuda:0" */
 } plait_tensor;
 
 /* Describes a value. All that *tensor leads to lasts until the value is released. Of that, only
@@ -165,6 +167,12 @@ plait_status *plait_options_create(plait_options **options);
  *                   A run that finds no room to start beside others waits for them.
  *   "trace_prefix"  Unless it is "", the default, runs are traced until plait_session_end_trace,
  *                   which writes a file whose path begins with it.
+ *   "device"        "cpu", the default; "cuda", the first GPU; or another, such as "cuda:1". Nodes
+ *                   that a GPU has no kernel for run on the CPU. If the device cannot be used,
+ *                   opening fails, unless this is a list such as "cuda,cpu": then the first that
+ *                   works is taken, and plait_session_device tells which.
+ *   "precision"     To what a GPU's tensor cores may round the factors of matrix products and
+ *                   convolutions: "tf32", the default, "float16", or "float32" for not at all.
  */
 plait_status *plait_options_set(plait_options *options, const char *key, const char *value);
 
@@ -290,8 +298,9 @@ plait_status *plait_run_options_create(plait_run_options **run_options);
 
 /* Sets a run option. An unknown key is an error. Both strings are copied.
  *
- *   "timeout_ms"  Each run that has computed for this many milliseconds stops, with
- *                 PLAIT_DEADLINE_EXCEEDED. A whole number; "0", the default, is no limit.
+ *   "timeout_ms"     Each run that has computed for this many milliseconds stops, with
+ *                    PLAIT_DEADLINE_EXCEEDED. A whole number; "0", the default, is no limit.
+ *   "output_device"  Where the new values of a run lie: "cpu", the default, or the session's GPU.
  */
 plait_status *plait_run_options_set(plait_run_options *run_options, const char *key,
                                     const char *value);
@@ -353,6 +362,34 @@ plait_status *plait_session_run_async(plait_session *session, const plait_run_op
                                       const char *const *output_names, plait_value *const *outputs,
                                       size_t output_count,
                                       plait_callback callback, void *user_data);
+
+/* ---- Devices ---- */
+
+/* A device is named as in the option "device". Plait works in a GPU's primary context, which the
+ * CUDA runtime and PyTorch use too, and leaves the calling thread's current context as it was. */
+
+/* Fails, with the cause, unless the device can be used. */
+plait_status *plait_device_check(const char *device);
+
+/* Tells the device that a session runs on, and why any that were listed before it are not used, or
+ * "". `fallback` may be NULL. The strings last until the session is released. */
+plait_status *plait_session_device(const plait_session *session, const char **device,
+                                   const char **fallback);
+
+/* As plait_value_wrap, for numbers in the memory of a device, aligned to 16 bytes. A session on that
+ * device reads such an input, and writes such an output, where it lies. */
+plait_status *plait_value_wrap_device(const char *device, plait_type type, const int64_t *shape,
+                                      size_t rank, const void *data, size_t bytes,
+                                      plait_value **value);
+
+/* Copies a tensor of numbers to a device, or to "cpu", after the work that is queued on the default
+ * stream, and waits for the copy. The caller releases *copy. */
+plait_status *plait_value_copy(const plait_value *value, const char *device, plait_value **copy);
+
+/* Sets the CUstream or cudaStream_t on which the caller computes inputs and reads outputs, or the
+ * default stream for NULL, as it is at first. A run touches values on a device only after the work
+ * that was queued there when it was asked for. When a run ends, its own work is done. */
+plait_status *plait_run_options_set_stream(plait_run_options *run_options, void *stream);
 
 /* ---- Queues ---- */
 

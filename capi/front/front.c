@@ -4,7 +4,7 @@
 const char *plait_version(void) { return PLAIT_VERSION; }
 
 plait_status *plait_status_create(plait_code code, const char *message) {
-    bool known = code > PLAIT_OK && code <= PLAIT_DEADLINE_EXCEEDED;
+    bool known = code > PLAIT_OK && code <= PLAIT_DEVICE_ERROR;
     return new_status(known ? code : PLAIT_RUN_FAILED, message ? message : "");
 }
 

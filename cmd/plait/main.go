@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/plait-runtime/plait/cuda" // for the device of that name
 	"github.com/plait-runtime/plait/internal/engine"
 )
 

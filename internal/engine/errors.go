@@ -25,6 +25,7 @@ const (
 	Internal
 	Cancelled
 	DeadlineExceeded
+	DeviceError
 )
 
 var codeNames = [...]string{
@@ -37,6 +38,7 @@ var codeNames = [...]string{
 	Internal:         "internal error",
 	Cancelled:        "cancelled",
 	DeadlineExceeded: "deadline exceeded",
+	DeviceError:      "device error",
 }
 
 // Error makes a Code a target for errors.Is.
@@ -71,6 +73,9 @@ func classify(err error, usual Code) Code {
 	}
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return FileError
+	}
+	if _, ok := errors.AsType[device.Failure](err); ok {
+		return DeviceError
 	}
 	switch {
 	case errors.Is(err, context.Canceled):

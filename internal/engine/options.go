@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/executor"
@@ -29,6 +30,9 @@ type Options struct {
 	MemoryLimit int    // bytes of working memory on each device; 0 is none
 	TracePrefix string // of the file that EndTrace writes; runs are traced unless it is empty
 	Operators   []CustomOp
+	// Device lists the devices to try, as plait.h does, and is the CPU if it is empty.
+	Device    string
+	Precision backend.Precision
 	// Devices are the back ends beside the host's, with the number of streams that each may use.
 	Devices []plan.Place
 }
@@ -50,9 +54,16 @@ func (o *Options) Set(key, value string) (err error) {
 		changed.MemoryLimit, err = wholeNumber(key, value)
 	case "trace_prefix":
 		changed.TracePrefix = value
+	case "device":
+		changed.Device = value
+	case "precision":
+		var ok bool
+		if changed.Precision, ok = precisions[value]; !ok {
+			err = Errorf(InvalidArgument, `option "precision" is %q, expected "tf32", "float32" or "float16"`, value)
+		}
 	default:
 		err = Errorf(InvalidArgument,
-			`unknown option %q, expected "threads", "weights_dir", "execution", "memory_limit" or "trace_prefix"`, key)
+			`unknown option %q, expected "threads", "weights_dir", "execution", "memory_limit", "trace_prefix", "device" or "precision"`, key)
 	}
 	if err := cmp.Or(err, changed.check()); err != nil {
 		return err
@@ -75,6 +86,11 @@ func (o *Options) check() error {
 	}
 	if o.MemoryLimit < 0 {
 		return Errorf(InvalidArgument, `option "memory_limit" is %d, expected a number of bytes, or 0 for no limit`, o.MemoryLimit)
+	}
+	for _, name := range o.deviceNames() {
+		if err := checkDeviceName(name); err != nil {
+			return err
+		}
 	}
 	return nil
 }

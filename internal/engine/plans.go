@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -15,12 +16,14 @@ import (
 type variant struct {
 	inputs  []int // those that are fed, in order; the others take their defaults
 	outputs []string
-	carried []plan.Carry // by positions in those two lists
-	untied  bool         // sizes of the same name may differ
+	ends    plan.Ends // by positions in those two lists
+	untied  bool      // sizes of the same name may differ
 }
 
 func (v *variant) equal(w *variant) bool {
-	return v.untied == w.untied && slices.Equal(v.inputs, w.inputs) && slices.Equal(v.outputs, w.outputs) && slices.Equal(v.carried, w.carried)
+	return v.untied == w.untied && slices.Equal(v.inputs, w.inputs) && slices.Equal(v.outputs, w.outputs) &&
+		slices.Equal(v.ends.Carried, w.ends.Carried) &&
+		maps.Equal(v.ends.Resident.Inputs, w.ends.Resident.Inputs) && maps.Equal(v.ends.Resident.Outputs, w.ends.Resident.Outputs)
 }
 
 // maxVariants bounds the plans that are kept beside the usual one. They all share their weights.
@@ -89,7 +92,7 @@ func (s *Session) executorFor(v *variant) (*executor.Executor, error) {
 		return nil, err
 	}
 	kept := *v
-	kept.outputs, kept.carried = slices.Clone(v.outputs), slices.Clone(v.carried) // They are the caller's.
+	kept.outputs, kept.ends.Carried = slices.Clone(v.outputs), slices.Clone(v.ends.Carried) // They are the caller's.
 	e, _, err := s.build(kept)
 	if err == nil {
 		s.plans.add(planned{kept, e})
@@ -124,10 +127,13 @@ func (s *Session) plan(g *graph.Graph, v *variant) (_ *executor.Executor, result
 		if output.Type != 0 && !output.Type.Supported() {
 			return nil, nil, graph.Unsupportedf("output %q: its type %v is not supported", v.outputs[i], output.Type)
 		}
+		if v.ends.Resident.Outputs[i] != plan.Host && (output.Type == 0 || output.Type.Encoded()) {
+			return nil, nil, Errorf(InvalidArgument, "output %q cannot lie on a device: it is not sure to be a tensor of numbers", v.outputs[i])
+		}
 		results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
 	}
 	planning := s.planning
-	planning.Carried = v.carried
+	planning.Ends = v.ends
 	p, err := plan.Build(g, planning)
 	if err != nil {
 		return nil, nil, err

@@ -17,8 +17,13 @@ type Request struct {
 	// OutputNames may name any value of the session's graph. If it is nil, they are those of Outputs.
 	OutputNames []string
 	// Alloc gives the memory of each requested output, once. If it is nil, the Go heap does.
-	Alloc kernel.Allocator
-	State *State // nil for none
+	Alloc    kernel.Allocator
+	State    *State    // nil for none
+	Resident *Resident // nil if all lie on the host
+}
+
+func (r *Request) isResident(input *tensor.Tensor) bool {
+	return r.Resident != nil && slices.ContainsFunc(r.Resident.Inputs, func(i int) bool { return r.Inputs[i] == input })
 }
 
 // placeInputs checks a request's inputs, and returns the tensor for each of the model's, or nil.

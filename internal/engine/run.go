@@ -19,6 +19,7 @@ type call struct {
 	inputs    []*tensor.Tensor
 	alloc     kernel.Allocator
 	brokenTie error
+	ready     device.Event
 	results   []tensor.Tensor // empty, and perhaps with room for them
 }
 
@@ -74,12 +75,15 @@ func (s *Session) newCall(r *Request, usual *signature, inputs []*tensor.Tensor)
 	c.brokenTie = s.ports.checkTies(inputs)
 	c.untied = c.brokenTie != nil
 	c.variant.inputs, c.inputs = s.ports.fed(inputs)
+	if r.Resident != nil {
+		c.reside(r, s.devicePlace())
+	}
 	return c, nil
 }
 
 func (s *Session) execute(ctx context.Context, e *executor.Executor, c *call) ([]tensor.Tensor, error) {
 	outputs := slices.Grow(c.results, len(c.outputs))[:len(c.outputs)]
-	err := s.admit(ctx, func() error { return e.Run(ctx, c.inputs, outputs, c.alloc) })
+	err := s.admit(ctx, func() error { return e.RunAfter(ctx, c.ready, c.inputs, outputs, c.alloc) })
 	if err == nil {
 		return outputs, cmp.Or(s.source.watch.check(), s.ports.checkPromises(c.outputs, outputs))
 	}

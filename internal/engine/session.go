@@ -32,9 +32,10 @@ type Session struct {
 
 // loaded is a model, with all that the sessions of its entries share.
 type loaded struct {
-	source source
-	model  *graph.Model
-	custom []string // describes the custom operators that it names
+	source   source
+	model    *graph.Model
+	custom   []string // describes the custom operators that it names
+	fallback error    // why it is not on the first of the devices that were listed
 
 	// What each stage is given.
 	optimizing optimize.Scope
@@ -68,8 +69,13 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 	if err := o.check(); err != nil {
 		return nil, err
 	}
+	fallback, err := o.chooseDevice()
+	if err != nil {
+		return nil, err
+	}
 	s := newSession(name, o)
-	err := Guard(func() error {
+	s.fallback = fallback
+	err = Guard(func() error {
 		if err := read(s); err != nil {
 			return s.source.blame(err)
 		}

@@ -65,7 +65,7 @@ func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 		return nil, withCode(err, InvalidArgument)
 	}
 	for i := range t.feeds {
-		if err := s.stage(&t.feeds[i], &t.staged[i], inputs); err != nil {
+		if err := s.stage(&t.feeds[i], &t.staged[i], r, inputs); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 	for i := range t.written {
 		t.carried = append(t.carried, plan.Carry{Output: t.requested + i, Input: slices.Index(c.variant.inputs, t.feeds[i].input)})
 	}
-	c.outputs, c.carried, c.alloc = t.outputs, t.carried, t.alloc
+	c.outputs, c.ends.Carried, c.alloc = t.outputs, t.carried, t.alloc
 	e, err := s.executorFor(&c.variant)
 	if err != nil {
 		return nil, err
@@ -125,10 +125,12 @@ func (t *turn) allocate(i int, element tensor.Type, shape tensor.Shape, size int
 
 // stage puts the value of a carried input among the inputs: the one that the run was given, or the
 // carried one, or else the first.
-func (s *Session) stage(f *feed, b *buffer, inputs []*tensor.Tensor) (err error) {
+func (s *Session) stage(f *feed, b *buffer, r *Request, inputs []*tensor.Tensor) (err error) {
 	switch port := &s.ports.inputs[f.input]; {
 	case inputs[f.input] != nil:
-		b.Tensor = *inputs[f.input]
+		if b.Tensor = *inputs[f.input]; r.isResident(inputs[f.input]) {
+			b.place, err = s.devicePlace(), r.Resident.Ready.Await() // It may have to be moved before the run.
+		}
 	case f.valid:
 		if f.current.suits != port { // Another entry wrote it, and may declare it otherwise.
 			if err := checkForm(port, &f.current.Tensor); err != nil {

@@ -16,7 +16,7 @@ TEST(a_status_that_is_made_is_always_a_failure) {
     message[0] = 0;
     FAILS(status, PLAIT_UNSUPPORTED, "too sharp");
     FAILS(plait_status_create(PLAIT_DEADLINE_EXCEEDED, NULL), PLAIT_DEADLINE_EXCEEDED, "");
-    const plait_code others[] = {PLAIT_OK, -1, PLAIT_DEADLINE_EXCEEDED + 1};
+    const plait_code others[] = {PLAIT_OK, -1, PLAIT_DEVICE_ERROR + 1};
     for (size_t i = 0; i < COUNT(others); i++) {
         FAILS(plait_status_create(others[i], "odd"), PLAIT_RUN_FAILED, "odd");
     }
