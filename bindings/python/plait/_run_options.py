@@ -35,7 +35,7 @@ class State:
 class RunOptions:
     """Options for any number of runs. Once a run has started, it heeds only `terminate`."""
 
-    __slots__ = ("_handle", "_lock", "_state", "_terminate", "_timeout")
+    __slots__ = ("_applied", "_handle", "_lock", "_state", "_terminate", "_timeout")
 
     def __init__(self) -> None:
         self._terminate = False
@@ -43,6 +43,8 @@ class RunOptions:
         self._state: State | None = None
         # The first run makes the handle, so that a process may still fork until then.
         self._handle: _library.RunOptions | None = None
+        # The same once it has the options, for runs to take without the lock.
+        self._applied: _library.RunOptions | None = None
         self._lock = threading.RLock()  # A signal handler may set `terminate` inside it.
 
     @property
@@ -91,6 +93,7 @@ class RunOptions:
                 _library.run_options_create(handle)
                 self._handle = handle
                 self._apply()
+                self._applied = handle
             return self._handle
 
     def _apply(self) -> None:
