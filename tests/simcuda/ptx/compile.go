@@ -11,7 +11,7 @@ import (
 
 // The C counts on -O0, under which no arithmetic moves across a change of the rounding mode.
 var compilerFlags = strings.Fields(`-O0 -pipe -shared -fPIC -nostartfiles -mfma -mf16c -ffp-contract=off -fno-math-errno
-	-fwrapv -fno-strict-aliasing -fno-asynchronous-unwind-tables -Werror=implicit-function-declaration -x c - -lm`)
+	-frounding-math -fwrapv -fno-strict-aliasing -fno-asynchronous-unwind-tables -Werror=implicit-function-declaration -x c - -lm`)
 
 // compile gives the path of the library that source compiles to. The name is a hash of the source,
 // which holds all that the translator and the machine's interface contribute.
