@@ -11,3 +11,5 @@ func divisorOf(n int) divisor {
 	shift := bits.Len64(by - 1)
 	return divisor{uint32(n), uint32((1<<shift-by)<<32/by + 1), uint32(shift)}
 }
+
+func ceilDiv(n, by int) int { return (n + by - 1) / by }
