@@ -60,6 +60,8 @@
          (session, index, port))                                                                   \
     CALL(session_output, (const plait_session *session, size_t index, plait_port *port),           \
          (session, index, port))                                                                   \
+    CALL(session_metadata, (const plait_session *session, plait_metadata *metadata),               \
+         (session, metadata))                                                                      \
     CALL(session_usage, (const plait_session *session, plait_usage *usage), (session, usage))      \
     CALL(session_trim, (plait_session *session), (session))                                        \
     CALL(session_end_trace, (plait_session *session, const char **path), (session, path))          \

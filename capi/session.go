@@ -22,8 +22,9 @@ type session struct {
 	callers         atomic.Int64  // that are running it now
 	turns           chan struct{} // holds a token for each job that computes
 
-	pinning sync.Mutex
-	pinned  runtime.Pinner // what the ports point to, the entries' names, and the trace's path
+	pinning  sync.Mutex
+	pinned   runtime.Pinner    // all that the session has shown to C
+	metadata *C.plait_metadata // made when it is first asked for
 }
 
 var noText = C.CString("")

@@ -243,6 +243,23 @@ plait_status *plait_session_output_count(const plait_session *session, size_t *c
 plait_status *plait_session_input(const plait_session *session, size_t index, plait_port *port);
 plait_status *plait_session_output(const plait_session *session, size_t index, plait_port *port);
 
+/* What a file says about its model. What it does not say is "", or 0. */
+typedef struct plait_metadata {
+    size_t struct_size; /* set by the caller, to sizeof(plait_metadata) */
+    const char *producer;
+    const char *graph_name;
+    const char *domain;
+    const char *description;
+    const char *graph_description;
+    int64_t version;
+    size_t custom_count;
+    const char *const *custom_keys;    /* sorted */
+    const plait_string *custom_values; /* LiteRT's are often not text */
+} plait_metadata;
+
+/* Describes the model. The pointers in *metadata last until the session is released. */
+plait_status *plait_session_metadata(const plait_session *session, plait_metadata *metadata);
+
 /* The memory of a session, and of the model's other entries, in bytes. */
 typedef struct plait_usage {
     size_t struct_size; /* set by the caller, to sizeof(plait_usage) */

@@ -18,10 +18,27 @@ import (
 type Model struct {
 	Format   string // as the extension of its files, without the dot
 	Producer string
+	Metadata Metadata
 	Main     *Def // what a run runs, unless it names one of the Entries
 	Entries  []Entry
 	// Functions holds the operators that the file itself defines.
 	Functions map[FunctionName]*Function
+}
+
+// Metadata is what a file says about its model. No run depends on it.
+type Metadata struct {
+	GraphName, Domain             string
+	Description, GraphDescription string
+	Version                       int64
+	Custom                        map[string]string // whose values may be any bytes
+}
+
+// Set gives a custom key its value, in place of any earlier one.
+func (m *Metadata) Set(key, value string) {
+	if m.Custom == nil {
+		m.Custom = map[string]string{}
+	}
+	m.Custom[key] = value
 }
 
 // Entry is a named way to run a model, which LiteRT calls a signature.

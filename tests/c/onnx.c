@@ -151,6 +151,19 @@ fields graph_external_weight(const char *name, int rows, int columns, const char
                           number(2, PLAIT_FLOAT32), text(8, name), location, number(14, 1)));
 }
 
+fields graph_about(const char *name, const char *description) {
+    return JOIN(text(2, name), text(10, description));
+}
+
+fields model_about(const char *producer, const char *domain, size_t version,
+                   const char *description) {
+    return JOIN(text(2, producer), text(4, domain), number(5, version), text(6, description));
+}
+
+fields model_property(const char *key, const char *value, size_t size) {
+    return nested(14, JOIN(text(1, key), blob(2, value, size)));
+}
+
 fields model_of(fields graph) {
     fields ir_version = number(1, 8), opset = nested(8, number(2, 17));
     fields own_opset = nested(8, JOIN(text(1, DOMAIN), number(2, 1)));

@@ -47,6 +47,12 @@ fields attribute_matrix(const char *name, plait_type type, size_t rows, size_t c
                         const void *data, size_t size);
 fields attribute_graph(const char *name, fields graph);
 
+/* Metadata: a part of a graph, and parts to join to a model. */
+fields graph_about(const char *name, const char *description);
+fields model_about(const char *producer, const char *domain, size_t version,
+                   const char *description);
+fields model_property(const char *key, const char *value, size_t size);
+
 fields model_of(fields graph);
 plait_session *open_graph(fields graph);
 plait_session *open_graph_with(const plait_options *options, fields graph);

@@ -6,9 +6,11 @@ const (
 	modelProducerName    = 2
 	modelProducerVersion = 3
 	modelDomain          = 4
+	modelVersion         = 5
 	modelDocString       = 6
 	modelGraph           = 7
 	modelOpsetImport     = 8
+	modelMetadata        = 14
 	modelFunction        = 25
 
 	functionName        = 1
@@ -24,7 +26,9 @@ const (
 	opsetVersion = 2
 
 	graphNode              = 1
+	graphName              = 2
 	graphInitializer       = 5
+	graphDocString         = 10
 	graphInput             = 11
 	graphOutput            = 12
 	graphSparseInitializer = 15

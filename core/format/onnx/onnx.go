@@ -68,6 +68,14 @@ func (r *reader) model(message field) (*graph.Model, error) {
 			r.irVersion = f.int()
 		case modelProducerName:
 			model.Producer = f.text()
+		case modelDomain:
+			model.Metadata.Domain = f.text()
+		case modelVersion:
+			model.Metadata.Version = f.int()
+		case modelDocString:
+			model.Metadata.Description = f.text()
+		case modelMetadata:
+			model.Metadata.Set(f.last(entryKey).text(), f.last(entryValue).text())
 		case modelOpsetImport:
 			importOpset(r.opsets, f)
 		case modelFunction:
@@ -86,6 +94,7 @@ func (r *reader) model(message field) (*graph.Model, error) {
 	if len(r.opsets) == 0 {
 		return nil, errors.New("the file has no opset import: it may be cut short")
 	}
+	model.Metadata.GraphName, model.Metadata.GraphDescription = main.last(graphName).text(), main.last(graphDocString).text()
 	var err error
 	if model.Main, err = r.graph(main); err != nil {
 		return nil, err

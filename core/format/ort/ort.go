@@ -6,6 +6,7 @@ package ort
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 
@@ -53,7 +54,18 @@ func (r *reader) model(session *fbs.Session) (*graph.Model, error) {
 	if len(main.Outputs) == 0 {
 		return nil, errors.New("the model has no outputs")
 	}
-	return &graph.Model{Format: "ort", Producer: r.Text(model.Producer()), Main: main}, nil
+	return &graph.Model{Format: "ort", Producer: r.Text(model.Producer()), Metadata: r.metadata(model), Main: main}, nil
+}
+
+func (r *reader) metadata(model *fbs.Model) graph.Metadata {
+	m := graph.Metadata{Domain: r.Text(model.Domain()), Description: r.Text(model.Description()), GraphDescription: r.Text(model.GraphDescription())}
+	if model.Version() != math.MaxInt64 {
+		m.Version = model.Version()
+	}
+	for property := range flat.Tables(&r.Budget, model.PropertiesLength(), model.Properties) {
+		m.Set(r.Text(property.Key()), r.Text(property.Value()))
+	}
+	return m
 }
 
 // checkVersion also finds most cuts, and their size: the converter puts the version at the very end.

@@ -13,7 +13,7 @@ import (
 )
 
 func (e *encoder) model(m *graph.Model) *fbs.ModelT {
-	encoded := &fbs.ModelT{Producer: m.Producer, Main: e.graph(m.Main)}
+	encoded := &fbs.ModelT{Producer: m.Producer, Metadata: encodeMetadata(m.Metadata), Main: e.graph(m.Main)}
 	aliases := func(a graph.Alias) *fbs.AliasT { return &fbs.AliasT{Name: a.Name, Port: a.Port} }
 	encoded.Entries = each(m.Entries, func(entry graph.Entry) *fbs.EntryT {
 		return &fbs.EntryT{Name: entry.Name, Graph: e.graph(entry.Def), Inputs: each(entry.Inputs, aliases), Outputs: each(entry.Outputs, aliases)}
@@ -32,6 +32,7 @@ func (e *encoder) model(m *graph.Model) *fbs.ModelT {
 func (d *decoder) model(encoded *fbs.Model) *graph.Model {
 	d.addGraphs(encoded.GraphsLength(), encoded.Graphs)
 	m := &graph.Model{Format: "plait", Producer: d.Text(encoded.Producer()), Main: pick(d, d.graphs, encoded.Main(), "graph").def}
+	m.Metadata = d.metadata(encoded.Metadata(nil))
 	m.Entries = list(d, encoded.EntriesLength(), encoded.Entries, d.entry)
 	m.Functions = map[graph.FunctionName]*graph.Function{}
 	for f := range flat.Tables(&d.Budget, encoded.FunctionsLength(), encoded.Functions) {

@@ -69,6 +69,7 @@ func (r *reader) model(encoded *fbs.Model) *graph.Model {
 	if r.Fault() != nil {
 		return nil
 	}
+	model.Metadata = r.metadata(encoded)
 	if model.Main = r.programOf(r.subgraphs[0]).def; len(model.Main.Outputs) == 0 {
 		r.Fail(errors.New("the model has no outputs"))
 	}
@@ -90,6 +91,19 @@ func (r *reader) model(encoded *fbs.Model) *graph.Model {
 		}
 	}
 	return model
+}
+
+// metadata passes over a key without a buffer, since no run needs it.
+func (r *reader) metadata(model *fbs.Model) graph.Metadata {
+	var main fbs.Subgraph
+	model.Subgraphs(&main, 0)
+	m := graph.Metadata{GraphName: r.Text(main.Name()), Description: r.Text(model.Description())}
+	for property := range flat.Tables(&r.Budget, model.PropertiesLength(), model.Properties) {
+		if index := int(property.Buffer()); index < len(r.buffers) {
+			m.Set(r.Text(property.Key()), r.Text(r.buffers[index]))
+		}
+	}
+	return m
 }
 
 func (r *reader) entry(signature *fbs.Signature) (entry graph.Entry, err error) {

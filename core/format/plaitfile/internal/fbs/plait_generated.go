@@ -3,9 +3,8 @@
 package fbs
 
 import (
-	"strconv"
-
 	flatbuffers "github.com/google/flatbuffers/go"
+	"strconv"
 )
 
 type Container byte
@@ -654,6 +653,7 @@ type ModelT struct {
 	Main      int32        `json:"main"`
 	Entries   []*EntryT    `json:"entries"`
 	Functions []*FunctionT `json:"functions"`
+	Metadata  *MetadataT   `json:"metadata"`
 }
 
 func (t *ModelT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
@@ -716,6 +716,7 @@ func (t *ModelT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 		}
 		functionsOffset = builder.EndVector(functionsLength)
 	}
+	metadataOffset := t.Metadata.Pack(builder)
 	ModelStart(builder)
 	ModelAddRelease(builder, releaseOffset)
 	ModelAddProducer(builder, producerOffset)
@@ -724,6 +725,7 @@ func (t *ModelT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	ModelAddMain(builder, t.Main)
 	ModelAddEntries(builder, entriesOffset)
 	ModelAddFunctions(builder, functionsOffset)
+	ModelAddMetadata(builder, metadataOffset)
 	return ModelEnd(builder)
 }
 
@@ -759,6 +761,7 @@ func (rcv *Model) UnPackTo(t *ModelT) {
 		rcv.Functions(&x, j)
 		t.Functions[j] = x.UnPack()
 	}
+	t.Metadata = rcv.Metadata(nil).UnPack()
 }
 
 func (rcv *Model) UnPack() *ModelT {
@@ -912,8 +915,21 @@ func (rcv *Model) FunctionsLength() int {
 	return 0
 }
 
+func (rcv *Model) Metadata(obj *Metadata) *Metadata {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(18))
+	if o != 0 {
+		x := rcv._tab.Indirect(o + rcv._tab.Pos)
+		if obj == nil {
+			obj = new(Metadata)
+		}
+		obj.Init(rcv._tab.Bytes, x)
+		return obj
+	}
+	return nil
+}
+
 func ModelStart(builder *flatbuffers.Builder) {
-	builder.StartObject(7)
+	builder.StartObject(8)
 }
 func ModelAddRelease(builder *flatbuffers.Builder, release flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(release), 0)
@@ -948,7 +964,343 @@ func ModelAddFunctions(builder *flatbuffers.Builder, functions flatbuffers.UOffs
 func ModelStartFunctionsVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
 	return builder.StartVector(4, numElems, 4)
 }
+func ModelAddMetadata(builder *flatbuffers.Builder, metadata flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(7, flatbuffers.UOffsetT(metadata), 0)
+}
 func ModelEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+type MetadataT struct {
+	GraphName        string       `json:"graph_name"`
+	Domain           string       `json:"domain"`
+	Description      string       `json:"description"`
+	GraphDescription string       `json:"graph_description"`
+	Version          int64        `json:"version"`
+	Custom           []*PropertyT `json:"custom"`
+}
+
+func (t *MetadataT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	if t == nil {
+		return 0
+	}
+	graphNameOffset := flatbuffers.UOffsetT(0)
+	if t.GraphName != "" {
+		graphNameOffset = builder.CreateString(t.GraphName)
+	}
+	domainOffset := flatbuffers.UOffsetT(0)
+	if t.Domain != "" {
+		domainOffset = builder.CreateString(t.Domain)
+	}
+	descriptionOffset := flatbuffers.UOffsetT(0)
+	if t.Description != "" {
+		descriptionOffset = builder.CreateString(t.Description)
+	}
+	graphDescriptionOffset := flatbuffers.UOffsetT(0)
+	if t.GraphDescription != "" {
+		graphDescriptionOffset = builder.CreateString(t.GraphDescription)
+	}
+	customOffset := flatbuffers.UOffsetT(0)
+	if t.Custom != nil {
+		customLength := len(t.Custom)
+		customOffsets := make([]flatbuffers.UOffsetT, customLength)
+		for j := 0; j < customLength; j++ {
+			customOffsets[j] = t.Custom[j].Pack(builder)
+		}
+		MetadataStartCustomVector(builder, customLength)
+		for j := customLength - 1; j >= 0; j-- {
+			builder.PrependUOffsetT(customOffsets[j])
+		}
+		customOffset = builder.EndVector(customLength)
+	}
+	MetadataStart(builder)
+	MetadataAddGraphName(builder, graphNameOffset)
+	MetadataAddDomain(builder, domainOffset)
+	MetadataAddDescription(builder, descriptionOffset)
+	MetadataAddGraphDescription(builder, graphDescriptionOffset)
+	MetadataAddVersion(builder, t.Version)
+	MetadataAddCustom(builder, customOffset)
+	return MetadataEnd(builder)
+}
+
+func (rcv *Metadata) UnPackTo(t *MetadataT) {
+	t.GraphName = string(rcv.GraphName())
+	t.Domain = string(rcv.Domain())
+	t.Description = string(rcv.Description())
+	t.GraphDescription = string(rcv.GraphDescription())
+	t.Version = rcv.Version()
+	customLength := rcv.CustomLength()
+	t.Custom = make([]*PropertyT, customLength)
+	for j := 0; j < customLength; j++ {
+		x := Property{}
+		rcv.Custom(&x, j)
+		t.Custom[j] = x.UnPack()
+	}
+}
+
+func (rcv *Metadata) UnPack() *MetadataT {
+	if rcv == nil {
+		return nil
+	}
+	t := &MetadataT{}
+	rcv.UnPackTo(t)
+	return t
+}
+
+type Metadata struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsMetadata(buf []byte, offset flatbuffers.UOffsetT) *Metadata {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &Metadata{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishMetadataBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsMetadata(buf []byte, offset flatbuffers.UOffsetT) *Metadata {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &Metadata{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedMetadataBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *Metadata) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *Metadata) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *Metadata) GraphName() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Metadata) Domain() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Metadata) Description() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(8))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Metadata) GraphDescription() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(10))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Metadata) Version() int64 {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(12))
+	if o != 0 {
+		return rcv._tab.GetInt64(o + rcv._tab.Pos)
+	}
+	return 0
+}
+
+func (rcv *Metadata) MutateVersion(n int64) bool {
+	return rcv._tab.MutateInt64Slot(12, n)
+}
+
+func (rcv *Metadata) Custom(obj *Property, j int) bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(14))
+	if o != 0 {
+		x := rcv._tab.Vector(o)
+		x += flatbuffers.UOffsetT(j) * 4
+		x = rcv._tab.Indirect(x)
+		obj.Init(rcv._tab.Bytes, x)
+		return true
+	}
+	return false
+}
+
+func (rcv *Metadata) CustomLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(14))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
+func MetadataStart(builder *flatbuffers.Builder) {
+	builder.StartObject(6)
+}
+func MetadataAddGraphName(builder *flatbuffers.Builder, graphName flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(graphName), 0)
+}
+func MetadataAddDomain(builder *flatbuffers.Builder, domain flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(domain), 0)
+}
+func MetadataAddDescription(builder *flatbuffers.Builder, description flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(2, flatbuffers.UOffsetT(description), 0)
+}
+func MetadataAddGraphDescription(builder *flatbuffers.Builder, graphDescription flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(3, flatbuffers.UOffsetT(graphDescription), 0)
+}
+func MetadataAddVersion(builder *flatbuffers.Builder, version int64) {
+	builder.PrependInt64Slot(4, version, 0)
+}
+func MetadataAddCustom(builder *flatbuffers.Builder, custom flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(5, flatbuffers.UOffsetT(custom), 0)
+}
+func MetadataStartCustomVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(4, numElems, 4)
+}
+func MetadataEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+type PropertyT struct {
+	Key   string `json:"key"`
+	Value []byte `json:"value"`
+}
+
+func (t *PropertyT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	if t == nil {
+		return 0
+	}
+	keyOffset := flatbuffers.UOffsetT(0)
+	if t.Key != "" {
+		keyOffset = builder.CreateString(t.Key)
+	}
+	valueOffset := flatbuffers.UOffsetT(0)
+	if t.Value != nil {
+		valueOffset = builder.CreateByteString(t.Value)
+	}
+	PropertyStart(builder)
+	PropertyAddKey(builder, keyOffset)
+	PropertyAddValue(builder, valueOffset)
+	return PropertyEnd(builder)
+}
+
+func (rcv *Property) UnPackTo(t *PropertyT) {
+	t.Key = string(rcv.Key())
+	t.Value = rcv.ValueBytes()
+}
+
+func (rcv *Property) UnPack() *PropertyT {
+	if rcv == nil {
+		return nil
+	}
+	t := &PropertyT{}
+	rcv.UnPackTo(t)
+	return t
+}
+
+type Property struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsProperty(buf []byte, offset flatbuffers.UOffsetT) *Property {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &Property{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishPropertyBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsProperty(buf []byte, offset flatbuffers.UOffsetT) *Property {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &Property{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedPropertyBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *Property) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *Property) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *Property) Key() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Property) Value(j int) byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		a := rcv._tab.Vector(o)
+		return rcv._tab.GetByte(a + flatbuffers.UOffsetT(j*1))
+	}
+	return 0
+}
+
+func (rcv *Property) ValueLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
+func (rcv *Property) ValueBytes() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Property) MutateValue(j int, n byte) bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		a := rcv._tab.Vector(o)
+		return rcv._tab.MutateByte(a+flatbuffers.UOffsetT(j*1), n)
+	}
+	return false
+}
+
+func PropertyStart(builder *flatbuffers.Builder) {
+	builder.StartObject(2)
+}
+func PropertyAddKey(builder *flatbuffers.Builder, key flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(key), 0)
+}
+func PropertyAddValue(builder *flatbuffers.Builder, value flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(value), 0)
+}
+func PropertyStartValueVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(1, numElems, 1)
+}
+func PropertyEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 

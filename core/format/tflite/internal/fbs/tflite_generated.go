@@ -121,6 +121,26 @@ func (rcv *Model) BuffersLength() int {
 	return 0
 }
 
+func (rcv *Model) Properties(obj *Property, j int) bool {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(16))
+	if o != 0 {
+		x := rcv._tab.Vector(o)
+		x += flatbuffers.UOffsetT(j) * 4
+		x = rcv._tab.Indirect(x)
+		obj.Init(rcv._tab.Bytes, x)
+		return true
+	}
+	return false
+}
+
+func (rcv *Model) PropertiesLength() int {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(16))
+	if o != 0 {
+		return rcv._tab.VectorLen(o)
+	}
+	return 0
+}
+
 func (rcv *Model) Signatures(obj *Signature, j int) bool {
 	o := flatbuffers.UOffsetT(rcv._tab.Offset(18))
 	if o != 0 {
@@ -168,6 +188,12 @@ func ModelAddBuffers(builder *flatbuffers.Builder, buffers flatbuffers.UOffsetT)
 func ModelStartBuffersVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
 	return builder.StartVector(4, numElems, 4)
 }
+func ModelAddProperties(builder *flatbuffers.Builder, properties flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(6, flatbuffers.UOffsetT(properties), 0)
+}
+func ModelStartPropertiesVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
+	return builder.StartVector(4, numElems, 4)
+}
 func ModelAddSignatures(builder *flatbuffers.Builder, signatures flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(7, flatbuffers.UOffsetT(signatures), 0)
 }
@@ -175,6 +201,74 @@ func ModelStartSignaturesVector(builder *flatbuffers.Builder, numElems int) flat
 	return builder.StartVector(4, numElems, 4)
 }
 func ModelEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
+	return builder.EndObject()
+}
+
+type Property struct {
+	_tab flatbuffers.Table
+}
+
+func GetRootAsProperty(buf []byte, offset flatbuffers.UOffsetT) *Property {
+	n := flatbuffers.GetUOffsetT(buf[offset:])
+	x := &Property{}
+	x.Init(buf, n+offset)
+	return x
+}
+
+func FinishPropertyBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.Finish(offset)
+}
+
+func GetSizePrefixedRootAsProperty(buf []byte, offset flatbuffers.UOffsetT) *Property {
+	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
+	x := &Property{}
+	x.Init(buf, n+offset+flatbuffers.SizeUint32)
+	return x
+}
+
+func FinishSizePrefixedPropertyBuffer(builder *flatbuffers.Builder, offset flatbuffers.UOffsetT) {
+	builder.FinishSizePrefixed(offset)
+}
+
+func (rcv *Property) Init(buf []byte, i flatbuffers.UOffsetT) {
+	rcv._tab.Bytes = buf
+	rcv._tab.Pos = i
+}
+
+func (rcv *Property) Table() flatbuffers.Table {
+	return rcv._tab
+}
+
+func (rcv *Property) Key() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
+func (rcv *Property) Buffer() uint32 {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
+	if o != 0 {
+		return rcv._tab.GetUint32(o + rcv._tab.Pos)
+	}
+	return 0
+}
+
+func (rcv *Property) MutateBuffer(n uint32) bool {
+	return rcv._tab.MutateUint32Slot(6, n)
+}
+
+func PropertyStart(builder *flatbuffers.Builder) {
+	builder.StartObject(2)
+}
+func PropertyAddKey(builder *flatbuffers.Builder, key flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(key), 0)
+}
+func PropertyAddBuffer(builder *flatbuffers.Builder, buffer uint32) {
+	builder.PrependUint32Slot(1, buffer, 0)
+}
+func PropertyEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
 
@@ -688,8 +782,16 @@ func (rcv *Subgraph) OperatorsLength() int {
 	return 0
 }
 
+func (rcv *Subgraph) Name() []byte {
+	o := flatbuffers.UOffsetT(rcv._tab.Offset(12))
+	if o != 0 {
+		return rcv._tab.ByteVector(o + rcv._tab.Pos)
+	}
+	return nil
+}
+
 func SubgraphStart(builder *flatbuffers.Builder) {
-	builder.StartObject(4)
+	builder.StartObject(5)
 }
 func SubgraphAddTensors(builder *flatbuffers.Builder, tensors flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(tensors), 0)
@@ -714,6 +816,9 @@ func SubgraphAddOperators(builder *flatbuffers.Builder, operators flatbuffers.UO
 }
 func SubgraphStartOperatorsVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
 	return builder.StartVector(4, numElems, 4)
+}
+func SubgraphAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
+	builder.PrependUOffsetTSlot(4, flatbuffers.UOffsetT(name), 0)
 }
 func SubgraphEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
