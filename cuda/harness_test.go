@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,7 +25,7 @@ const tolerance = 1e-5
 func testGPU(t testing.TB) *gpu {
 	t.Helper()
 	path := driverPath()
-	if os.Getenv("PLAIT_TEST_GPU") == "" {
+	if !simcuda.OnHardware() {
 		path = simcuda.Library(t)
 		t.Cleanup(func() { assert.Empty(t, simcuda.Shared(t).TakeViolations()) })
 	}

@@ -26,14 +26,14 @@ import (
 func TestRandomGraphsGiveTheSameResultsAfterConversion(t *testing.T) {
 	for seed := range seeds(200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g, o := randomGraph(seed), engine.Options{Threads: 1}
+			g, o := graphtest.RandomGraph(seed), engine.Options{Threads: 1}
 			s, err := engine.Open(converted(t, &graph.Model{Main: &g.Def, Functions: g.Functions}, o), o)
 			require.NoError(t, err)
 			defer s.Close()
 			assert.Equal(t, 1, s.PlaitFile().Restored)
 			direct := optimized(t, g.Builder, graphtest.On(cpu.New(1), 1))
 			for _, n := range []int{1, 3, 0} {
-				feeds := g.feeds(n)
+				feeds := g.Batch(n)
 				got, err := s.Run(t.Context(), &engine.Request{Inputs: feeds})
 				require.NoError(t, err)
 				graphtest.RequireClose(t, direct.Results(t, feeds...), got, 0)

@@ -40,7 +40,7 @@ func optimized(t *testing.T, g *graphtest.Builder, setup graphtest.Setup) grapht
 func TestEveryModeGivesTheSameBitsAndAgreesWithThePlainInterpreter(t *testing.T) {
 	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g := randomGraph(seed)
+			g := graphtest.RandomGraph(seed)
 			runners := []graphtest.Runner{optimized(t, g.Builder, graphtest.On(cpu.New(1), 1))}
 			for _, mode := range []executor.Mode{executor.Auto, executor.Serial, executor.Parallel} {
 				setup := graphtest.On(cpu.New(3), 3)
@@ -48,7 +48,7 @@ func TestEveryModeGivesTheSameBitsAndAgreesWithThePlainInterpreter(t *testing.T)
 				runners = append(runners, optimized(t, g.Builder, setup))
 			}
 			for _, n := range []int{1, 3, 0, 1} {
-				feeds := g.feeds(n)
+				feeds := g.Batch(n)
 				first := runners[0].Results(t, feeds...)
 				graphtest.RequireCloseAtScale(t, g.Expect(t, feeds), first, 1e-5, 1)
 				for _, r := range runners[1:] {
@@ -78,10 +78,10 @@ func mixed(t *testing.T, host backend.Backend, seed uint64) graphtest.Setup {
 func TestMixedDevicesAgreeWithThePlainInterpreter(t *testing.T) {
 	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g := randomGraph(seed)
+			g := graphtest.RandomGraph(seed)
 			r := optimized(t, g.Builder, mixed(t, cpu.New(2), seed))
 			for _, n := range []int{1, 3, 0, 1, 1} {
-				feeds := g.feeds(n)
+				feeds := g.Batch(n)
 				graphtest.RequireCloseAtScale(t, g.Expect(t, feeds), r.Results(t, feeds...), 1e-5, 1)
 			}
 		})
@@ -92,8 +92,8 @@ func TestATightBudgetGivesTheRightResultOrAClearError(t *testing.T) {
 	swapped := 0
 	for seed := range seeds(400) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g, setup := randomGraph(seed), mixed(t, backend.Portable{}, seed)
-			feeds := g.feeds(2)
+			g, setup := graphtest.RandomGraph(seed), mixed(t, backend.Portable{}, seed)
+			feeds := g.Batch(2)
 			unlimited := graphtest.Layout(t, setup.Plan(t, g.Graph(t)), feeds...)
 			setup.Places[1].Budget = max(unlimited.Arenas[1]*2/3, 1)
 			r := setup.Runner(t, g.Graph(t))
@@ -115,7 +115,7 @@ func TestEveryWaitThatIsLeftIsNeeded(t *testing.T) {
 	waits := 0
 	for seed := range seeds(200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g := randomGraph(seed)
+			g := graphtest.RandomGraph(seed)
 			for _, f := range mixed(t, backend.Portable{}, seed).Plan(t, g.Graph(t)).Functions {
 				for index, segment := range f.Segments {
 					for i, step := range segment.Steps {

@@ -6,6 +6,7 @@
 package simcuda
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,10 +25,17 @@ import (
 // in one process share one state.
 func Library(t testing.TB) string {
 	t.Helper()
+	if OnHardware() {
+		t.Skip("it needs the simulated driver")
+	}
 	path, err := build()
 	require.NoError(t, err)
 	return path
 }
+
+// OnHardware reports whether PLAIT_TEST_GPU asks for the tests to use a real GPU. Those that
+// need the simulator then skip.
+func OnHardware() bool { return os.Getenv("PLAIT_TEST_GPU") != "" }
 
 // Shared returns the controls of the driver at [Library].
 func Shared(t testing.TB) *Driver {
@@ -59,6 +67,13 @@ func New(t testing.TB) *Driver {
 		assert.Empty(t, d.TakeViolations(), "the driver was misused")
 	})
 	return d
+}
+
+// Toolkit returns the folder of the CUDA 12.0 toolkit that has include and lib.
+func Toolkit(t testing.TB) string {
+	t.Helper()
+	build := filepath.Dir(filepath.Dir(Library(t)))
+	return filepath.Join(cmp.Or(os.Getenv("PLAIT_CUDA_TOOLKIT"), filepath.Join(build, "cuda")), "targets", "x86_64-linux")
 }
 
 var build = sync.OnceValues(func() (string, error) {

@@ -1,37 +1,37 @@
-package tests
+package graphtest
 
 import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
-	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
 // side is the size of every axis but the first, so that any value fits any operator.
 const side = 5
 
-// generator makes random graphs of values of the shape [n, side, side, side]. It mixes what rewrites
+// Generated is a random graph of values of the shape [n, side, side, side]. It mixes what rewrites
 // look for with what nearly is, fixed shapes with late ones, and branches with control flow.
-type generator struct {
-	*graphtest.Builder
+type Generated struct {
+	*Builder
 	lateShape, trips string
 	flags            [2]string
 	// encoded says that it has sequences and strings too. All after those is late, so most graphs have none.
 	encoded bool
 }
 
-func randomGraph(seed uint64) generator {
-	b, batch := graphtest.New(seed), graphtest.Free{Name: "n", Size: 1}
+// RandomGraph returns the graph of a seed.
+func RandomGraph(seed uint64) Generated {
+	b, batch := New(seed), Free{Name: "n", Size: 1}
 	values := []string{b.Input(batch, side, side, side), b.Input(batch, side, side, side)}
-	g := generator{b, b.Feed(tensor.Vector[int64](-1, side, side, side)), b.Feed(tensor.Scalar[int64](0)),
+	g := Generated{b, b.Feed(tensor.Vector[int64](-1, side, side, side)), b.Feed(tensor.Scalar[int64](0)),
 		[2]string{b.Feed(tensor.Scalar(false)), b.Feed(tensor.Scalar(false))}, seed%4 == 3}
 	b.Output(g.extend(values, 5+b.Rand.IntN(30), 0)...)
 	return g
 }
 
-// feeds returns new inputs for a batch of the given size.
-func (g generator) feeds(n int) []*tensor.Tensor {
+// Batch returns new inputs for a batch of the given size.
+func (g Generated) Batch(n int) []*tensor.Tensor {
 	return []*tensor.Tensor{
 		g.Random(n, side, side, side), g.Random(n, side, side, side), g.Feeds[2],
 		tensor.Scalar(g.Rand.Int64N(4)), tensor.Scalar(g.Rand.IntN(2) == 0), tensor.Scalar(g.Rand.IntN(2) == 0),
@@ -39,7 +39,7 @@ func (g generator) feeds(n int) []*tensor.Tensor {
 }
 
 // extend adds nodes that read any earlier values, and returns the last value and two others.
-func (g generator) extend(values []string, nodes, depth int) []string {
+func (g Generated) extend(values []string, nodes, depth int) []string {
 	b := g.Builder
 	one := func(choices ...graph.Op) graph.Op { return choices[b.Rand.IntN(len(choices))] }
 	value := func() string { return values[max(b.Rand.IntN(len(values)), len(values)-1-b.Rand.IntN(2)*len(values))] }
@@ -101,7 +101,7 @@ func (g generator) extend(values []string, nodes, depth int) []string {
 }
 
 // encodedSteps returns the steps that go by way of sequences and strings.
-func (g generator) encodedSteps(value func() string, inner func(extra ...string) string) []func() string {
+func (g Generated) encodedSteps(value func() string, inner func(extra ...string) string) []func() string {
 	b := g.Builder
 	position := func() string { return []string{g.trips, b.Const(tensor.Scalar(b.Rand.Int64N(8) - 4))}[b.Rand.IntN(2)] }
 	return []func() string{
@@ -112,7 +112,7 @@ func (g generator) encodedSteps(value func() string, inner func(extra ...string)
 			return b.With("ConcatFromSequence", axis.With("new_axis", 1), parts)
 		},
 		func() string {
-			words := b.Const(graphtest.Strings(tensor.Shape{side}, "a", "", "a", "bc", ""))
+			words := b.Const(Strings(tensor.Shape{side}, "a", "", "a", "bc", ""))
 			chosen := b.Op("Where", b.Op("Less", b.Op("Size", value()), b.Ints(200)), words, b.Op("Gather", words, g.trips))
 			return b.Op("Where", b.Op("Equal", chosen, words), value(), value())
 		},
