@@ -9,6 +9,7 @@ golangci := build/bin/golangci-lint-$(golangci_version)
 generator := cpu/internal/avx2/gen
 crate := --manifest-path bindings/rust/Cargo.toml
 cuda_toolkit := $(or $(PLAIT_CUDA_TOOLKIT),build/cuda)
+ptxgen := PLAIT_CUDA_TOOLKIT=$(abspath $(cuda_toolkit)) go run ./cuda/internal/ptxgen
 simcuda_objects = $(patsubst tests/%.cc,build/%.o,$(wildcard tests/simcuda/$(1)/*.cc))
 
 MAKEFLAGS += --no-print-directory
@@ -16,7 +17,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
 .PHONY: test test-go test-c test-python test-rust test-models
-.PHONY: cuda-toolkit simcuda simcuda-unlocked
+.PHONY: ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
 all: c cli
@@ -63,10 +64,10 @@ simcuda:
 simcuda-unlocked: build/simcuda/libsimcuda.so
 	CGO_ENABLED=0 go build -buildvcs=false -o build/simcuda/translate ./tests/simcuda/ptx
 
-test: test-go test-c test-python test-rust
+test: test-go test-c test-python test-rust test-cuda
 
 test-go:
-	go test ./...
+	go test $$(go list ./... | grep -v cuda)
 	go test -race -short ./core/workers ./executor ./internal/engine ./tests
 	CGO_ENABLED=0 go build .
 	CGO_ENABLED=0 GOARCH=arm64 go vet ./...
@@ -80,6 +81,13 @@ test-python: all python
 test-rust:
 	cargo test $(crate)
 
+# The shipped PTX and all the host's code for it, on the simulated driver.
+test-cuda: all python simcuda
+	go test $$(go list ./... | grep cuda)
+	go test -race -run 'Callers|Cancelled|Replays' ./tests/cuda
+	PLAIT_CUDA_DRIVER=$(abspath build/simcuda/libsimcuda.so) build/tests/c/cuda_test
+	$(venv)/pytest tests/cuda
+
 # Fetches or exports large trained models, so it is not a part of `make test`.
 test-models: all python
 	$(venv)/pytest tests/models
@@ -87,7 +95,7 @@ test-models: all python
 bench: python
 	PYTHONPATH=tests $(venv)/python -m bench $(ARGS)
 
-lint: lint-go lint-generated c lint-python lint-rust
+lint: lint-go lint-generated lint-ptx c lint-python lint-rust
 
 lint-go: $(golangci)
 	$(golangci) run
@@ -100,6 +108,17 @@ lint-generated:
 	cp -R go.mod go.sum cpu build/generated
 	go generate -C build/generated ./cpu/...
 	diff -rq cpu build/generated/cpu || { echo 'Run `go generate ./cpu/...`.'; exit 1; }
+
+# The committed PTX must be what the toolkit makes of its source, and must pass ptxas.
+lint-ptx: cuda-toolkit
+	rm -rf build/ptx
+	mkdir -p build/ptx
+	cp cuda/kernels/*.cu* cuda/kernels/*.go build/ptx
+	$(ptxgen) build/ptx
+	diff -rq cuda/kernels build/ptx || { echo 'Run `make ptx`.'; exit 1; }
+
+ptx: cuda-toolkit
+	$(ptxgen) cuda/kernels
 
 lint-python: $(venv)/installed
 	$(venv)/ruff check
