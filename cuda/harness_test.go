@@ -51,12 +51,18 @@ func agreeOn(t *testing.T, target *target, share float64, build func(b *builder)
 	b := graphtest.New(1)
 	b.Output(build(b))
 	g := b.Graph(t)
+	graphtest.RequireClose(t, b.Want(t), onDevice(t, target, g).Results(t, b.Feeds...), share)
+	return graphtest.Ops(g)
+}
+
+// onDevice returns the runner of a graph, which must leave the host nothing but shapes to work out.
+func onDevice(t *testing.T, target *target, g *graph.Graph) graphtest.Runner {
+	t.Helper()
 	runner := on(target).Runner(t, g)
 	for _, n := range runner.Plan().Main().Nodes {
 		assert.False(t, n.Place == plan.Host && n.Action == plan.Launch && n.Timing != plan.Early, "%s runs on the host", n.Op)
 	}
-	graphtest.RequireClose(t, b.Want(t), runner.Results(t, b.Feeds...), share)
-	return graphtest.Ops(g)
+	return runner
 }
 
 // fails returns the error of a run on the device.
