@@ -15,11 +15,7 @@ type epilogue struct {
 
 // epilogueOf returns the epilogue of a fusion, without addresses, for groups of so many columns.
 func epilogueOf(f lower.Fusion, cols int) epilogue {
-	e := epilogue{scale: f.Scale, activation: activationOf(f.Activation)}
-	if cols%4 == 0 {
-		e.aligned = 1
-	}
-	return e
+	return epilogue{scale: f.Scale, aligned: flag(cols%4 == 0), activation: activationOf(f.Activation)}
 }
 
 // of returns the epilogue that writes the output of a fused node.
