@@ -27,17 +27,17 @@ func imageOf(shape tensor.Shape, window ops.Window, kernel tensor.Shape) image {
 }
 
 // offset returns where a pixel of the input starts.
-func (m image) offset(n, y, x int) int { return ((n*m.down.In+y)*m.across.In + x) * m.channels }
+func (m *image) offset(n, y, x int) int { return ((n*m.down.In+y)*m.across.In + x) * m.channels }
 
-func (m image) padded() bool { return m.down.Before+m.down.After+m.across.Before+m.across.After > 0 }
+func (m *image) padded() bool { return m.down.Before+m.down.After+m.across.Before+m.across.After > 0 }
 
 // modestPadding reports whether the padding is too little for a copy that has it to be much larger.
-func (m image) modestPadding() bool {
+func (m *image) modestPadding() bool {
 	return m.down.Before+m.down.After < 2*m.down.Kernel && m.across.Before+m.across.After < 2*m.across.Kernel
 }
 
 // pointwise reports whether each output pixel reads the input pixel of the same number, and no other.
-func (m image) pointwise() bool {
+func (m *image) pointwise() bool {
 	same := func(s ops.Span) bool { return s.Kernel == 1 && s.Stride == 1 && s.In == s.Out && s.Before == 0 }
 	return same(m.down) && same(m.across)
 }
@@ -64,7 +64,7 @@ func (m image) pad() (launcher, image) {
 }
 
 // evenly returns the pieces of some output pixels of a signal without a table, if none lies in the padding.
-func (m image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, bool) {
+func (m *image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, bool) {
 	across, col := &m.across, firstPixel%m.across.Out
 	last := across.Start(col+pixels-1) + (across.Kernel-1)*across.Dilation
 	if m.down != singleTaps(1) || col+pixels > across.Out || across.Start(col) < 0 || last >= across.In {
@@ -81,7 +81,7 @@ func (m image) evenly(x []float32, depth, firstPixel, pixels int) (isa.Left, boo
 }
 
 // point fills the table for some output pixels, with pieces of x of the given depth.
-func (m image) point(t table, x []float32, depth, firstPixel, pixels int) {
+func (m *image) point(t table, x []float32, depth, firstPixel, pixels int) {
 	clear(t.zeros)
 	padding := piece(t.zeros, 0, depth)
 	step := m.offset(0, 0, m.across.Stride)

@@ -24,9 +24,11 @@ const (
 // integerProduct is a product of levels, which is cut and read as one of floats with half the depth.
 type integerProduct struct {
 	recoding
-	set    isa.Set
-	codes  factor // of one group
-	groups int
+	set               isa.Set
+	codes             factor // of one group
+	groups            int
+	shifted           bool // the weights have zero points
+	panels, panelSize int  // of a group
 
 	// A worker's memory.
 	sums, recoded, bytes array[float32]
@@ -38,11 +40,13 @@ func (q *integerProduct) pairs() factor {
 	return factor{taps: q.codes.taps, depth: ceilDiv(q.codes.depth, 2), cols: q.codes.cols}
 }
 
-func (q *integerProduct) panelSize() int { return q.pairs().panelSize() / isa.TileCols * isa.CodeRow }
-
 func buildIntegerMatMul(s site) (*kernel.Kernel, error) {
 	codes := factorOf(lower.StackOf(s.node.Inputs[inRight].Const.Shape, nil))
-	return s.integerKernel(codes, 1, func(p product, left, _ tensor.Shape) kernel.Work {
+	q := s.integerProduct(codes, 1)
+	return s.integerKernel(q, func(p product, left, _ tensor.Shape) kernel.Work {
+		if left[:len(left)-1].Count() == 1 && q.takesSteps() {
+			return q.step()
+		}
 		return p.ofStacks(left, tensor.Shape{p.right.depth, p.right.cols}, append(slices.Clone(left[:len(left)-1]), p.right.cols)).work()
 	})
 }
@@ -55,21 +59,32 @@ func buildIntegerConv(s site) (*kernel.Kernel, error) {
 			return k, err
 		}
 	}
-	return s.integerKernel(filters(s.node.Inputs[inRight].Const.Shape, groups), groups, func(p product, left, right tensor.Shape) kernel.Work {
-		return p.convolve(imageOf(left, window, right[2:]), p.right)
+	q := s.integerProduct(filters(s.node.Inputs[inRight].Const.Shape, groups), groups)
+	return s.integerKernel(q, func(p product, left, right tensor.Shape) kernel.Work {
+		m := imageOf(left, window, right[2:])
+		if m.isStep() && q.takesSteps() {
+			return q.step()
+		}
+		return p.convolve(m, p.right)
 	})
 }
 
+func (s site) integerProduct(codes factor, groups int) *integerProduct {
+	q := &integerProduct{recoding: recodingOf(s.node), set: s.set, codes: codes, groups: groups, shifted: s.node.Input(inRightZeros) != nil}
+	q.panels, q.panelSize = codes.panels(), q.pairs().panelSize()/isa.TileCols*isa.CodeRow
+	return q
+}
+
 // integerKernel packs the constants of a product. It gives tile the left operand's shape in pairs.
-func (s site) integerKernel(codes factor, groups int, tile func(p product, left, right tensor.Shape) kernel.Work) (_ *kernel.Kernel, err error) {
-	q := &integerProduct{recoding: recodingOf(s.node), set: s.set, codes: codes, groups: groups}
-	base := product{tuned: s.tuned, groups: groups, right: q.pairs(), multiply: q.multiply, wide: true}
+func (s site) integerKernel(q *integerProduct, tile func(p product, left, right tensor.Shape) kernel.Work) (_ *kernel.Kernel, err error) {
+	codes := q.codes
+	base := product{tuned: s.tuned, groups: q.groups, right: q.pairs(), multiply: q.multiply, wide: true}
 	base.finishCycles = isa.TileCols * recodeCycles * float64(2+len(q.steps))
 	// The output is written fastest in long rows, and a panel of int8 is cheap to fetch again.
 	base.mostRows = min(maxBlockRows, max(minBlockRows, sumFloats/roundUp(codes.cols, isa.TileCols)/isa.TileRows*isa.TileRows))
 	var own scratch
 	q.sums, q.recoded = reserve[float32](&own, sumFloats), reserve[float32](&own, recodeFloats)
-	if pairs := base.mostRows * codes.taps * base.right.depth; s.node.Input(inRightZeros) == nil && pairs <= mostBytePairs {
+	if pairs := base.mostRows * codes.taps * base.right.depth; !q.shifted && pairs <= mostBytePairs {
 		q.bytes, q.spills = reserve[float32](&own, pairs/2), reserve[isa.Spill](&own, isa.MostSpills(pairs))
 	}
 	base.spareSize = own.size
@@ -100,7 +115,7 @@ func middleCode(t tensor.Type) byte {
 
 // pack returns the panels of all the groups.
 func (q *integerProduct) pack(store *weights.Store, source *tensor.Tensor) ([]byte, error) {
-	f, size := q.codes, q.panelSize()*floatSize
+	f, size := q.codes, q.panelSize*floatSize
 	recipe := weights.Recipe{Name: fmt.Sprint("pairs", isa.TileCols, f, q.groups), Version: 1}
 	return store.Prepare(source, recipe, q.groups*f.panels()*size, func(dst []byte) {
 		for panel := range q.groups * f.panels() {
@@ -153,32 +168,32 @@ func (q *integerProduct) packZeros(store *weights.Store, source *tensor.Tensor) 
 
 // multiply computes some panels of the rows of an area.
 func (q *integerProduct) multiply(c *kernel.Context, memory []byte, left isa.Left, a area, panels interval) {
-	each, start := q.codes.panels(), a.first
+	start := a.first
 	for panel := panels.first; panel < panels.end; panel += ceilDiv(a.cols, isa.TileCols) {
-		group, own := panel/each, panel%each*isa.TileCols
+		group, own := panel/q.panels, panel%q.panels*isa.TileCols
 		a.col, a.cols = group*q.codes.cols+own, min(q.codes.cols-own, (panels.end-panel)*isa.TileCols)
 		a.first, left.Offset = start+a.col, group*ceilDiv(q.codes.depth, 2)
-		q.multiplyGroup(c, memory, left, a, panel)
+		q.multiplyGroup(c, memory, &left, a, panel)
 	}
 }
 
 // multiplyGroup sums some panels at a time into scratch memory, and recodes them from there. Levels
 // that follow a Relu are nearly all small bytes, which multiply faster.
-func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left isa.Left, a area, panel int) {
+func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left *isa.Left, a area, panel int) {
+	var block isa.LevelProduct
+	block.Rows, block.Left, block.Right.Step, block.Sums.Data = a.rows, *left, q.panelSize, q.sums.in(memory)
 	var spills []isa.Spill
 	if q.bytes.count > 0 && a.rows > isa.FewRows && a.cols >= leastByteCols && left.Depth%isa.ByteGrain == 0 {
-		if spills = q.set.PackBytes(q.bytes.in(memory), left, a.rows, q.spills.in(memory)); spills != nil {
+		if spills = q.set.PackBytes(q.bytes.in(memory), *left, a.rows, q.spills.in(memory)); spills != nil {
 			quads := left.Taps * left.Depth / 2
-			left = isa.Dense(isa.Matrix{Data: q.bytes.in(memory), Stride: quads}, quads)
+			block.Left = isa.Dense(isa.Matrix{Data: q.bytes.in(memory), Stride: quads}, quads)
 		}
 	}
-	size, most := q.panelSize(), sumFloats/roundUp(a.rows, isa.TileRows)/isa.TileCols
+	most := sumFloats / roundUp(a.rows, isa.TileRows) / isa.TileCols
 	for rest := a.cols; rest > 0; rest, panel = rest-a.cols, panel+most {
 		a.cols = min(rest, most*isa.TileCols)
-		block := isa.LevelProduct{
-			Rows: a.rows, Cols: a.cols, Left: left, Right: isa.Panels{Data: floats(c.Inputs[inRight])[panel*size:], Step: size},
-			Sums: isa.Matrix{Data: q.sums.in(memory), Stride: roundUp(a.cols, isa.TileCols)},
-		}
+		block.Cols, block.Sums.Stride = a.cols, roundUp(a.cols, isa.TileCols)
+		block.Right.Data = floats(c.Inputs[inRight])[panel*q.panelSize:]
 		if zeros := c.Input(inRightZeros); zeros != nil {
 			block.Zeros = floats(zeros)[panel*isa.TileCols:]
 		}
@@ -187,7 +202,7 @@ func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left is
 		} else {
 			q.set.MultiplyLevels(block)
 		}
-		q.apply(q.set, c, q.recoded.in(memory), elementsIn(block.Sums.Data, isa.Int32, block.Sums.Stride), a)
+		q.apply(q.set, c, q.recoded.in(memory), &isa.Elements{Format: isa.Int32, Data: bytesOf(block.Sums.Data), Stride: block.Sums.Stride}, &a)
 		a.first, a.col = a.first+a.cols, a.col+a.cols
 	}
 }

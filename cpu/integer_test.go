@@ -122,6 +122,30 @@ func TestIntegerConvolutionsAreExact(t *testing.T) {
 	}
 }
 
+func TestIntegerLayersOfOneWindowAreExact(t *testing.T) {
+	for seed := range uint64(120) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(seed, 10))
+			groups, depth, cols := 1, pick(r, 1, 3, 40), pick(r, 1, 8, 17, 40, 64, 125)
+			if seed%2 == 0 {
+				groups, depth, cols = pick(r, 8, 12, 32, 72), 1, 1
+			}
+			high, wide := pick(r, 1, 5, 23), pick(r, 1, 2)
+			// The near miss has one window too, which lies partly in the padding.
+			a := attrs{"group": groups, "strides": []int{2, 2}, "pads": []int{pick(r, 0, 0, 0, 1), 0, 0, 0}}
+			agreeWithin(t, 0, func(b *builder) string {
+				b.Rand = r
+				left, right := eitherByte(r), eitherByte(r)
+				give := pick(r, b.Const, b.Feed)
+				zeros := pick(r, b.Const(sameCodes(right, map[tensor.Type]int{tensor.Uint8: 128}[right])), zeroPoints(b, right, groups*cols))
+				y := b.With("ConvInteger", a, b.Feed(codes(b, left, 1, groups*depth, high, wide)),
+					b.Const(codes(b, right, groups*cols, depth, high, wide)), give(codes(b, left)), zeros)
+				return rescaled(b, r, y, depth*high*wide, groups*cols, 1, 1)
+			})
+		})
+	}
+}
+
 func TestIntegerTilesAreExact(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

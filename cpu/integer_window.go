@@ -29,7 +29,11 @@ func buildIntegerDepthwise(s site) (*kernel.Kernel, error) {
 	window, r, depthwise := ops.ReadWindow(s.node.Attrs.Reader()), recodingOf(s.node), slider{set: s.set, fold: isa.WeightedSum}
 	threads := s.threads
 	k := s.codedKernel(func(in []*tensor.Tensor, _ tensor.Shape) kernel.Work {
-		return depthwise.over(imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:])).overIntegers(&r, isa.Whole, threads)
+		m := imageOf(in[inLeft].Shape, window, in[inRight].Shape[2:])
+		if m.isDepthwiseStep() {
+			return r.depthwiseStep(depthwise.set, m.channels)
+		}
+		return depthwise.over(m).overIntegers(&r, isa.Whole, threads)
 	})
 	codes := s.node.Inputs[inRight].Const
 	zeros := &tensor.Tensor{Type: codes.Type, Data: []byte{middleCode(codes.Type)}}
@@ -65,6 +69,7 @@ func (s *slider) overIntegers(r *recoding, results isa.Format, threads int) kern
 	return kernel.Work{WorkerScratch: own.size, Launch: spread(s.batch*bands.parts, cycles, func(c *kernel.Context, worker, first, end int) {
 		memory := c.WorkerScratch(worker)
 		b, out := band{in: inputs.in(memory)}, outputs.in(memory)
+		sums := elementsIn(out, results, s.channels)
 		if packed := floats(c.Input(inRight)); packed != nil {
 			b.bias, b.weights = packed[:s.channels], packed[s.channels:]
 		}
@@ -84,8 +89,8 @@ func (s *slider) overIntegers(r *recoding, results isa.Format, threads int) kern
 						s.slide(out[row*outRow:][:outRow], &b, y+row, piece)
 					}
 				}
-				a := area{first: (n*s.down.Out + y) * outRow, stride: s.channels, rows: count * s.across.Out, cols: s.channels}
-				r.apply(s.set, c, spare.in(memory), elementsIn(out, results, s.channels), a)
+				a := &area{first: (n*s.down.Out + y) * outRow, stride: s.channels, rows: count * s.across.Out, cols: s.channels}
+				r.apply(s.set, c, spare.in(memory), &sums, a)
 			}
 		}
 	})}

@@ -49,7 +49,7 @@ func fusionIn(attrs graph.Attrs) fusion {
 }
 
 // clamp returns the activation if it is one that microkernels apply while they hold the sums.
-func (f fusion) clamp() isa.Range {
+func (f *fusion) clamp() isa.Range {
 	if f.activation.Kind != isa.Clamp {
 		return isa.Unbounded
 	}
@@ -57,12 +57,12 @@ func (f fusion) clamp() isa.Range {
 }
 
 // activates reports whether there is any other activation.
-func (f fusion) activates() bool {
+func (f *fusion) activates() bool {
 	return f.activation.Kind != isa.Copy && f.activation.Kind != isa.Clamp
 }
 
 // activate applies that, to a block that is still in the cache.
-func (f fusion) activate(set isa.Set, block isa.Matrix, rows, cols int) {
+func (f *fusion) activate(set isa.Set, block isa.Matrix, rows, cols int) {
 	if f.activates() {
 		set.Map(f.activation, block, block, rows, cols)
 	}

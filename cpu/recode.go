@@ -67,7 +67,8 @@ func buildRecode(s site) (*kernel.Kernel, error) {
 			if length == 1 {
 				a.rows, a.cols = 1, end-first
 			}
-			r.apply(set, c, tensor.As[float32](c.WorkerScratch(worker)), elementsOf(c.Inputs[inLeft], a.first, length), a)
+			src := elementsOf(c.Inputs[inLeft], a.first, length)
+			r.apply(set, c, tensor.As[float32](c.WorkerScratch(worker)), &src, &a)
 		})
 		return work
 	})
@@ -91,26 +92,28 @@ func (r *recoding) addLevels(set isa.Set, count int) kernel.Work {
 }
 
 // apply recodes src into an area of the output. It needs recodeFloats of memory if there are steps.
-func (r *recoding) apply(set isa.Set, c *kernel.Context, memory []float32, src isa.Elements, a area) {
+func (r *recoding) apply(set isa.Set, c *kernel.Context, memory []float32, src *isa.Elements, a *area) {
 	if len(r.steps) == 0 {
-		r.decode(set, c, elementsOf(c.Outputs[0], a.first, a.stride), src, a)
+		out := elementsOf(c.Outputs[0], a.first, a.stride)
+		r.decode(set, c, &out, src, a)
 		return
 	}
 	cols := min(a.cols, chainBlock)
 	rows := chainBlock / cols
 	for row := 0; row < a.rows; row += rows {
 		for col := 0; col < a.cols; col += cols {
-			part, from := area{a.first + row*a.stride + col, a.stride, a.col + col, min(rows, a.rows-row), min(cols, a.cols-col)}, src
+			part := area{a.first + row*a.stride + col, a.stride, a.col + col, min(rows, a.rows-row), min(cols, a.cols-col)}
+			to, from := elementsIn(memory, isa.Float, part.cols), *src
 			from.Data = src.Data[(row*src.Stride+col)*src.Format.Size():]
-			r.decode(set, c, elementsIn(memory, isa.Float, part.cols), from, part)
+			r.decode(set, c, &to, &from, &part)
 			r.takeSteps(set, c, memory, part)
 		}
 	}
 }
 
 // decode converts src, with the bias and the scale of a product if it is sums.
-func (r *recoding) decode(set isa.Set, c *kernel.Context, dst, src isa.Elements, a area) {
-	conversion := isa.Conversion{Rows: a.rows, Cols: a.cols, Dst: dst, Src: src, To: r.to, From: r.from, Unscaled: r.unscaled}
+func (r *recoding) decode(set isa.Set, c *kernel.Context, dst, src *isa.Elements, a *area) {
+	conversion := isa.Conversion{Rows: a.rows, Cols: a.cols, Dst: *dst, Src: *src, To: r.to, From: r.from, Unscaled: r.unscaled}
 	if t := c.Input(inSumBias); t != nil {
 		if bias := tensor.Elements[int32](t); len(bias) == 1 {
 			conversion.From.Zero = -bias[0]

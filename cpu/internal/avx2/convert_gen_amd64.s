@@ -4,77 +4,32 @@
 
 // func convertFloatToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToInt16(SB), $192-108
+TEXT ·convertFloatToInt16(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), DX
 	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done4
-
-otherwise3:
-	DECQ BX
-
-done4:
-	MOVQ         offsets+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), DX
 	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done6
-
-otherwise5:
-	DECQ BX
-
-done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	MOVQ         rows+40(FP), DX
 	CMPQ         DX, $0x00
-	JEQ          otherwise7
+	JEQ          otherwise1
 
-repeat8:
+repeat2:
 	XORQ BX, BX
 	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done4
 
-advance9:
+advance3:
 	VMOVUPS   (CX)(BX*4), Y5
 	VMOVUPS   32(CX)(BX*4), Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VDIVPS    Y2, Y5, Y5
+	VDIVPS    Y2, Y6, Y6
 	VMAXPS    Y3, Y5, Y5
 	VMAXPS    Y3, Y6, Y6
 	VMINPS    Y4, Y5, Y5
@@ -88,38 +43,38 @@ advance9:
 	VMOVUPS   Y5, (AX)(BX*2)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, SI
-	JLT       advance9
+	JLT       advance3
 
-done10:
+done4:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done6
 
-advance11:
+advance5:
 	VMOVUPS      (CX)(BX*4), Y5
-	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
+	VEXTRACTI128 $0x01, Y5, X1
+	VPACKSSDW    X1, X5, X5
 	VMOVUPS      X5, (AX)(BX*2)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance11
+	JLT          advance5
 
-done12:
+done6:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done14
+	JGE  done8
 
-advance13:
+advance7:
 	MOVL      (CX)(BX*4), DI
-	VMOVD     DI, X2
-	VDIVPS    Y1, Y2, Y5
+	VMOVD     DI, X1
+	VDIVPS    Y2, Y1, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
@@ -127,91 +82,46 @@ advance13:
 	VPEXTRW   $0x00, X5, (AX)(BX*2)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance13
+	JLT       advance7
 
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat8
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertFloatToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToInt32(SB), $192-108
+TEXT ·convertFloatToInt32(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), DX
 	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done4
-
-otherwise3:
-	DECQ BX
-
-done4:
-	MOVQ         offsets+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), DX
 	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done6
-
-otherwise5:
-	DECQ BX
-
-done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	MOVQ         rows+40(FP), DX
 	CMPQ         DX, $0x00
-	JEQ          otherwise7
+	JEQ          otherwise1
 
-repeat8:
+repeat2:
 	XORQ BX, BX
 	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done4
 
-advance9:
+advance3:
 	VMOVUPS   (CX)(BX*4), Y5
 	VMOVUPS   32(CX)(BX*4), Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VDIVPS    Y2, Y5, Y5
+	VDIVPS    Y2, Y6, Y6
 	VMAXPS    Y3, Y5, Y5
 	VMAXPS    Y3, Y6, Y6
 	VMINPS    Y4, Y5, Y5
@@ -224,17 +134,17 @@ advance9:
 	VMOVUPS   Y6, 32(AX)(BX*4)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, SI
-	JLT       advance9
+	JLT       advance3
 
-done10:
+done4:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done6
 
-advance11:
+advance5:
 	VMOVUPS   (CX)(BX*4), Y5
-	VDIVPS    Y1, Y5, Y5
+	VDIVPS    Y2, Y5, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
@@ -242,18 +152,18 @@ advance11:
 	VMOVUPS   Y5, (AX)(BX*4)
 	ADDQ      $0x00000008, BX
 	CMPQ      BX, SI
-	JLT       advance11
+	JLT       advance5
 
-done12:
+done6:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done14
+	JGE  done8
 
-advance13:
+advance7:
 	MOVL      (CX)(BX*4), DI
-	VMOVD     DI, X2
-	VDIVPS    Y1, Y2, Y5
+	VMOVD     DI, X1
+	VDIVPS    Y2, Y1, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
@@ -261,91 +171,46 @@ advance13:
 	VMOVSS    X5, (AX)(BX*4)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance13
+	JLT       advance7
 
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat8
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertFloatToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToInt8(SB), $192-108
+TEXT ·convertFloatToInt8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), DX
 	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done4
-
-otherwise3:
-	DECQ BX
-
-done4:
-	MOVQ         offsets+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), DX
 	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done6
-
-otherwise5:
-	DECQ BX
-
-done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	MOVQ         rows+40(FP), DX
 	CMPQ         DX, $0x00
-	JEQ          otherwise7
+	JEQ          otherwise1
 
-repeat8:
+repeat2:
 	XORQ BX, BX
 	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done4
 
-advance9:
+advance3:
 	VMOVUPS      (CX)(BX*4), Y5
 	VMOVUPS      32(CX)(BX*4), Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VDIVPS       Y2, Y5, Y5
+	VDIVPS       Y2, Y6, Y6
 	VMAXPS       Y3, Y5, Y5
 	VMAXPS       Y3, Y6, Y6
 	VMINPS       Y4, Y5, Y5
@@ -356,44 +221,44 @@ advance9:
 	VPADDD       Y0, Y6, Y6
 	VPACKSSDW    Y6, Y5, Y5
 	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
+	VEXTRACTI128 $0x01, Y5, X1
+	VPACKSSWB    X1, X5, X5
 	VMOVUPS      X5, (AX)(BX*1)
 	ADDQ         $0x00000010, BX
 	CMPQ         BX, SI
-	JLT          advance9
+	JLT          advance3
 
-done10:
+done4:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done6
 
-advance11:
+advance5:
 	VMOVUPS      (CX)(BX*4), Y5
-	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
+	VEXTRACTI128 $0x01, Y5, X1
+	VPACKSSDW    X1, X5, X5
 	VPACKSSWB    X5, X5, X5
 	VMOVQ        X5, (AX)(BX*1)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance11
+	JLT          advance5
 
-done12:
+done6:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done14
+	JGE  done8
 
-advance13:
+advance7:
 	MOVL      (CX)(BX*4), DI
-	VMOVD     DI, X2
-	VDIVPS    Y1, Y2, Y5
+	VMOVD     DI, X1
+	VDIVPS    Y2, Y1, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
@@ -401,91 +266,46 @@ advance13:
 	VPEXTRB   $0x00, X5, (AX)(BX*1)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance13
+	JLT       advance7
 
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat8
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertFloatToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertFloatToUint8(SB), $192-108
+TEXT ·convertFloatToUint8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
-
-otherwise1:
-	DECQ BX
-
-done2:
-	MOVQ         scales+24(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), DX
 	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done4
-
-otherwise3:
-	DECQ BX
-
-done4:
-	MOVQ         offsets+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), DX
 	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done6
-
-otherwise5:
-	DECQ BX
-
-done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	MOVQ         rows+40(FP), DX
 	CMPQ         DX, $0x00
-	JEQ          otherwise7
+	JEQ          otherwise1
 
-repeat8:
+repeat2:
 	XORQ BX, BX
 	MOVQ cols+48(FP), SI
 	SUBQ $0x0f, SI
 	CMPQ BX, SI
-	JGE  done10
+	JGE  done4
 
-advance9:
+advance3:
 	VMOVUPS      (CX)(BX*4), Y5
 	VMOVUPS      32(CX)(BX*4), Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VDIVPS       Y2, Y5, Y5
+	VDIVPS       Y2, Y6, Y6
 	VMAXPS       Y3, Y5, Y5
 	VMAXPS       Y3, Y6, Y6
 	VMINPS       Y4, Y5, Y5
@@ -496,44 +316,44 @@ advance9:
 	VPADDD       Y0, Y6, Y6
 	VPACKSSDW    Y6, Y5, Y5
 	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
+	VEXTRACTI128 $0x01, Y5, X1
+	VPACKUSWB    X1, X5, X5
 	VMOVUPS      X5, (AX)(BX*1)
 	ADDQ         $0x00000010, BX
 	CMPQ         BX, SI
-	JLT          advance9
+	JLT          advance3
 
-done10:
+done4:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x07, SI
 	CMPQ BX, SI
-	JGE  done12
+	JGE  done6
 
-advance11:
+advance5:
 	VMOVUPS      (CX)(BX*4), Y5
-	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
 	VMAXPS       Y3, Y5, Y5
 	VMINPS       Y4, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
 	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
+	VEXTRACTI128 $0x01, Y5, X1
+	VPACKSSDW    X1, X5, X5
 	VPACKUSWB    X5, X5, X5
 	VMOVQ        X5, (AX)(BX*1)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, SI
-	JLT          advance11
+	JLT          advance5
 
-done12:
+done6:
 	MOVQ cols+48(FP), SI
 	SUBQ $0x00, SI
 	CMPQ BX, SI
-	JGE  done14
+	JGE  done8
 
-advance13:
+advance7:
 	MOVL      (CX)(BX*4), DI
-	VMOVD     DI, X2
-	VDIVPS    Y1, Y2, Y5
+	VMOVD     DI, X1
+	VDIVPS    Y2, Y1, Y5
 	VMAXPS    Y3, Y5, Y5
 	VMINPS    Y4, Y5, Y5
 	VCVTPS2DQ Y5, Y5
@@ -541,15 +361,15 @@ advance13:
 	VPEXTRB   $0x00, X5, (AX)(BX*1)
 	ADDQ      $0x00000001, BX
 	CMPQ      BX, SI
-	JLT       advance13
+	JLT       advance7
 
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
 	DECQ DX
-	JNZ  repeat8
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
@@ -558,15 +378,13 @@ otherwise7:
 TEXT ·convertWholeToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -574,15 +392,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -590,15 +406,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -623,23 +437,23 @@ repeat8:
 
 advance9:
 	VCVTPS2DQ (CX)(R11*4), Y0
-	VCVTPS2DQ 32(CX)(R11*4), Y1
+	VCVTPS2DQ 32(CX)(R11*4), Y2
 	MOVQ      R11, R13
 	ANDQ      BX, R13
 	VPADDD    (DX)(R13*4), Y0, Y0
-	VPADDD    32(DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y2, Y2
 	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
 	MOVQ      R11, R13
 	ANDQ      DI, R13
 	VMULPS    (SI)(R13*4), Y0, Y0
-	VMULPS    32(SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y2, Y2
 	MOVQ      R11, R13
 	ANDQ      R9, R13
 	VADDPS    (R8)(R13*4), Y0, Y0
-	VADDPS    32(R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y2, Y2
 	VMOVUPS   Y0, (AX)(R11*4)
-	VMOVUPS   Y1, 32(AX)(R11*4)
+	VMOVUPS   Y2, 32(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance9
@@ -675,20 +489,20 @@ done12:
 
 advance13:
 	VCVTSS2SI    (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
 	VBROADCASTSS (DX)(R13*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
+	VPADDD       Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y0
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y1
-	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS (SI)(R13*4), Y2
+	VMULPS       Y2, Y0, Y0
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y1
-	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS (R8)(R13*4), Y2
+	VADDPS       Y2, Y0, Y0
 	VMOVSS       X0, (AX)(R11*4)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
@@ -709,15 +523,13 @@ otherwise7:
 TEXT ·convertWholeToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -725,15 +537,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -741,15 +551,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -758,7 +566,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -775,17 +583,17 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VCVTPS2DQ (CX)(DI*4), Y1
+	VCVTPS2DQ (CX)(DI*4), Y2
 	VCVTPS2DQ 32(CX)(DI*4), Y3
 	MOVQ      DI, R9
 	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    (DX)(R9*4), Y2, Y2
 	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y2, Y2
 	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
+	VPACKSSDW Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VMOVUPS   Y2, (AX)(DI*2)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
 	JLT       advance10
@@ -797,14 +605,14 @@ done11:
 	JGE  done13
 
 advance12:
-	VCVTPS2DQ    (CX)(DI*4), Y1
+	VCVTPS2DQ    (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*2)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -817,13 +625,13 @@ done13:
 
 advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRW      $0x00, X1, (AX)(DI*2)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -850,35 +658,35 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VCVTPS2DQ (CX)(R11*4), Y5
-	VCVTPS2DQ 32(CX)(R11*4), Y6
+	VCVTPS2DQ (CX)(R11*4), Y1
+	VCVTPS2DQ 32(CX)(R11*4), Y5
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VPADDD    32(DX)(R13*4), Y6, Y6
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
-	VMULPS    32(SI)(R13*4), Y6, Y6
+	VMULPS    (SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y5, Y5
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VADDPS    32(R8)(R13*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y5, Y5
+	VDIVPS    Y2, Y1, Y1
+	VDIVPS    Y2, Y5, Y5
+	VMAXPS    Y3, Y1, Y1
 	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y1, Y1
 	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y1, Y1
 	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R11*2)
+	VPACKSSDW Y5, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(R11*2)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance19
@@ -890,25 +698,25 @@ done20:
 	JGE  done22
 
 advance21:
-	VCVTPS2DQ    (CX)(R11*4), Y5
+	VCVTPS2DQ    (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*2)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*2)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -921,26 +729,26 @@ done22:
 
 advance23:
 	VCVTSS2SI    (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R11*2)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRW      $0x00, X1, (AX)(R11*2)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -961,15 +769,13 @@ done16:
 TEXT ·convertWholeToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -977,15 +783,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -993,15 +797,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -1010,7 +812,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -1027,15 +829,15 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VCVTPS2DQ (CX)(DI*4), Y1
+	VCVTPS2DQ (CX)(DI*4), Y2
 	VCVTPS2DQ 32(CX)(DI*4), Y3
 	MOVQ      DI, R9
 	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    (DX)(R9*4), Y2, Y2
 	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y2, Y2
 	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
+	VMOVUPS   Y2, (AX)(DI*4)
 	VMOVUPS   Y3, 32(AX)(DI*4)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
@@ -1048,12 +850,12 @@ done11:
 	JGE  done13
 
 advance12:
-	VCVTPS2DQ (CX)(DI*4), Y1
+	VCVTPS2DQ (CX)(DI*4), Y2
 	MOVQ      DI, R9
 	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
+	VPADDD    (DX)(R9*4), Y2, Y2
+	VPADDD    Y0, Y2, Y2
+	VMOVUPS   Y2, (AX)(DI*4)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, R8
 	JLT       advance12
@@ -1066,13 +868,13 @@ done13:
 
 advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(DI*4)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -1099,34 +901,34 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VCVTPS2DQ (CX)(R11*4), Y5
-	VCVTPS2DQ 32(CX)(R11*4), Y6
+	VCVTPS2DQ (CX)(R11*4), Y1
+	VCVTPS2DQ 32(CX)(R11*4), Y5
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VPADDD    32(DX)(R13*4), Y6, Y6
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
-	VMULPS    32(SI)(R13*4), Y6, Y6
+	VMULPS    (SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y5, Y5
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VADDPS    32(R8)(R13*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y5, Y5
+	VDIVPS    Y2, Y1, Y1
+	VDIVPS    Y2, Y5, Y5
+	VMAXPS    Y3, Y1, Y1
 	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y1, Y1
 	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y1, Y1
 	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R11*4)
-	VMOVUPS   Y6, 32(AX)(R11*4)
+	VMOVUPS   Y1, (AX)(R11*4)
+	VMOVUPS   Y5, 32(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance19
@@ -1138,23 +940,23 @@ done20:
 	JGE  done22
 
 advance21:
-	VCVTPS2DQ (CX)(R11*4), Y5
+	VCVTPS2DQ (CX)(R11*4), Y1
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS Y1, Y1
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    (SI)(R13*4), Y1, Y1
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R11*4)
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VDIVPS    Y2, Y1, Y1
+	VMAXPS    Y3, Y1, Y1
+	VMINPS    Y4, Y1, Y1
+	VCVTPS2DQ Y1, Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(R11*4)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, R12
 	JLT       advance21
@@ -1167,26 +969,26 @@ done22:
 
 advance23:
 	VCVTSS2SI    (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R11*4)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(R11*4)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -1207,15 +1009,13 @@ done16:
 TEXT ·convertWholeToInt8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -1223,15 +1023,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -1239,15 +1037,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -1256,7 +1052,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -1273,19 +1069,19 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VCVTPS2DQ    (CX)(DI*4), Y1
+	VCVTPS2DQ    (CX)(DI*4), Y2
 	VCVTPS2DQ    32(CX)(DI*4), Y3
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       (DX)(R9*4), Y2, Y2
 	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y2, Y2
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
+	VPACKSSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSWB    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
 	JLT          advance10
@@ -1297,15 +1093,15 @@ done11:
 	JGE  done13
 
 advance12:
-	VCVTPS2DQ    (CX)(DI*4), Y1
+	VCVTPS2DQ    (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -1318,13 +1114,13 @@ done13:
 
 advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -1351,37 +1147,37 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VCVTPS2DQ    (CX)(R11*4), Y5
-	VCVTPS2DQ    32(CX)(R11*4), Y6
+	VCVTPS2DQ    (CX)(R11*4), Y1
+	VCVTPS2DQ    32(CX)(R11*4), Y5
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VPADDD       32(DX)(R13*4), Y6, Y6
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VPADDD       32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
-	VMULPS       32(SI)(R13*4), Y6, Y6
+	VMULPS       (SI)(R13*4), Y1, Y1
+	VMULPS       32(SI)(R13*4), Y5, Y5
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VADDPS       32(R8)(R13*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VADDPS       32(R8)(R13*4), Y5, Y5
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y2, Y5, Y5
+	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y1, Y1
 	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y1, Y1
 	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y1, Y1
 	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*1)
+	VPACKSSDW    Y5, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSWB    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*1)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R12
 	JLT          advance19
@@ -1393,26 +1189,26 @@ done20:
 	JGE  done22
 
 advance21:
-	VCVTPS2DQ    (CX)(R11*4), Y5
+	VCVTPS2DQ    (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R11*1)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(R11*1)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -1425,26 +1221,26 @@ done22:
 
 advance23:
 	VCVTSS2SI    (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(R11*1)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -1465,15 +1261,13 @@ done16:
 TEXT ·convertWholeToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -1481,15 +1275,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -1497,15 +1289,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -1514,7 +1304,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -1531,19 +1321,19 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VCVTPS2DQ    (CX)(DI*4), Y1
+	VCVTPS2DQ    (CX)(DI*4), Y2
 	VCVTPS2DQ    32(CX)(DI*4), Y3
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       (DX)(R9*4), Y2, Y2
 	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y2, Y2
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
+	VPACKSSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKUSWB    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
 	JLT          advance10
@@ -1555,15 +1345,15 @@ done11:
 	JGE  done13
 
 advance12:
-	VCVTPS2DQ    (CX)(DI*4), Y1
+	VCVTPS2DQ    (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -1576,13 +1366,13 @@ done13:
 
 advance14:
 	VCVTSS2SI    (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -1609,37 +1399,37 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VCVTPS2DQ    (CX)(R11*4), Y5
-	VCVTPS2DQ    32(CX)(R11*4), Y6
+	VCVTPS2DQ    (CX)(R11*4), Y1
+	VCVTPS2DQ    32(CX)(R11*4), Y5
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VPADDD       32(DX)(R13*4), Y6, Y6
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VPADDD       32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
-	VMULPS       32(SI)(R13*4), Y6, Y6
+	VMULPS       (SI)(R13*4), Y1, Y1
+	VMULPS       32(SI)(R13*4), Y5, Y5
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VADDPS       32(R8)(R13*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VADDPS       32(R8)(R13*4), Y5, Y5
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y2, Y5, Y5
+	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y1, Y1
 	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y1, Y1
 	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y1, Y1
 	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*1)
+	VPACKSSDW    Y5, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKUSWB    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*1)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R12
 	JLT          advance19
@@ -1651,26 +1441,26 @@ done20:
 	JGE  done22
 
 advance21:
-	VCVTPS2DQ    (CX)(R11*4), Y5
+	VCVTPS2DQ    (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R11*1)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(R11*1)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -1683,26 +1473,26 @@ done22:
 
 advance23:
 	VCVTSS2SI    (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(R11*1)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -1720,1111 +1510,788 @@ done16:
 
 // func convertInt16ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToFloat(SB), $192-108
+TEXT ·convertInt16ToFloat(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y2
+	VBROADCASTSS low+100(FP), Y2
+	VBROADCASTSS high+104(FP), Y2
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
 
-otherwise1:
-	DECQ BX
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done4
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
+advance3:
+	VPMOVSXWD (CX)(BX*2), Y2
+	VPMOVSXWD 16(CX)(BX*2), Y4
+	VPADDD    Y0, Y2, Y2
+	VPADDD    Y0, Y4, Y4
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y1, Y2, Y2
+	VMULPS    Y1, Y4, Y4
+	VMOVUPS   Y2, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance3
 
 done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
 
-otherwise5:
-	DECQ R9
+advance5:
+	VPMOVSXWD (CX)(BX*2), Y2
+	VPADDD    Y0, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance5
 
 done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y0
-	VBROADCASTSS low+100(FP), Y0
-	VBROADCASTSS high+104(FP), Y0
-	MOVQ         rows+40(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise7
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done8
 
-repeat8:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done10
+advance7:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVSS    X2, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance7
 
-advance9:
-	VPMOVSXWD (CX)(R9*2), Y0
-	VPMOVSXWD 16(CX)(R9*2), Y1
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VPADDD    32(DX)(R11*4), Y1, Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMULPS    32(SI)(R11*4), Y1, Y1
-	VMOVUPS   Y0, (AX)(R9*4)
-	VMOVUPS   Y1, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance9
-
-done10:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done12
-
-advance11:
-	VPMOVSXWD (CX)(R9*2), Y0
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance11
-
-done12:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done14
-
-advance13:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance13
-
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat8
+	DECQ DX
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertInt16ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToInt16(SB), $192-108
+TEXT ·convertInt16ToInt16(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXWD (CX)(BX*2), Y1
+	VPMOVSXWD 16(CX)(BX*2), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VPACKSSDW Y4, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXWD    (CX)(BX*2), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVWLSX (CX)(BX*2), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRW $0x00, X3, (AX)(BX*2)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXWD (CX)(DI*2), Y1
-	VPMOVSXWD 16(CX)(DI*2), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVSXWD (CX)(BX*2), Y3
+	VPMOVSXWD 16(CX)(BX*2), Y7
 	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VPACKSSDW Y7, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXWD    (CX)(DI*2), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXWD    (CX)(BX*2), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVWLSX      (CX)(DI*2), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXWD (CX)(R9*2), Y5
-	VPMOVSXWD 16(CX)(R9*2), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*2)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXWD    (CX)(R9*2), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*2)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R9*2)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRW   $0x00, X3, (AX)(BX*2)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt16ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToInt32(SB), $192-108
+TEXT ·convertInt16ToInt32(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXWD (CX)(BX*2), Y1
+	VPMOVSXWD 16(CX)(BX*2), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXWD (CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVWLSX (CX)(BX*2), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VMOVSS  X3, (AX)(BX*4)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXWD (CX)(DI*2), Y1
-	VPMOVSXWD 16(CX)(DI*2), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVSXWD (CX)(BX*2), Y3
+	VPMOVSXWD 16(CX)(BX*2), Y7
 	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VMOVUPS   Y3, (AX)(BX*4)
+	VMOVUPS   Y7, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXWD (CX)(DI*2), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance12
+advance15:
+	VPMOVSXWD (CX)(BX*2), Y3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVWLSX      (CX)(DI*2), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXWD (CX)(R9*2), Y5
-	VPMOVSXWD 16(CX)(R9*2), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXWD (CX)(R9*2), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVSS    X3, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt16ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToInt8(SB), $192-108
+TEXT ·convertInt16ToInt8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXWD    (CX)(BX*2), Y1
+	VPMOVSXWD    16(CX)(BX*2), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXWD    (CX)(BX*2), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVWLSX (CX)(BX*2), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXWD    (CX)(DI*2), Y1
-	VPMOVSXWD    16(CX)(DI*2), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVSXWD    (CX)(BX*2), Y3
+	VPMOVSXWD    16(CX)(BX*2), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXWD    (CX)(DI*2), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXWD    (CX)(BX*2), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVWLSX      (CX)(DI*2), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXWD    (CX)(R9*2), Y5
-	VPMOVSXWD    16(CX)(R9*2), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXWD    (CX)(R9*2), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt16ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt16ToUint8(SB), $192-108
+TEXT ·convertInt16ToUint8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXWD    (CX)(BX*2), Y1
+	VPMOVSXWD    16(CX)(BX*2), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXWD    (CX)(BX*2), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVWLSX (CX)(BX*2), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXWD    (CX)(DI*2), Y1
-	VPMOVSXWD    16(CX)(DI*2), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVSXWD    (CX)(BX*2), Y3
+	VPMOVSXWD    16(CX)(BX*2), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKUSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXWD    (CX)(DI*2), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXWD    (CX)(BX*2), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVWLSX      (CX)(DI*2), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXWD    (CX)(R9*2), Y5
-	VPMOVSXWD    16(CX)(R9*2), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXWD    (CX)(R9*2), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVWLSX      (CX)(R9*2), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVWLSX   (CX)(BX*2), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
@@ -2833,15 +2300,13 @@ done16:
 TEXT ·convertInt32ToFloat(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -2849,15 +2314,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -2865,15 +2328,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -2898,23 +2359,23 @@ repeat8:
 
 advance9:
 	VMOVUPS   (CX)(R11*4), Y0
-	VMOVUPS   32(CX)(R11*4), Y1
+	VMOVUPS   32(CX)(R11*4), Y2
 	MOVQ      R11, R13
 	ANDQ      BX, R13
 	VPADDD    (DX)(R13*4), Y0, Y0
-	VPADDD    32(DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y2, Y2
 	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
 	MOVQ      R11, R13
 	ANDQ      DI, R13
 	VMULPS    (SI)(R13*4), Y0, Y0
-	VMULPS    32(SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y2, Y2
 	MOVQ      R11, R13
 	ANDQ      R9, R13
 	VADDPS    (R8)(R13*4), Y0, Y0
-	VADDPS    32(R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y2, Y2
 	VMOVUPS   Y0, (AX)(R11*4)
-	VMOVUPS   Y1, 32(AX)(R11*4)
+	VMOVUPS   Y2, 32(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance9
@@ -2950,20 +2411,20 @@ done12:
 
 advance13:
 	MOVL         (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
 	VBROADCASTSS (DX)(R13*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
+	VPADDD       Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y0
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y1
-	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS (SI)(R13*4), Y2
+	VMULPS       Y2, Y0, Y0
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y1
-	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS (R8)(R13*4), Y2
+	VADDPS       Y2, Y0, Y0
 	VMOVSS       X0, (AX)(R11*4)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
@@ -2984,15 +2445,13 @@ otherwise7:
 TEXT ·convertInt32ToInt16(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -3000,15 +2459,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -3016,15 +2473,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -3033,7 +2488,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -3050,17 +2505,17 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   (CX)(DI*4), Y2
 	VMOVUPS   32(CX)(DI*4), Y3
 	MOVQ      DI, R9
 	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
+	VPADDD    (DX)(R9*4), Y2, Y2
 	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y2, Y2
 	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
+	VPACKSSDW Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VMOVUPS   Y2, (AX)(DI*2)
 	ADDQ      $0x00000010, DI
 	CMPQ      DI, R8
 	JLT       advance10
@@ -3072,14 +2527,14 @@ done11:
 	JGE  done13
 
 advance12:
-	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*2)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -3092,13 +2547,13 @@ done13:
 
 advance14:
 	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRW      $0x00, X1, (AX)(DI*2)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -3125,35 +2580,35 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VMOVUPS   (CX)(R11*4), Y5
-	VMOVUPS   32(CX)(R11*4), Y6
+	VMOVUPS   (CX)(R11*4), Y1
+	VMOVUPS   32(CX)(R11*4), Y5
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VPADDD    32(DX)(R13*4), Y6, Y6
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
-	VMULPS    32(SI)(R13*4), Y6, Y6
+	VMULPS    (SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y5, Y5
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VADDPS    32(R8)(R13*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y5, Y5
+	VDIVPS    Y2, Y1, Y1
+	VDIVPS    Y2, Y5, Y5
+	VMAXPS    Y3, Y1, Y1
 	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y1, Y1
 	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y1, Y1
 	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R11*2)
+	VPACKSSDW Y5, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(R11*2)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance19
@@ -3165,25 +2620,25 @@ done20:
 	JGE  done22
 
 advance21:
-	VMOVUPS      (CX)(R11*4), Y5
+	VMOVUPS      (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*2)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*2)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -3196,26 +2651,26 @@ done22:
 
 advance23:
 	MOVL         (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R11*2)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRW      $0x00, X1, (AX)(R11*2)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -3236,15 +2691,13 @@ done16:
 TEXT ·convertInt32ToInt32(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -3252,15 +2705,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -3268,15 +2719,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -3285,7 +2734,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -3302,15 +2751,15 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VMOVUPS (CX)(DI*4), Y1
+	VMOVUPS (CX)(DI*4), Y2
 	VMOVUPS 32(CX)(DI*4), Y3
 	MOVQ    DI, R9
 	ANDQ    BX, R9
-	VPADDD  (DX)(R9*4), Y1, Y1
+	VPADDD  (DX)(R9*4), Y2, Y2
 	VPADDD  32(DX)(R9*4), Y3, Y3
-	VPADDD  Y0, Y1, Y1
+	VPADDD  Y0, Y2, Y2
 	VPADDD  Y0, Y3, Y3
-	VMOVUPS Y1, (AX)(DI*4)
+	VMOVUPS Y2, (AX)(DI*4)
 	VMOVUPS Y3, 32(AX)(DI*4)
 	ADDQ    $0x00000010, DI
 	CMPQ    DI, R8
@@ -3323,12 +2772,12 @@ done11:
 	JGE  done13
 
 advance12:
-	VMOVUPS (CX)(DI*4), Y1
+	VMOVUPS (CX)(DI*4), Y2
 	MOVQ    DI, R9
 	ANDQ    BX, R9
-	VPADDD  (DX)(R9*4), Y1, Y1
-	VPADDD  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(DI*4)
+	VPADDD  (DX)(R9*4), Y2, Y2
+	VPADDD  Y0, Y2, Y2
+	VMOVUPS Y2, (AX)(DI*4)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R8
 	JLT     advance12
@@ -3341,13 +2790,13 @@ done13:
 
 advance14:
 	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(DI*4)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -3374,34 +2823,34 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VMOVUPS   (CX)(R11*4), Y5
-	VMOVUPS   32(CX)(R11*4), Y6
+	VMOVUPS   (CX)(R11*4), Y1
+	VMOVUPS   32(CX)(R11*4), Y5
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VPADDD    32(DX)(R13*4), Y6, Y6
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VPADDD    32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
-	VMULPS    32(SI)(R13*4), Y6, Y6
+	VMULPS    (SI)(R13*4), Y1, Y1
+	VMULPS    32(SI)(R13*4), Y5, Y5
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VADDPS    32(R8)(R13*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VADDPS    32(R8)(R13*4), Y5, Y5
+	VDIVPS    Y2, Y1, Y1
+	VDIVPS    Y2, Y5, Y5
+	VMAXPS    Y3, Y1, Y1
 	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
+	VMINPS    Y4, Y1, Y1
 	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
+	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
+	VPADDD    Y0, Y1, Y1
 	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R11*4)
-	VMOVUPS   Y6, 32(AX)(R11*4)
+	VMOVUPS   Y1, (AX)(R11*4)
+	VMOVUPS   Y5, 32(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R12
 	JLT       advance19
@@ -3413,23 +2862,23 @@ done20:
 	JGE  done22
 
 advance21:
-	VMOVUPS   (CX)(R11*4), Y5
+	VMOVUPS   (CX)(R11*4), Y1
 	MOVQ      R11, R13
 	ANDQ      BX, R13
-	VPADDD    (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
+	VPADDD    (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS Y1, Y1
 	MOVQ      R11, R13
 	ANDQ      DI, R13
-	VMULPS    (SI)(R13*4), Y5, Y5
+	VMULPS    (SI)(R13*4), Y1, Y1
 	MOVQ      R11, R13
 	ANDQ      R9, R13
-	VADDPS    (R8)(R13*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R11*4)
+	VADDPS    (R8)(R13*4), Y1, Y1
+	VDIVPS    Y2, Y1, Y1
+	VMAXPS    Y3, Y1, Y1
+	VMINPS    Y4, Y1, Y1
+	VCVTPS2DQ Y1, Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(R11*4)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, R12
 	JLT       advance21
@@ -3442,26 +2891,26 @@ done22:
 
 advance23:
 	MOVL         (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R11*4)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VMOVSS       X1, (AX)(R11*4)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -3482,15 +2931,13 @@ done16:
 TEXT ·convertInt32ToInt8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -3498,15 +2945,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -3514,15 +2959,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -3531,7 +2974,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -3548,19 +2991,19 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
 	VMOVUPS      32(CX)(DI*4), Y3
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       (DX)(R9*4), Y2, Y2
 	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y2, Y2
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
+	VPACKSSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSWB    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
 	JLT          advance10
@@ -3572,15 +3015,15 @@ done11:
 	JGE  done13
 
 advance12:
-	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -3593,13 +3036,13 @@ done13:
 
 advance14:
 	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -3626,37 +3069,37 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VMOVUPS      (CX)(R11*4), Y5
-	VMOVUPS      32(CX)(R11*4), Y6
+	VMOVUPS      (CX)(R11*4), Y1
+	VMOVUPS      32(CX)(R11*4), Y5
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VPADDD       32(DX)(R13*4), Y6, Y6
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VPADDD       32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
-	VMULPS       32(SI)(R13*4), Y6, Y6
+	VMULPS       (SI)(R13*4), Y1, Y1
+	VMULPS       32(SI)(R13*4), Y5, Y5
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VADDPS       32(R8)(R13*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VADDPS       32(R8)(R13*4), Y5, Y5
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y2, Y5, Y5
+	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y1, Y1
 	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y1, Y1
 	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y1, Y1
 	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*1)
+	VPACKSSDW    Y5, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSWB    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*1)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R12
 	JLT          advance19
@@ -3668,26 +3111,26 @@ done20:
 	JGE  done22
 
 advance21:
-	VMOVUPS      (CX)(R11*4), Y5
+	VMOVUPS      (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R11*1)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(R11*1)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -3700,26 +3143,26 @@ done22:
 
 advance23:
 	MOVL         (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(R11*1)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -3740,15 +3183,13 @@ done16:
 TEXT ·convertInt32ToUint8(SB), $192-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
+	VBROADCASTSS addend+80(FP), Y0
 	MOVQ         addends+16(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000000
 	JNE          otherwise1
 	LEAQ         (SP), DX
-	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y0, 32(DX)
 	JMP          done2
 
@@ -3756,15 +3197,13 @@ otherwise1:
 	DECQ BX
 
 done2:
+	VBROADCASTSS scale+88(FP), Y0
 	MOVQ         scales+24(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000000
 	JNE          otherwise3
 	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y0, 32(SI)
 	JMP          done4
 
@@ -3772,15 +3211,13 @@ otherwise3:
 	DECQ DI
 
 done4:
+	VBROADCASTSS offset+92(FP), Y0
 	MOVQ         offsets+32(FP), R8
 	XORQ         R9, R9
 	CMPQ         R8, $0x00000000
 	JNE          otherwise5
 	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y0, 32(R8)
 	JMP          done6
 
@@ -3789,7 +3226,7 @@ otherwise5:
 
 done6:
 	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
+	VBROADCASTSS divisor+96(FP), Y2
 	VBROADCASTSS low+100(FP), Y3
 	VBROADCASTSS high+104(FP), Y4
 	CMPQ         scaled+72(FP), $0x00000000
@@ -3806,19 +3243,19 @@ repeat9:
 	JGE  done11
 
 advance10:
-	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
 	VMOVUPS      32(CX)(DI*4), Y3
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
+	VPADDD       (DX)(R9*4), Y2, Y2
 	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y2, Y2
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
+	VPACKSSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKUSWB    X1, X2, X2
+	VMOVUPS      X2, (AX)(DI*1)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, R8
 	JLT          advance10
@@ -3830,15 +3267,15 @@ done11:
 	JGE  done13
 
 advance12:
-	VMOVUPS      (CX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
+	VPADDD       (DX)(R9*4), Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPACKSSDW    X1, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (AX)(DI*1)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
 	JLT          advance12
@@ -3851,13 +3288,13 @@ done13:
 
 advance14:
 	MOVL         (CX)(DI*4), R9
-	VMOVD        R9, X2
+	VMOVD        R9, X1
 	MOVQ         DI, R9
 	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
+	VBROADCASTSS (DX)(R9*4), Y2
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(DI*1)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, R8
 	JLT          advance14
@@ -3884,37 +3321,37 @@ repeat18:
 	JGE  done20
 
 advance19:
-	VMOVUPS      (CX)(R11*4), Y5
-	VMOVUPS      32(CX)(R11*4), Y6
+	VMOVUPS      (CX)(R11*4), Y1
+	VMOVUPS      32(CX)(R11*4), Y5
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VPADDD       32(DX)(R13*4), Y6, Y6
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VPADDD       32(DX)(R13*4), Y5, Y5
+	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
-	VMULPS       32(SI)(R13*4), Y6, Y6
+	VMULPS       (SI)(R13*4), Y1, Y1
+	VMULPS       32(SI)(R13*4), Y5, Y5
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VADDPS       32(R8)(R13*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VADDPS       32(R8)(R13*4), Y5, Y5
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y2, Y5, Y5
+	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
+	VMINPS       Y4, Y1, Y1
 	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
+	VCVTPS2DQ    Y1, Y1
 	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
+	VPADDD       Y0, Y1, Y1
 	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R11*1)
+	VPACKSSDW    Y5, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKUSWB    X5, X1, X1
+	VMOVUPS      X1, (AX)(R11*1)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R12
 	JLT          advance19
@@ -3926,26 +3363,26 @@ done20:
 	JGE  done22
 
 advance21:
-	VMOVUPS      (CX)(R11*4), Y5
+	VMOVUPS      (CX)(R11*4), Y1
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VPADDD       (DX)(R13*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VPADDD       (DX)(R13*4), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VMULPS       (SI)(R13*4), Y5, Y5
+	VMULPS       (SI)(R13*4), Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VADDPS       (R8)(R13*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R11*1)
+	VADDPS       (R8)(R13*4), Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X5
+	VPACKSSDW    X5, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(R11*1)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
 	JLT          advance21
@@ -3958,26 +3395,26 @@ done22:
 
 advance23:
 	MOVL         (CX)(R11*4), R13
-	VMOVD        R13, X2
+	VMOVD        R13, X6
 	MOVQ         R11, R13
 	ANDQ         BX, R13
-	VBROADCASTSS (DX)(R13*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
+	VBROADCASTSS (DX)(R13*4), Y1
+	VPADDD       Y1, Y6, Y6
+	VCVTDQ2PS    Y6, Y1
 	MOVQ         R11, R13
 	ANDQ         DI, R13
-	VBROADCASTSS (SI)(R13*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS (SI)(R13*4), Y5
+	VMULPS       Y5, Y1, Y1
 	MOVQ         R11, R13
 	ANDQ         R9, R13
-	VBROADCASTSS (R8)(R13*4), Y6
-	VADDPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R11*1)
+	VBROADCASTSS (R8)(R13*4), Y5
+	VADDPS       Y5, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPADDD       Y0, Y1, Y1
+	VPEXTRB      $0x00, X1, (AX)(R11*1)
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
 	JLT          advance23
@@ -3995,2221 +3432,1575 @@ done16:
 
 // func convertInt8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToFloat(SB), $192-108
+TEXT ·convertInt8ToFloat(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y2
+	VBROADCASTSS low+100(FP), Y2
+	VBROADCASTSS high+104(FP), Y2
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
 
-otherwise1:
-	DECQ BX
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done4
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
+advance3:
+	VPMOVSXBD (CX)(BX*1), Y2
+	VPMOVSXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y2, Y2
+	VPADDD    Y0, Y4, Y4
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y1, Y2, Y2
+	VMULPS    Y1, Y4, Y4
+	VMOVUPS   Y2, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance3
 
 done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
 
-otherwise5:
-	DECQ R9
+advance5:
+	VPMOVSXBD (CX)(BX*1), Y2
+	VPADDD    Y0, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance5
 
 done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y0
-	VBROADCASTSS low+100(FP), Y0
-	VBROADCASTSS high+104(FP), Y0
-	MOVQ         rows+40(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise7
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done8
 
-repeat8:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done10
+advance7:
+	MOVBLSX   (CX)(BX*1), DI
+	VMOVD     DI, X3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVSS    X2, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance7
 
-advance9:
-	VPMOVSXBD (CX)(R9*1), Y0
-	VPMOVSXBD 8(CX)(R9*1), Y1
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VPADDD    32(DX)(R11*4), Y1, Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMULPS    32(SI)(R11*4), Y1, Y1
-	VMOVUPS   Y0, (AX)(R9*4)
-	VMOVUPS   Y1, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance9
-
-done10:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done12
-
-advance11:
-	VPMOVSXBD (CX)(R9*1), Y0
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance11
-
-done12:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done14
-
-advance13:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance13
-
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat8
+	DECQ DX
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertInt8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToInt16(SB), $192-108
+TEXT ·convertInt8ToInt16(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VPMOVSXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VPACKSSDW Y4, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLSX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRW $0x00, X3, (AX)(BX*2)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXBD (CX)(DI*1), Y1
-	VPMOVSXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVSXBD (CX)(BX*1), Y3
+	VPMOVSXBD 8(CX)(BX*1), Y7
 	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VPACKSSDW Y7, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLSX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXBD (CX)(R9*1), Y5
-	VPMOVSXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*2)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*2)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R9*2)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLSX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRW   $0x00, X3, (AX)(BX*2)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToInt32(SB), $192-108
+TEXT ·convertInt8ToInt32(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VPMOVSXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLSX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VMOVSS  X3, (AX)(BX*4)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXBD (CX)(DI*1), Y1
-	VPMOVSXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVSXBD (CX)(BX*1), Y3
+	VPMOVSXBD 8(CX)(BX*1), Y7
 	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VMOVUPS   Y3, (AX)(BX*4)
+	VMOVUPS   Y7, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXBD (CX)(DI*1), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance12
+advance15:
+	VPMOVSXBD (CX)(BX*1), Y3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLSX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXBD (CX)(R9*1), Y5
-	VPMOVSXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXBD (CX)(R9*1), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLSX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVSS    X3, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToInt8(SB), $192-108
+TEXT ·convertInt8ToInt8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXBD    (CX)(BX*1), Y1
+	VPMOVSXBD    8(CX)(BX*1), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLSX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXBD    (CX)(DI*1), Y1
-	VPMOVSXBD    8(CX)(DI*1), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVSXBD    (CX)(BX*1), Y3
+	VPMOVSXBD    8(CX)(BX*1), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLSX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXBD    (CX)(R9*1), Y5
-	VPMOVSXBD    8(CX)(R9*1), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLSX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertInt8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertInt8ToUint8(SB), $192-108
+TEXT ·convertInt8ToUint8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVSXBD    (CX)(BX*1), Y1
+	VPMOVSXBD    8(CX)(BX*1), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVSXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLSX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVSXBD    (CX)(DI*1), Y1
-	VPMOVSXBD    8(CX)(DI*1), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVSXBD    (CX)(BX*1), Y3
+	VPMOVSXBD    8(CX)(BX*1), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKUSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVSXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVSXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLSX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVSXBD    (CX)(R9*1), Y5
-	VPMOVSXBD    8(CX)(R9*1), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVSXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLSX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLSX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertUint8ToFloat(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToFloat(SB), $192-108
+TEXT ·convertUint8ToFloat(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y2
+	VBROADCASTSS low+100(FP), Y2
+	VBROADCASTSS high+104(FP), Y2
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise1
 
-otherwise1:
-	DECQ BX
+repeat2:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done4
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
-
-otherwise3:
-	DECQ DI
+advance3:
+	VPMOVZXBD (CX)(BX*1), Y2
+	VPMOVZXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y2, Y2
+	VPADDD    Y0, Y4, Y4
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y1, Y2, Y2
+	VMULPS    Y1, Y4, Y4
+	VMOVUPS   Y2, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance3
 
 done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done6
 
-otherwise5:
-	DECQ R9
+advance5:
+	VPMOVZXBD (CX)(BX*1), Y2
+	VPADDD    Y0, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance5
 
 done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y0
-	VBROADCASTSS low+100(FP), Y0
-	VBROADCASTSS high+104(FP), Y0
-	MOVQ         rows+40(FP), R8
-	CMPQ         R8, $0x00
-	JEQ          otherwise7
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done8
 
-repeat8:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done10
+advance7:
+	MOVBLZX   (CX)(BX*1), DI
+	VMOVD     DI, X3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVSS    X2, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance7
 
-advance9:
-	VPMOVZXBD (CX)(R9*1), Y0
-	VPMOVZXBD 8(CX)(R9*1), Y1
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VPADDD    32(DX)(R11*4), Y1, Y1
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMULPS    32(SI)(R11*4), Y1, Y1
-	VMOVUPS   Y0, (AX)(R9*4)
-	VMOVUPS   Y1, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance9
-
-done10:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done12
-
-advance11:
-	VPMOVZXBD (CX)(R9*1), Y0
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance11
-
-done12:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done14
-
-advance13:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y0
-	VPADDD       Y0, Y2, Y2
-	VCVTDQ2PS    Y2, Y0
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance13
-
-done14:
+done8:
 	ADDQ dstStride+56(FP), AX
 	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat8
+	DECQ DX
+	JNZ  repeat2
 
-otherwise7:
+otherwise1:
 	VZEROUPPER
 	RET
 
 // func convertUint8ToInt16(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToInt16(SB), $192-108
+TEXT ·convertUint8ToInt16(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VPMOVZXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VPACKSSDW Y4, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVZXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLZX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRW $0x00, X3, (AX)(BX*2)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVZXBD (CX)(DI*1), Y1
-	VPMOVZXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVZXBD (CX)(BX*1), Y3
+	VPMOVZXBD 8(CX)(BX*1), Y7
 	VPADDD    Y0, Y3, Y3
-	VPACKSSDW Y3, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*2)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VPACKSSDW Y7, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*2)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVZXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*2)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLZX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRW      $0x00, X2, (AX)(DI*2)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVZXBD (CX)(R9*1), Y5
-	VPMOVZXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPERMQ    $0xd8, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*2)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVZXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*2)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRW      $0x00, X5, (AX)(R9*2)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLZX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRW   $0x00, X3, (AX)(BX*2)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertUint8ToInt32(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToInt32(SB), $192-108
+TEXT ·convertUint8ToInt32(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VPMOVZXBD 8(CX)(BX*1), Y4
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y0, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VPADDD    Y2, Y4, Y4
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y4, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VPADDD    Y0, Y1, Y1
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLZX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VMOVSS  X3, (AX)(BX*4)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVZXBD (CX)(DI*1), Y1
-	VPMOVZXBD 8(CX)(DI*1), Y3
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    32(DX)(R9*4), Y3, Y3
-	VPADDD    Y0, Y1, Y1
+advance13:
+	VPMOVZXBD (CX)(BX*1), Y3
+	VPMOVZXBD 8(CX)(BX*1), Y7
 	VPADDD    Y0, Y3, Y3
-	VMOVUPS   Y1, (AX)(DI*4)
-	VMOVUPS   Y3, 32(AX)(DI*4)
-	ADDQ      $0x00000010, DI
-	CMPQ      DI, R8
-	JLT       advance10
+	VPADDD    Y0, Y7, Y7
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y1, Y3, Y3
+	VMULPS    Y1, Y7, Y7
+	VDIVPS    Y4, Y3, Y3
+	VDIVPS    Y4, Y7, Y7
+	VMAXPS    Y5, Y3, Y3
+	VMAXPS    Y5, Y7, Y7
+	VMINPS    Y6, Y3, Y3
+	VMINPS    Y6, Y7, Y7
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y7, Y7
+	VPADDD    Y2, Y3, Y3
+	VPADDD    Y2, Y7, Y7
+	VMOVUPS   Y3, (AX)(BX*4)
+	VMOVUPS   Y7, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, SI
+	JLT       advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVZXBD (CX)(DI*1), Y1
-	MOVQ      DI, R9
-	ANDQ      BX, R9
-	VPADDD    (DX)(R9*4), Y1, Y1
-	VPADDD    Y0, Y1, Y1
-	VMOVUPS   Y1, (AX)(DI*4)
-	ADDQ      $0x00000008, DI
-	CMPQ      DI, R8
-	JLT       advance12
+advance15:
+	VPMOVZXBD (CX)(BX*1), Y3
+	VPADDD    Y0, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, SI
+	JLT       advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLZX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, (AX)(DI*4)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVZXBD (CX)(R9*1), Y5
-	VPMOVZXBD 8(CX)(R9*1), Y6
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VPADDD    32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VMULPS    32(SI)(R11*4), Y6, Y6
-	VDIVPS    Y1, Y5, Y5
-	VDIVPS    Y1, Y6, Y6
-	VMAXPS    Y3, Y5, Y5
-	VMAXPS    Y3, Y6, Y6
-	VMINPS    Y4, Y5, Y5
-	VMINPS    Y4, Y6, Y6
-	VCVTPS2DQ Y5, Y5
-	VCVTPS2DQ Y6, Y6
-	VPADDD    Y0, Y5, Y5
-	VPADDD    Y0, Y6, Y6
-	VMOVUPS   Y5, (AX)(R9*4)
-	VMOVUPS   Y6, 32(AX)(R9*4)
-	ADDQ      $0x00000010, R9
-	CMPQ      R9, R10
-	JLT       advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVZXBD (CX)(R9*1), Y5
-	MOVQ      R9, R11
-	ANDQ      BX, R11
-	VPADDD    (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS Y5, Y5
-	MOVQ      R9, R11
-	ANDQ      DI, R11
-	VMULPS    (SI)(R11*4), Y5, Y5
-	VDIVPS    Y1, Y5, Y5
-	VMAXPS    Y3, Y5, Y5
-	VMINPS    Y4, Y5, Y5
-	VCVTPS2DQ Y5, Y5
-	VPADDD    Y0, Y5, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, R10
-	JLT       advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VMOVSS       X5, (AX)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLZX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VMOVSS    X3, (AX)(BX*4)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertUint8ToInt8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToInt8(SB), $192-108
+TEXT ·convertUint8ToInt8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVZXBD    (CX)(BX*1), Y1
+	VPMOVZXBD    8(CX)(BX*1), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVZXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLZX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVZXBD    (CX)(DI*1), Y1
-	VPMOVZXBD    8(CX)(DI*1), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	VPMOVZXBD    8(CX)(BX*1), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVZXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLZX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVZXBD    (CX)(R9*1), Y5
-	VPMOVZXBD    8(CX)(R9*1), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVZXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLZX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 
 // func convertUint8ToUint8(dst *byte, src *byte, addends *int32, scales *float32, offsets *float32, rows int, cols int, dstStride int, srcStride int, scaled int, addend int32, zero int32, scale float32, offset float32, divisor float32, low float32, high float32)
 // Requires: AVX, AVX2
-TEXT ·convertUint8ToUint8(SB), $192-108
+TEXT ·convertUint8ToUint8(SB), $0-108
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
-	MOVQ         addends+16(FP), DX
-	XORQ         BX, BX
-	CMPQ         DX, $0x00000000
-	JNE          otherwise1
-	LEAQ         (SP), DX
 	VBROADCASTSS addend+80(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (DX)
-	VMOVUPS      Y0, 32(DX)
-	JMP          done2
+	VBROADCASTSS scale+88(FP), Y1
+	VBROADCASTSS offset+92(FP), Y2
+	VBROADCASTSS zero+84(FP), Y2
+	VBROADCASTSS divisor+96(FP), Y4
+	VBROADCASTSS low+100(FP), Y5
+	VBROADCASTSS high+104(FP), Y6
+	CMPQ         scaled+72(FP), $0x00000000
+	JNE          otherwise1
+	MOVQ         rows+40(FP), DX
+	CMPQ         DX, $0x00
+	JEQ          otherwise2
+
+repeat3:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done5
+
+advance4:
+	VPMOVZXBD    (CX)(BX*1), Y1
+	VPMOVZXBD    8(CX)(BX*1), Y4
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y0, Y4, Y4
+	VPADDD       Y2, Y1, Y1
+	VPADDD       Y2, Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKUSWB    X3, X1, X1
+	VMOVUPS      X1, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance4
+
+done5:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done7
+
+advance6:
+	VPMOVZXBD    (CX)(BX*1), Y1
+	VPADDD       Y0, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X3
+	VPACKSSDW    X3, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance6
+
+done7:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done9
+
+advance8:
+	MOVBLZX (CX)(BX*1), DI
+	VMOVD   DI, X3
+	VPADDD  Y0, Y3, Y3
+	VPADDD  Y2, Y3, Y3
+	VPEXTRB $0x00, X3, (AX)(BX*1)
+	ADDQ    $0x00000001, BX
+	CMPQ    BX, SI
+	JLT     advance8
+
+done9:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat3
+
+otherwise2:
+	JMP done10
 
 otherwise1:
-	DECQ BX
+	MOVQ rows+40(FP), DX
+	CMPQ DX, $0x00
+	JEQ  otherwise11
 
-done2:
-	MOVQ         scales+24(FP), SI
-	XORQ         DI, DI
-	CMPQ         SI, $0x00000000
-	JNE          otherwise3
-	LEAQ         64(SP), SI
-	VBROADCASTSS scale+88(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (SI)
-	VMOVUPS      Y0, 32(SI)
-	JMP          done4
+repeat12:
+	XORQ BX, BX
+	MOVQ cols+48(FP), SI
+	SUBQ $0x0f, SI
+	CMPQ BX, SI
+	JGE  done14
 
-otherwise3:
-	DECQ DI
-
-done4:
-	MOVQ         offsets+32(FP), R8
-	XORQ         R9, R9
-	CMPQ         R8, $0x00000000
-	JNE          otherwise5
-	LEAQ         128(SP), R8
-	VBROADCASTSS offset+92(FP), Y0
-	VMOVUPS      Y0, Y1
-	VMOVUPS      Y0, Y0
-	VMOVUPS      Y1, (R8)
-	VMOVUPS      Y0, 32(R8)
-	JMP          done6
-
-otherwise5:
-	DECQ R9
-
-done6:
-	VBROADCASTSS zero+84(FP), Y0
-	VBROADCASTSS divisor+96(FP), Y1
-	VBROADCASTSS low+100(FP), Y3
-	VBROADCASTSS high+104(FP), Y4
-	CMPQ         scaled+72(FP), $0x00000000
-	JNE          otherwise7
-	MOVQ         rows+40(FP), SI
-	CMPQ         SI, $0x00
-	JEQ          otherwise8
-
-repeat9:
-	XORQ DI, DI
-	MOVQ cols+48(FP), R8
-	SUBQ $0x0f, R8
-	CMPQ DI, R8
-	JGE  done11
-
-advance10:
-	VPMOVZXBD    (CX)(DI*1), Y1
-	VPMOVZXBD    8(CX)(DI*1), Y3
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       32(DX)(R9*4), Y3, Y3
-	VPADDD       Y0, Y1, Y1
+advance13:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	VPMOVZXBD    8(CX)(BX*1), Y7
 	VPADDD       Y0, Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKUSWB    X2, X1, X1
-	VMOVUPS      X1, (AX)(DI*1)
-	ADDQ         $0x00000010, DI
-	CMPQ         DI, R8
-	JLT          advance10
+	VPADDD       Y0, Y7, Y7
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y7, Y7
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y7, Y7
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y7, Y7
+	VMINPS       Y6, Y3, Y3
+	VMINPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y3, Y3
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y2, Y3, Y3
+	VPADDD       Y2, Y7, Y7
+	VPACKSSDW    Y7, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKUSWB    X7, X3, X3
+	VMOVUPS      X3, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, SI
+	JLT          advance13
 
-done11:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  done13
+done14:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x07, SI
+	CMPQ BX, SI
+	JGE  done16
 
-advance12:
-	VPMOVZXBD    (CX)(DI*1), Y1
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VPADDD       (DX)(R9*4), Y1, Y1
-	VPADDD       Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSDW    X2, X1, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)(DI*1)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, R8
-	JLT          advance12
+advance15:
+	VPMOVZXBD    (CX)(BX*1), Y3
+	VPADDD       Y0, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VDIVPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPACKSSDW    X7, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VMOVQ        X3, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, SI
+	JLT          advance15
 
-done13:
-	MOVQ cols+48(FP), R8
-	SUBQ $0x00, R8
-	CMPQ DI, R8
-	JGE  done15
-
-advance14:
-	MOVBLZX      (CX)(DI*1), R9
-	VMOVD        R9, X2
-	MOVQ         DI, R9
-	ANDQ         BX, R9
-	VBROADCASTSS (DX)(R9*4), Y1
-	VPADDD       Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VPEXTRB      $0x00, X2, (AX)(DI*1)
-	ADDQ         $0x00000001, DI
-	CMPQ         DI, R8
-	JLT          advance14
-
-done15:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ SI
-	JNZ  repeat9
-
-otherwise8:
-	JMP done16
-
-otherwise7:
-	MOVQ rows+40(FP), R8
-	CMPQ R8, $0x00
-	JEQ  otherwise17
-
-repeat18:
-	XORQ R9, R9
-	MOVQ cols+48(FP), R10
-	SUBQ $0x0f, R10
-	CMPQ R9, R10
-	JGE  done20
-
-advance19:
-	VPMOVZXBD    (CX)(R9*1), Y5
-	VPMOVZXBD    8(CX)(R9*1), Y6
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VPADDD       32(DX)(R11*4), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VCVTDQ2PS    Y6, Y6
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VMULPS       32(SI)(R11*4), Y6, Y6
-	VDIVPS       Y1, Y5, Y5
-	VDIVPS       Y1, Y6, Y6
-	VMAXPS       Y3, Y5, Y5
-	VMAXPS       Y3, Y6, Y6
-	VMINPS       Y4, Y5, Y5
-	VMINPS       Y4, Y6, Y6
-	VCVTPS2DQ    Y5, Y5
-	VCVTPS2DQ    Y6, Y6
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y0, Y6, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKUSWB    X2, X5, X5
-	VMOVUPS      X5, (AX)(R9*1)
-	ADDQ         $0x00000010, R9
-	CMPQ         R9, R10
-	JLT          advance19
-
-done20:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x07, R10
-	CMPQ R9, R10
-	JGE  done22
-
-advance21:
-	VPMOVZXBD    (CX)(R9*1), Y5
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VPADDD       (DX)(R11*4), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VMULPS       (SI)(R11*4), Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X2
-	VPACKSSDW    X2, X5, X5
-	VPACKUSWB    X5, X5, X5
-	VMOVQ        X5, (AX)(R9*1)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, R10
-	JLT          advance21
-
-done22:
-	MOVQ cols+48(FP), R10
-	SUBQ $0x00, R10
-	CMPQ R9, R10
-	JGE  done24
-
-advance23:
-	MOVBLZX      (CX)(R9*1), R11
-	VMOVD        R11, X2
-	MOVQ         R9, R11
-	ANDQ         BX, R11
-	VBROADCASTSS (DX)(R11*4), Y5
-	VPADDD       Y5, Y2, Y2
-	VCVTDQ2PS    Y2, Y5
-	MOVQ         R9, R11
-	ANDQ         DI, R11
-	VBROADCASTSS (SI)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VDIVPS       Y1, Y5, Y5
-	VMAXPS       Y3, Y5, Y5
-	VMINPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y0, Y5, Y5
-	VPEXTRB      $0x00, X5, (AX)(R9*1)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R10
-	JLT          advance23
-
-done24:
-	ADDQ dstStride+56(FP), AX
-	ADDQ srcStride+64(FP), CX
-	DECQ R8
-	JNZ  repeat18
-
-otherwise17:
 done16:
+	MOVQ cols+48(FP), SI
+	SUBQ $0x00, SI
+	CMPQ BX, SI
+	JGE  done18
+
+advance17:
+	MOVBLZX   (CX)(BX*1), DI
+	VMOVD     DI, X8
+	VPADDD    Y0, Y8, Y8
+	VCVTDQ2PS Y8, Y3
+	VMULPS    Y1, Y3, Y3
+	VDIVPS    Y4, Y3, Y3
+	VMAXPS    Y5, Y3, Y3
+	VMINPS    Y6, Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPADDD    Y2, Y3, Y3
+	VPEXTRB   $0x00, X3, (AX)(BX*1)
+	ADDQ      $0x00000001, BX
+	CMPQ      BX, SI
+	JLT       advance17
+
+done18:
+	ADDQ dstStride+56(FP), AX
+	ADDQ srcStride+64(FP), CX
+	DECQ DX
+	JNZ  repeat12
+
+otherwise11:
+done10:
 	VZEROUPPER
 	RET
 

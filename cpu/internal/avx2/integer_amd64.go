@@ -67,10 +67,11 @@ var conversions = [...][isa.Whole]func(
 var noOffset = math.Float32frombits(1 << 31)
 
 func (set) Convert(c isa.Conversion) {
-	conversions[c.Src.Format][c.Dst.Format](
-		elements(c.Dst, c.Rows, c.Cols), elements(c.Src, c.Rows, c.Cols),
+	dst, dstStride := elements(&c.Dst, c.Rows, c.Cols)
+	src, srcStride := elements(&c.Src, c.Rows, c.Cols)
+	conversions[c.Src.Format][c.Dst.Format](dst, src,
 		firstOrNil(c.Addends, c.Cols), firstOrNil(c.Scales, c.Cols), firstOrNil(c.Offsets, c.Cols),
-		c.Rows, c.Cols, c.Dst.Stride*c.Dst.Format.Size(), c.Src.Stride*c.Src.Format.Size(), flag(!c.Unscaled),
+		c.Rows, c.Cols, dstStride, srcStride, flag(!c.Unscaled),
 		-c.From.Zero, c.To.Zero, c.From.Scale, noOffset, c.To.Scale, c.To.Levels.Min, c.To.Levels.Max)
 }
 
@@ -79,6 +80,8 @@ func (set) Extremes(x []float32) (r isa.Range) {
 	return r
 }
 
-func elements(e isa.Elements, rows, cols int) *byte {
-	return first(e.Data, ((rows-1)*e.Stride+cols)*e.Format.Size())
+// elements returns where some rows start, and the bytes between them.
+func elements(e *isa.Elements, rows, cols int) (start *byte, stride int) {
+	size := e.Format.Size()
+	return first(e.Data, ((rows-1)*e.Stride+cols)*size), e.Stride * size
 }

@@ -66,10 +66,10 @@ const (
 	Whole // floats that hold integers, which are only read
 )
 
+var formatSizes = [...]int{Float: 4, Int32: 4, Int16: 2, Int8: 1, Uint8: 1, Whole: 4}
+
 // Size returns the bytes of an element.
-func (f Format) Size() int {
-	return [...]int{Float: 4, Int32: 4, Int16: 2, Int8: 1, Uint8: 1, Whole: 4}[f]
-}
+func (f Format) Size() int { return formatSizes[f] }
 
 // Elements is rows of elements, Stride elements apart.
 type Elements struct {
@@ -92,10 +92,8 @@ type Conversion struct {
 	Dst, Src   Elements
 	To, From   Coding
 	Unscaled   bool // between integers, only the zero point changes
-	// Addends take the place of -From.Zero, and Scales of From.Scale. Each has one element for each
-	// column, or none.
-	Addends []int32
-	Scales  []float32
-	// Offsets, likewise, are added to the floats that Int32 or Whole elements stand for.
-	Offsets []float32
+	// These are for sums, which are Int32 or Whole, and each has one element for each column, or none.
+	Addends []int32   // in place of -From.Zero
+	Scales  []float32 // in place of From.Scale
+	Offsets []float32 // are added to the floats
 }

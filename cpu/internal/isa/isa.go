@@ -16,6 +16,7 @@ type Set interface {
 	Reductions
 	Elementwise
 	Integers
+	Steps
 	LowBits
 }
 

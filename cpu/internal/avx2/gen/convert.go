@@ -100,27 +100,29 @@ func (f *format) write(address operand.Mem, v vec, count int) {
 	}
 }
 
-// columnList is an addend or a scale for each column. The column's number, under the mask, is its
-// place there, so with a mask of 0 two vectors serve all.
-type columnList struct{ start, mask reg.Register }
+// byColumn returns an addend or a scale for so many elements, from a column on.
+type byColumn func(col reg.Register, count int) vec
 
-// columnListOf returns the list of a parameter or, if that is nil, one of another parameter repeated.
-func columnListOf(list, same string) columnList {
-	l, room := columnList{param(list), zero()}, build.AllocLocal(2*vectorSize)
-	ifEqual(l.start, 0, func() {
-		build.LEAQ(room, l.start)
-		cursor{steps: 2}.store(l.start, fill(splat(slot(same)), 2))
-	}, func() { build.DECQ(l.mask) })
-	return l
-}
-
-func (l columnList) read(col reg.Register, count int) vec {
-	place := copyOf(col)
-	build.ANDQ(l.mask, place)
-	if count == 1 {
-		return splat(at(l.start).Idx(place, elementSize))
+// listOf reads the list of a parameter or, if that is nil, another parameter for all columns. Only sums
+// have lists. The column's number, under a mask, is its place, so with a mask of 0 two vectors serve all.
+func (f *format) listOf(list, same string) byColumn {
+	all := splat(slot(same))
+	if f.size < elementSize || f == float {
+		return func(reg.Register, int) vec { return all }
 	}
-	return cursor{index: place, steps: count / lanes}.read(l.start)
+	start, mask, room := param(list), zero(), build.AllocLocal(2*vectorSize)
+	ifEqual(start, 0, func() {
+		build.LEAQ(room, start)
+		cursor{steps: 2}.store(start, vec{all[0], all[0]})
+	}, func() { build.DECQ(mask) })
+	return func(col reg.Register, count int) vec {
+		place := copyOf(col)
+		build.ANDQ(mask, place)
+		if count == 1 {
+			return splat(at(start).Idx(place, elementSize))
+		}
+		return cursor{index: place, steps: count / lanes}.read(start)
+	}
 }
 
 // quantizer returns what makes levels of floats, by the parameters divisor, low and high. NaN becomes the least.
@@ -158,15 +160,15 @@ func convert(from, to *format) {
 	const parameters = "dst, src *byte, addends *int32, scales, offsets *float32, rows, cols, dstStride, srcStride, scaled int, " +
 		"addend, zero int32, scale, offset, divisor, low, high float32"
 	function("convert"+from.name+"To"+to.name, parameters, func() {
-		dst, src, addends, scales := param("dst"), param("src"), columnListOf("addends", "addend"), columnListOf("scales", "scale")
-		offsets, zeroPoint, quantize := columnListOf("offsets", "offset"), splat(slot("zero")), quantizer()
+		dst, src, addends, scales := param("dst"), param("src"), from.listOf("addends", "addend"), from.listOf("scales", "scale")
+		offsets, zeroPoint, quantize := from.listOf("offsets", "offset"), splat(slot("zero")), quantizer()
 		some := func(col reg.Register, count int, scaled bool) {
 			v := from.read(at(src).Idx(col, uint8(from.size)), count)
 			if from != float {
-				if addInts.onto(v, addends.read(col, count)); scaled {
-					v = mul.of(apply(v, toFloats), scales.read(col, count))
+				if addInts.into(v, v, addends(col, count)); scaled {
+					v = mul.of(apply(v, toFloats), scales(col, count))
 					if from.size == elementSize {
-						add.onto(v, offsets.read(col, count))
+						add.onto(v, offsets(col, count))
 					}
 				}
 			}
