@@ -133,12 +133,17 @@ struct small_output {
     char data[8192];
 };
 
+/* Each runtime takes some of the little static thread-local storage that the loader has. */
+#define PLAIT_MAX_ANCESTRY 15
+
 /* The table that the core exports under the name plait_core. */
 struct plait_core {
     size_t struct_size;
 #define PLAIT_CALL_FIELD(name, parameters, arguments) plait_status *(*name) parameters;
 #define PLAIT_RELEASE_FIELD(kind) void (*kind##_release)(plait_##kind *);
     PLAIT_FUNCTIONS(PLAIT_CALL_FIELD, PLAIT_RELEASE_FIELD)
+    /* Tells a new core, before all else, how many runtimes its process has inherited. */
+    void (*set_ancestry)(unsigned count);
     /* For the Python package, whose pointers and counts are trusted: plait_session_run on tensors
      * of numbers. `outputs` starts as NULLs, and each that stays so has its result in `small`. */
     plait_status *(*run_direct)(plait_session *session, const plait_run_options *run_options,

@@ -15,6 +15,9 @@ type handle struct {
 	slot, generation uint32
 }
 
+// The bits of a generation above these are the table's ancestry, which tells a handle that was inherited.
+const generationBits = 28
+
 // handleOf reads the handle that C passes as a pointer to an opaque struct.
 func handleOf[Pointer any](p Pointer) handle { return *(*handle)(unsafe.Pointer(&p)) }
 
@@ -50,8 +53,9 @@ type slot struct {
 // table holds every object that C has a handle to. Nothing that can fault happens under its lock.
 var table struct {
 	sync.Mutex
-	slots  []slot
-	vacant []uint32
+	slots    []slot
+	vacant   []uint32
+	ancestry uint32 // how many runtimes this process has inherited by forks
 }
 
 // register returns a new handle to an object.
@@ -62,7 +66,7 @@ func register(o object) handle {
 	if last := len(table.vacant) - 1; last >= 0 {
 		index, table.vacant = table.vacant[last], table.vacant[:last]
 	} else {
-		table.slots = append(table.slots, slot{generation: 1})
+		table.slots = append(table.slots, slot{generation: table.ancestry<<generationBits + 1})
 	}
 	table.slots[index].object = o
 	return handle{index, table.slots[index].generation}
@@ -124,7 +128,7 @@ func unregister[T object](h handle) (T, error) {
 	}
 	next := h.generation + 1
 	table.slots[h.slot] = slot{generation: next}
-	if next != 0 { // A slot that has run out of generations is never used again.
+	if next>>generationBits == table.ancestry { // A slot that has run out of generations is never used again.
 		table.vacant = append(table.vacant, h.slot)
 	}
 	return o, nil
@@ -141,6 +145,8 @@ func find[T object](h handle) (T, error) {
 		return o, nil
 	case h == handle{}:
 		return o, invalid("the %s handle is NULL", o.kind())
+	case h.generation>>generationBits < table.ancestry:
+		return o, engine.Errorf(engine.Unsupported, "the %s handle was made before this process was forked: make another here", o.kind())
 	case found == nil:
 		return o, released(o)
 	}

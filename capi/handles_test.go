@@ -3,7 +3,6 @@
 package main
 
 import (
-	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,8 +15,8 @@ func TestSlotsAreReusedUntilTheirGenerationsRunOut(t *testing.T) {
 	second := register(new(options))
 	require.Equal(t, handle{first.slot, first.generation + 1}, second)
 
-	table.slots[second.slot].generation = math.MaxUint32
-	release[*options](handle{second.slot, math.MaxUint32})
+	table.slots[second.slot].generation = 1<<generationBits - 1
+	release[*options](handle{second.slot, 1<<generationBits - 1})
 	assert.NotEqual(t, second.slot, register(new(options)).slot)
 	_, err := acquire[*options](handle{second.slot, 0})
 	assert.Error(t, err)

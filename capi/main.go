@@ -31,6 +31,9 @@ func callOn[T object](h handle, body func(T) error) *C.plait_status {
 	})
 }
 
+//export core_set_ancestry
+func core_set_ancestry(count C.uint) { table.ancestry = uint32(count) }
+
 func statusOf(err error) *C.plait_status {
 	if err == nil {
 		return nil

@@ -26,5 +26,6 @@ static plait_status *core_run_options_set_stream(plait_run_options *run_options,
 const struct plait_core plait_core = {
     .struct_size = sizeof plait_core,
     PLAIT_FUNCTIONS(CALL_ENTRY, RELEASE_ENTRY)
+    .set_ancestry = core_set_ancestry,
     .run_direct = core_run_direct,
 };

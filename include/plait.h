@@ -15,8 +15,8 @@
  *
  * Functions that Plait calls must return: no exception or longjmp may leave them.
  *
- * Forks. A process may fork before its first call that returns a status. In a child that is forked
- * after it, such calls give PLAIT_UNSUPPORTED, and releasing a handle does nothing.
+ * Forks. A process may fork at any time but within a function that Plait calls. The child can make
+ * handles of its own. Those that it inherits give PLAIT_UNSUPPORTED, and releasing them does nothing.
  *
  * Compatibility. Functions and constants are only ever added. A struct grows only at its end, and
  * begins with its size, which the caller sets.

@@ -1,17 +1,19 @@
 /* Go's runtime starts when the core is loaded, and does not survive a fork. So the core is loaded
  * at its first use, which lets a program link Plait, fork, and then open models in the children.
- *
- * There is no lock, which a fork could inherit held: threads that race to load get the same
- * library from dlopen. */
+ * A child that is forked later leaves its parent's runtime alone, and loads a copy of the core. */
 #define _GNU_SOURCE
 #include "load.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
 
 #define CORE_FILE "libplait_core.so"
 
@@ -21,12 +23,15 @@
 
 static char core_path[PATH_MAX + sizeof CORE_FILE] = CORE_FILE;
 static const struct plait_core *core;
-static int loads;   /* that have begun and not failed */
-static bool forked; /* from a process in which Go's runtime had started */
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static bool started;      /* a runtime in this process, or began to */
+static unsigned ancestry; /* the runtimes that it has inherited */
 
 static void after_fork_in_child(void) {
-    forked = loads > 0;
+    ancestry += started;
+    started = false;
     core = NULL;
+    pthread_mutex_init(&loading, NULL); /* The thread that held it, if any, is gone. */
 }
 
 /* The loader may know this library by a relative path, so resolve it before the folder changes. */
@@ -58,23 +63,57 @@ static bool has_room_for_runtime(void) {
 
 const struct plait_core *loaded_core(void) { return __atomic_load_n(&core, __ATOMIC_ACQUIRE); }
 
-plait_status *load_core(void) {
-    if (loaded_core()) return NULL;
-    if (forked) {
-        return failure(PLAIT_UNSUPPORTED, "Plait cannot work in a process that was forked after "
-                                          "its parent used Plait: fork first, or exec after it");
+/* Returns a file in memory that holds the core, or -1 and errno. */
+static int copy_core(void) {
+    int source = open(core_path, O_RDONLY | O_CLOEXEC);
+    if (source < 0) return -1;
+    int copy = memfd_create(CORE_FILE, MFD_CLOEXEC);
+    ssize_t sent = copy < 0 ? -1 : 1;
+    while (sent > 0) sent = sendfile(copy, source, NULL, INT_MAX);
+    int cause = errno;
+    close(source);
+    if (sent < 0 && copy >= 0) close(copy);
+    errno = cause;
+    return sent < 0 ? -1 : copy;
+}
+
+/* The loader takes a file, or a path, that it has seen for the library that it has. So it is given
+ * a new file, by a spelling that no ancestor used. */
+static plait_status *open_copy(void **library) {
+    if (ancestry > PLAIT_MAX_ANCESTRY) {
+        return failure(PLAIT_UNSUPPORTED, "this process was forked from a line of more than %d that "
+                                          "each used Plait: exec after a fork", PLAIT_MAX_ANCESTRY);
     }
+    int copy = copy_core();
+    if (copy < 0) {
+        return failure(PLAIT_INTERNAL, "a forked process needs a copy of %s, and cannot make one: %s",
+                       core_path, strerror(errno));
+    }
+    char slashes[PLAIT_MAX_ANCESTRY + 1] = "", path[sizeof slashes + 32];
+    snprintf(path, sizeof path, "/proc/self/fd%s%d", (char *)memset(slashes, '/', ancestry), copy);
+    *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    close(copy);
+    return NULL;
+}
+
+static plait_status *load(void) {
     if (!has_room_for_runtime()) {
         return failure(
             PLAIT_OUT_OF_MEMORY,
             "Plait needs %d MB of free address space to start: raise the limit (ulimit -v)",
             RUNTIME_MEGABYTES);
     }
-
-    __atomic_add_fetch(&loads, 1, __ATOMIC_SEQ_CST);
-    void *library = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    void *library = NULL;
+    plait_status *status = NULL;
+    __atomic_store_n(&started, true, __ATOMIC_SEQ_CST);
+    if (ancestry == 0) {
+        library = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    } else {
+        status = open_copy(&library);
+    }
     if (!library) {
-        __atomic_sub_fetch(&loads, 1, __ATOMIC_SEQ_CST);
+        started = false;
+        if (status) return status;
         return failure(PLAIT_INTERNAL,
                        "cannot load Plait's core, which belongs beside libplait.so: %s", dlerror());
     }
@@ -82,6 +121,15 @@ plait_status *load_core(void) {
     if (!table || table->struct_size != sizeof *table) {
         return failure(PLAIT_INTERNAL, "%s is not the core of Plait " PLAIT_VERSION, core_path);
     }
+    if (ancestry > 0) table->set_ancestry(ancestry);
     __atomic_store_n(&core, table, __ATOMIC_RELEASE);
     return NULL;
+}
+
+plait_status *load_core(void) {
+    if (loaded_core()) return NULL;
+    pthread_mutex_lock(&loading);
+    plait_status *status = loaded_core() ? NULL : load();
+    pthread_mutex_unlock(&loading);
+    return status;
 }

@@ -68,6 +68,7 @@ var (
 // The constants of cuda.h, which a test finds there by the names in these comments.
 const (
 	errOutOfMemory        = 2   // CUDA_ERROR_OUT_OF_MEMORY
+	errNotInitialized     = 3   // CUDA_ERROR_NOT_INITIALIZED
 	errStubLibrary        = 34  // CUDA_ERROR_STUB_LIBRARY
 	errNoDevice           = 100 // CUDA_ERROR_NO_DEVICE
 	errNotReady           = 600 // CUDA_ERROR_NOT_READY

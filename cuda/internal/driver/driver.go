@@ -55,6 +55,8 @@ func Load(path string) (*Driver, error) {
 		return nil, device.Failuref("%s is the CUDA toolkit's stub, and not a driver: take its folder out of LD_LIBRARY_PATH", path)
 	case result == errNoDevice || result == 0 && count == 0:
 		return nil, device.Failuref("the NVIDIA driver sees no GPU: check CUDA_VISIBLE_DEVICES, and that a container is given one")
+	case result == errNotInitialized:
+		return nil, device.Failuref("%w: this process may have been forked after its parent used CUDA", d.check(initialize, result))
 	case result != 0:
 		return nil, d.check(initialize, result)
 	}
