@@ -167,6 +167,6 @@ build/simcuda/%.o: tests/simcuda/%.cc | cuda-toolkit
 		-isystem $(cuda_toolkit)/targets/x86_64-linux/include -c -o $@ $<
 
 # Kernels spend their time in the machine; the driver would take longer to optimize than to run.
-build/simcuda/machine/%.o: simcuda_optimization := -O2 -fno-semantic-interposition
+build/simcuda/machine/%.o: simcuda_optimization := -O3 -march=x86-64-v3 -fno-semantic-interposition
 
 -include $(wildcard build/simcuda/*/*.d)

@@ -1,5 +1,7 @@
 #include "collectives.h"
 
+#include <immintrin.h>
+
 #include <cstring>
 
 #include "memory.h"
@@ -80,13 +82,9 @@ struct Tf32 {
 
 struct Half {
     static constexpr int per_word = 2;
-    static float widen(u32 half) {
-        u32 sign = (half & 0x8000) << 16, rest = (half & 0x7fff) << 13;
-        return (half & 0x7c00) == 0x7c00 ? float_of(sign | 0x7f800000 | rest) : float_of(sign | rest) * 0x1p112f;
-    }
     static void unpack(u32 word, float *to, int stride) {
-        to[0] = widen(word);
-        to[stride] = widen(word >> 16);
+        to[0] = _cvtsh_ss(word);
+        to[stride] = _cvtsh_ss(word >> 16);
     }
 };
 
@@ -105,9 +103,11 @@ void multiply_matrices(Warp &warp) {
         for (int i = 0; i < 2; i++) Element::unpack(words[4 + i], &b[n * (t + 4 * i)][g], 8);
         for (int i = 0; i < 2; i++) std::memcpy(&c[g + 8 * i][2 * t], &words[6 + 2 * i], 2 * sizeof(float));
     }
-    for (int k = 0; k < depth; k++)
-        for (int row = 0; row < 16; row++)
-            for (int column = 0; column < 8; column++) c[row][column] += a[row][k] * b[k][column];
+    for (int row = 0; row < 16; row++) {
+        __m256 sums = _mm256_loadu_ps(c[row]);
+        for (int k = 0; k < depth; k++) sums = _mm256_fmadd_ps(_mm256_set1_ps(a[row][k]), _mm256_loadu_ps(b[k]), sums);
+        _mm256_storeu_ps(c[row], sums);
+    }
     for (u32 lane = 0; lane < warp_size; lane++)
         for (int i = 0; i < 2; i++) std::memcpy(&warp.lanes[lane].words[2 * i], &c[lane / 4 + 8 * i][2 * (lane % 4)], 2 * sizeof(float));
 }

@@ -163,11 +163,13 @@ const void *matrix_row(u64 address, u32 site, bool used) {
 void copy_async(u64 to, u64 from, u32 source_bytes, u32 site) {
     u32 bytes = bytes_of(site);
     if (source_bytes > bytes) fail(illegal_instruction, site, "cp.async of %u bytes has a source of %u", bytes, source_bytes);
-    Copy copy{{}, shared_offset(locate_writable(to, site)), site, block.current->committed_groups};
+    Copy &copy = block.current->copies.emplace_back();
+    copy.offset = shared_offset(locate_writable(to, site));
+    copy.site = site;
+    copy.group = block.current->committed_groups;
     if (source_bytes)
         std::memcpy(copy.data, locate(from, source_bytes, SITE(line_of(site), space_global, bytes), "read").host, source_bytes);
     races::begin_copy(copy.offset, site);
-    block.current->copies.push_back(copy);
 }
 
 void commit_group() { block.current->committed_groups++; }

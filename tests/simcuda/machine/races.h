@@ -6,10 +6,11 @@
 
 namespace simcuda::races {
 
-// Forgets all accesses, for a block with this much shared memory.
+// Forgets all accesses, for a block with this much shared memory, a multiple of 16 bytes.
 void reset(size_t bytes);
 
 // Each notes an access of the current thread at an offset in shared memory, or fails the launch.
+// The offset is a multiple of the size.
 void read(u32 offset, u32 site);
 void write(u32 offset, u32 site);
 void atomic(u32 offset, u32 site);

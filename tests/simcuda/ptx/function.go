@@ -9,23 +9,18 @@ import (
 // A function is a routine that is being written as C.
 type function struct {
 	*program
-	scopes             []scope
-	declarations, code strings.Builder
-	registers          int
+	frame
+	scopes []scope
+	code   strings.Builder
 }
 
 // A scope maps names to a *register or a *variable.
 type scope map[string]any
 
-type register struct {
-	scalar
-	name string // in C; empty until it is used
-}
-
 // define writes r as a C function, after those that it calls.
 func (p *program) define(r *routine) {
 	p.finished[r] = false
-	f := &function{program: p, scopes: []scope{{}}}
+	f := &function{program: p, frame: frame{prefix: fmt.Sprintf("r%d_", len(p.finished))}, scopes: []scope{{}}}
 	for _, v := range append(r.results, r.parameters...) {
 		f.declare(v.name, v)
 	}
@@ -33,8 +28,10 @@ func (p *program) define(r *routine) {
 	for f.statement(&ts); len(f.scopes) > 1; {
 		f.statement(&ts)
 	}
+	declarations, bytes := f.allocate()
+	p.registerBytes += bytes
 	fmt.Fprintf(&p.functions, "static void %s(const struct special *special) {\n"+
-		"void *at; u32 words[10], carry; u128 wide; reg64 old;\n%s%s}\n", identifier(r.name), &f.declarations, &f.code)
+		"register void *at; u32 words[10], carry; u128 wide; reg64 old;\n%s%s}\n", identifier(r.name), declarations, &f.code)
 	p.finished[r] = true
 }
 
@@ -59,8 +56,10 @@ func (f *function) statement(ts *tokens) {
 		t.refuse("unknown directive %s", t.text)
 	case strings.HasSuffix(t.text, ":"):
 		f.emit("%s;", identifier(ts.next().text))
+		f.labelAt = f.position
 	default:
 		f.instruction(ts)
+		f.position++
 	}
 }
 
@@ -93,18 +92,6 @@ func (f *function) lookup(name string) any {
 		return v
 	}
 	return nil
-}
-
-// member is the C for r, taken as an s.
-func (f *function) member(r *register, s scalar) string {
-	if r.name == "" {
-		r.name = "r" + strconv.Itoa(f.registers)
-		f.registers++
-		size := max(r.bits(), 32)
-		f.registerBytes += size / 8
-		fmt.Fprintf(&f.declarations, "reg%d %s;\n", size, r.name)
-	}
-	return r.name + "." + s.c()
 }
 
 func (f *function) emit(format string, args ...any) {

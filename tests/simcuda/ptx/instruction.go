@@ -60,6 +60,7 @@ type instruction struct {
 	*function
 	line
 	opcode    string
+	guarded   bool     // by a predicate
 	modifiers []string // the opcode's parts
 	types     []scalar // those that are types
 	operands  []operand
@@ -68,7 +69,7 @@ type instruction struct {
 func (f *function) instruction(ts *tokens) {
 	in := &instruction{function: f, line: ts.peek().line}
 	if ts.accept("@") {
-		in.opcode = "@"
+		in.opcode, in.guarded = "@", true
 		f.emit("if (%s) {", in.read(parseOperand(ts), "pred"))
 		defer f.emit("}")
 	}

@@ -47,7 +47,7 @@ func (in *instruction) read(o operand, s scalar) string {
 func (in *instruction) readWord(word string, s scalar) string {
 	switch what := in.lookup(word).(type) {
 	case *register:
-		return in.member(in.fitting(what, word, s), s)
+		return in.member(in.fitting(what, word, s), s, false)
 	case *variable:
 		if what.space == "global" {
 			return fmt.Sprintf("(VARIABLE_BASE + %#x)", in.place(what))
@@ -78,7 +78,7 @@ func (in *instruction) write(o operand, s scalar, value string) {
 	if in.fitting(r, o.word, s).bits() > s.bits() {
 		value, s = fmt.Sprintf("(%s)(%s)", s.c(), value), unsigned(r.bits())
 	}
-	in.emit("%s = %s;", in.member(r, s), value)
+	in.emit("%s = %s;", in.member(r, s, !in.guarded), value)
 }
 
 func (in *instruction) fitting(r *register, name string, s scalar) *register {

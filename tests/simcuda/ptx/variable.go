@@ -35,7 +35,7 @@ func parseVariable(ts *tokens) *variable {
 	v.name, v.size, v.align = ts.next().text, element.bytes(), max(v.align, element.bytes())
 	if ts.accept("[") {
 		if v.space == "shared" && ts.peek().text == "]" {
-			v.storage, v.size = "dynamic", 0
+			v.storage, v.size, v.align = "dynamic", 0, max(v.align, 16)
 		} else {
 			v.size *= ts.integer()
 		}
