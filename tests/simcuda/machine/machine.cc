@@ -11,8 +11,11 @@
 namespace simcuda {
 
 struct Kernel {
-    const program *code;
+    const std::string *module;
     Signature signature;
+    mutable const program *code;
+    mutable u64 accesses;  // in all its launches
+    mutable bool is_optimized;
 };
 
 namespace {
@@ -22,11 +25,20 @@ constexpr services machine_services = {
     memory::wait_group, scheduler::barrier, scheduler::join_collective, scheduler::trap,
 };
 
+// -Og makes a kernel up to 2.5 times as fast, and takes about that much longer to compile than -O0. Most
+// kernels of a test never run long enough to repay that. This many accesses take about a second.
+constexpr u64 accesses_before_optimizing = 1 << 25;
+
 // There is one machine, which runs one launch at a time.
 std::mutex running;
 
 std::mutex loading;
 std::map<std::string, std::map<std::string, Kernel>> kernels;  // by module and entry
+
+const program *connect(const program *code) {
+    if (code) *code->services = machine_services;
+    return code;
+}
 
 Signature signature_of(const program &code) {
     Signature signature{{}, code.max_threads, 0, code.target};
@@ -50,24 +62,29 @@ bool fits(const Signature &signature, const Launch &launch) {
 
 const Kernel *load(const std::string &ptx, const std::string &entry, std::string *error) {
     std::lock_guard lock(loading);
-    std::map<std::string, Kernel> &module = kernels[ptx];
-    if (!module.count(entry)) {
-        const program *code = translate(ptx, entry, error);
+    auto &[module, entries] = *kernels.try_emplace(ptx).first;
+    if (!entries.count(entry)) {
+        const program *code = connect(translate(module, entry, "-O0", error));
         if (!code) return nullptr;
-        *code->services = machine_services;
-        module[entry] = {code, signature_of(*code)};
+        entries[entry] = {&module, signature_of(*code), code, 0, false};
     }
-    return &module[entry];
+    return &entries[entry];
 }
 
 const Signature &signature(const Kernel &kernel) { return kernel.signature; }
 
 int run(const Kernel &kernel, const Launch &launch, std::string *error) {
+    std::lock_guard lock(running);
     if (!fits(kernel.signature, launch)) {
         *error = std::string(kernel.code->name) + ": the launch's sizes or parameters do not fit the kernel";
         return launch_failed;
     }
-    std::lock_guard lock(running);
+    if (kernel.accesses >= accesses_before_optimizing && !kernel.is_optimized) {
+        const program *code = connect(translate(*kernel.module, kernel.code->name, "-Og", error));
+        if (!code) return launch_failed;
+        kernel.code = code;
+        kernel.is_optimized = true;
+    }
     block.code = kernel.code;
     if (!scheduler::begin_launch(launch, memory::begin_launch(launch))) {
         *error = std::string(kernel.code->name) + ": no memory for the stacks of its threads";
@@ -80,6 +97,7 @@ int run(const Kernel &kernel, const Launch &launch, std::string *error) {
         memory::begin_block();
         if (int status = scheduler::run_block({u32(i % width), u32(i / width % height), u32(i / width / height)}, error)) return status;
     }
+    kernel.accesses += memory::accesses();
     return 0;
 }
 

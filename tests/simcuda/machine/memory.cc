@@ -29,6 +29,7 @@ struct Place {
 const Launch *launch;
 std::vector<Window> windows;
 std::vector<char> shared;
+u64 access_count;
 
 // The allocations that the launch has used lately.
 constexpr size_t recent_count = 8;
@@ -62,6 +63,7 @@ char *in_new_allocation(u64 address, u32 bytes, u32 site, const char *verb) {
 
 // Finds `bytes` at an address, which must be aligned to the size of the site's access.
 __attribute__((always_inline)) inline Place locate(u64 address, u32 bytes, u32 site, const char *verb) {
+    access_count++;
     space in = space_of(site);
     if (address & (bytes_of(site) - 1))
         fail(misaligned_address, site, "misaligned %s of %u bytes at the %s address %#llx", verb, bytes_of(site), space_names[in], address);
@@ -96,6 +98,7 @@ u32 round_up(u32 bytes) { return (bytes + 15) / 16 * 16; }
 
 size_t begin_launch(const Launch &next) {
     launch = &next;
+    access_count = 0;
     for (Allocation &a : recent) a = {};
     windows.clear();
     // All dynamic arrays start at offset 0.
@@ -134,6 +137,8 @@ void begin_block() {
     shared.assign(shared.size(), char(poison));
     races::reset(shared.size());
 }
+
+u64 accesses() { return access_count; }
 
 void *load(u64 address, u32 site) {
     Place place = locate(address, bytes_of(site), site, "read");

@@ -10,6 +10,9 @@ namespace simcuda::memory {
 size_t begin_launch(const Launch &);
 void begin_block();
 
+// The number of accesses since the launch began.
+u64 accesses();
+
 // The services of abi.h.
 void *load(u64 address, u32 site);
 void *store(u64 address, u32 site);

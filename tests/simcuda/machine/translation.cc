@@ -61,10 +61,10 @@ bool run_command(const char *const *arguments, const std::string &input, std::st
 
 }  // namespace
 
-const program *translate(const std::string &ptx, const std::string &entry, std::string *error) {
+const program *translate(const std::string &ptx, const std::string &entry, const char *optimization, std::string *error) {
     const char *chosen = std::getenv("SIMCUDA_CACHE");
     std::string translator = beside_library("translate"), cache = chosen && *chosen ? chosen : beside_library("cache"), output;
-    const char *arguments[] = {translator.c_str(), cache.c_str(), entry.c_str(), nullptr};
+    const char *arguments[] = {translator.c_str(), cache.c_str(), entry.c_str(), optimization, nullptr};
     if (!run_command(arguments, ptx, &output)) {
         *error = entry + ": " + output.substr(0, output.find_last_not_of('\n') + 1);
         return nullptr;

@@ -9,14 +9,13 @@ import (
 	"strings"
 )
 
-// The C counts on -O0, under which no arithmetic moves across a change of the rounding mode.
-var compilerFlags = strings.Fields(`-O0 -pipe -shared -fPIC -nostartfiles -mfma -mf16c -ffp-contract=off -fno-math-errno
-	-frounding-math -fwrapv -fno-strict-aliasing -fno-asynchronous-unwind-tables -Werror=implicit-function-declaration -x c - -lm`)
+var compilerFlags = strings.Fields(`-pipe -shared -fPIC -nostartfiles -mfma -mf16c -ffp-contract=off -fno-math-errno
+	-fwrapv -fno-strict-aliasing -fno-asynchronous-unwind-tables -Werror=implicit-function-declaration -x c - -lm`)
 
 // compile gives the path of the library that source compiles to. The name is a hash of the source,
 // which holds all that the translator and the machine's interface contribute.
-func compile(source, cache string) (string, error) {
-	sum := sha256.Sum256(fmt.Append(nil, compilerFlags, source))
+func compile(source, optimization, cache string) (string, error) {
+	sum := sha256.Sum256(fmt.Append(nil, compilerFlags, optimization, source))
 	library := filepath.Join(cache, fmt.Sprintf("%x.so", sum[:16]))
 	if _, err := os.Stat(library); err == nil {
 		return library, nil
@@ -26,7 +25,7 @@ func compile(source, cache string) (string, error) {
 	}
 	// Other processes share the cache, and must never see half a file.
 	partial := fmt.Sprintf("%s.%d", library, os.Getpid())
-	gcc := exec.Command("gcc", append(compilerFlags, "-o", partial)...)
+	gcc := exec.Command("gcc", append(compilerFlags, optimization, "-o", partial)...)
 	gcc.Stdin = strings.NewReader(source)
 	if output, err := gcc.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("gcc: %w\n%s", err, output)

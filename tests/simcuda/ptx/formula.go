@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -14,9 +15,15 @@ func formula(signature, expression string) func(*instruction) {
 	return func(in *instruction) {
 		types := strings.Fields(in.expand(signature))
 		in.takes(len(types))
+		fence := "%s"
+		if direction := in.which("rz", "rm", "rp"); direction != "" {
+			fence = "opaque(%s)"
+			in.emit("set_rounding(round_%s);", direction)
+			defer in.emit("set_rounding(round_rn);")
+		}
 		var sources []string
 		for i := 1; i < len(types); i++ {
-			sources = append(sources, "$"+strconv.Itoa(i), in.source(i, scalar(types[i])))
+			sources = append(sources, "$"+strconv.Itoa(i), fmt.Sprintf(fence, in.source(i, scalar(types[i]))))
 		}
 		value, result := strings.NewReplacer(sources...).Replace(in.expand(expression)), scalar(types[0])
 		if in.has("ftz") && result == "f32" {
@@ -25,11 +32,7 @@ func formula(signature, expression string) func(*instruction) {
 		if in.has("sat") && result.isFloat() {
 			value = "saturate(" + value + ")"
 		}
-		if direction := in.which("rz", "rm", "rp"); direction != "" {
-			in.emit("set_rounding(round_%s);", direction)
-			defer in.emit("set_rounding(round_rn);")
-		}
-		in.write(in.operands[0], result, value)
+		in.write(in.operands[0], result, fmt.Sprintf(fence, value))
 	}
 }
 

@@ -1,10 +1,10 @@
 // Command ptx translates one entry of a PTX module to C, and compiles that for the machine of the
 // simulated CUDA driver. It is implementation, not public API.
 //
-//	translate CACHE ENTRY < MODULE
+//	translate CACHE ENTRY OPTIMIZATION < MODULE
 //
 // It prints the path of a shared library in the folder CACHE, which exports what runtime/abi.h describes.
-// An instruction, modifier or directive that it does not know is an error.
+// OPTIMIZATION is gcc's flag, such as -O0. An unknown instruction, modifier or directive is an error.
 package main
 
 import (
@@ -22,8 +22,8 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) != 2 {
-		return errors.New("usage: translate CACHE ENTRY < MODULE")
+	if len(args) != 3 {
+		return errors.New("usage: translate CACHE ENTRY OPTIMIZATION < MODULE")
 	}
 	text, err := io.ReadAll(os.Stdin)
 	if err != nil {
@@ -33,7 +33,7 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	library, err := compile(source, args[0])
+	library, err := compile(source, args[2], args[0])
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func TestOnlyAnEntryIsTranslated(t *testing.T) {
 func TestTheCacheKeepsOneLibraryForEachSource(t *testing.T) {
 	cache := t.TempDir()
 	library := func(source string) os.FileInfo {
-		path, err := compile(source, cache)
+		path, err := compile(source, "-O0", cache)
 		require.NoError(t, err)
 		info, err := os.Stat(path)
 		require.NoError(t, err)
@@ -53,7 +53,7 @@ func TestTheCacheKeepsOneLibraryForEachSource(t *testing.T) {
 	first := library("int one;")
 	assert.True(t, os.SameFile(first, library("int one;")))
 	assert.False(t, os.SameFile(first, library("int two;")))
-	_, err := compile("no C", cache)
+	_, err := compile("no C", "-O0", cache)
 	require.ErrorContains(t, err, "gcc")
 	files, err := os.ReadDir(cache)
 	require.NoError(t, err)

@@ -22,9 +22,16 @@ func checkValues(t *testing.T, declarations string, values []value) {
 		widen := map[string]string{"p,": "selp.u64 d, 1, 0, p", "h,": "cvt.u64.u16 d, h", "r,": "cvt.u64.u32 d, r", "d,": "mov.b64 d, d"}
 		body = append(body, v.code, widen[strings.Fields(last)[1]], fmt.Sprintf("st.global.u64 [data+%d], d", 8*i))
 	}
-	words := kernel{declarations: declarations, body: strings.Join(body, ";\n"), dynamicShared: 16}.run(t, make([]uint32, 2*len(values)))
-	for i, v := range values {
-		assert.Equal(t, fmt.Sprintf("%#x", v.want), fmt.Sprintf("%#x", uint64(words[2*i+1])<<32|uint64(words[2*i])), v.code)
+	// The first launch ends with so many accesses that the second is optimized.
+	body = append(body, fmt.Sprintf("ld.global.u32 r1, [data+%d]", 8*len(values)),
+		"again: ld.param.u32 r, [args]; sub.u32 r1, r1, 1; setp.gt.s32 p, r1, 0; @p bra again")
+	k := kernel{declarations: declarations, body: strings.Join(body, ";\n"), dynamicShared: 16}
+	for _, accesses := range []uint32{1 << 25, 0} {
+		words := k.run(t, append(make([]uint32, 2*len(values)), accesses))
+		for i, v := range values {
+			got := uint64(words[2*i+1])<<32 | uint64(words[2*i])
+			assert.Equal(t, fmt.Sprintf("%#x", v.want), fmt.Sprintf("%#x", got), v.code)
+		}
 	}
 }
 
@@ -189,5 +196,13 @@ func TestEverySpaceHoldsItsValues(t *testing.T) {
 		{"st.shared.u32 [tile], 5; atom.shared.add.u32 r, [tile], 2", 5},
 		{"red.shared.min.s32 [tile], -3; atom.shared.cas.b32 r, [tile], -3, 4", 0xfffffffd},
 		{"atom.shared.inc.u32 r, [tile], 4; ld.shared.u32 r, [tile]", 0},
+	})
+}
+
+func TestRegistersKeepTheirValuesWhileOthersComeAndGo(t *testing.T) {
+	checkValues(t, "", []value{
+		// r8 is last named before r9 is first, and still needed in the next turn.
+		{"mov.b32 r8, 3; mov.b32 r, 0; turn: add.u32 r, r, r8; add.u32 r9, r, 1; setp.lt.u32 p, r9, 9; @p bra turn; mov.b32 r, r", 9},
+		{"mov.b32 r2, 5; mov.b32 r3, 6; add.u32 r4, r2, r3; add.u32 r5, r4, r2; sub.u32 r, r5, r3", 10},
 	})
 }

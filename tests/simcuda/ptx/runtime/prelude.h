@@ -22,6 +22,8 @@ static struct services machine;
 // The values of MXCSR that round in each direction.
 enum { round_rn = 0x1f80, round_rm = 0x3f80, round_rp = 0x5f80, round_rz = 0x7f80 };
 #define set_rounding __builtin_ia32_ldmxcsr
+// Keeps the compiler from folding arithmetic, or moving it across set_rounding.
+#define opaque(x) ({ __auto_type value = (x); __asm__ volatile("" : "+m"(value)); value; })
 
 #define fma_f32 __builtin_fmaf
 #define fma_f64 __builtin_fma
