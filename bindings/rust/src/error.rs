@@ -1,7 +1,6 @@
-use std::ffi::CString;
 use std::fmt;
 
-use crate::sys;
+use crate::{ffi, sys};
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,7 +27,22 @@ pub enum Code {
     Cancelled,
     /// The run took longer than it was allowed.
     DeadlineExceeded,
+    /// A GPU or its driver is missing, too old, or has failed.
+    DeviceError,
 }
+
+const CODES: [(Code, sys::plait_code); 10] = [
+    (Code::InvalidArgument, sys::PLAIT_INVALID_ARGUMENT),
+    (Code::FileError, sys::PLAIT_FILE_ERROR),
+    (Code::InvalidModel, sys::PLAIT_INVALID_MODEL),
+    (Code::Unsupported, sys::PLAIT_UNSUPPORTED),
+    (Code::RunFailed, sys::PLAIT_RUN_FAILED),
+    (Code::OutOfMemory, sys::PLAIT_OUT_OF_MEMORY),
+    (Code::Internal, sys::PLAIT_INTERNAL),
+    (Code::Cancelled, sys::PLAIT_CANCELLED),
+    (Code::DeadlineExceeded, sys::PLAIT_DEADLINE_EXCEEDED),
+    (Code::DeviceError, sys::PLAIT_DEVICE_ERROR),
+];
 
 /// A failure. It changes nothing, and the session stays usable.
 #[derive(Clone, Debug)]
@@ -38,8 +52,27 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(code: Code, message: String) -> Self {
+    /// Makes a failure, for a custom operator to return.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let message = message.into();
         Self { code, message }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArgument, message)
+    }
+
+    /// Says what the failure is about.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.code, format!("{subject}: {self}"))
+    }
+
+    pub(crate) fn into_status(self) -> *mut sys::plait_status {
+        let known = CODES.iter().find(|(code, _)| *code == self.code);
+        let number = known.map_or(sys::PLAIT_INTERNAL, |&(_, number)| number);
+        let message = self.message.replace('\0', "\\x00") + "\0";
+        // SAFETY: The message ends in a zero, and is copied.
+        unsafe { sys::plait_status_create(number, message.as_ptr().cast()) }
     }
 
     /// Returns the kind of failure.
@@ -67,27 +100,13 @@ pub(crate) unsafe fn check(status: *mut sys::plait_status) -> Result<()> {
     }
     // SAFETY: The status is ours, and its message is copied before it is released.
     unsafe {
-        let code = match sys::plait_status_code(status) {
-            1 => Code::InvalidArgument,
-            2 => Code::FileError,
-            3 => Code::InvalidModel,
-            4 => Code::Unsupported,
-            5 => Code::RunFailed,
-            6 => Code::OutOfMemory,
-            8 => Code::Cancelled,
-            9 => Code::DeadlineExceeded,
-            _ => Code::Internal,
-        };
-        let message = sys::string(sys::plait_status_message(status));
+        let number = sys::plait_status_code(status);
+        let message = ffi::string(sys::plait_status_message(status));
         sys::plait_status_release(status);
-        Err(Error::new(code, message))
+        let known = CODES.iter().find(|(_, other)| *other == number);
+        Err(Error::new(
+            known.map_or(Code::Internal, |&(code, _)| code),
+            message,
+        ))
     }
-}
-
-/// Returns a path or a name as C takes it.
-pub(crate) fn c_string(bytes: &[u8]) -> Result<CString> {
-    CString::new(bytes).map_err(|_| {
-        let message = format!("{:?} holds a zero byte", String::from_utf8_lossy(bytes));
-        Error::new(Code::InvalidArgument, message)
-    })
 }

@@ -1,6 +1,5 @@
-use std::slice;
-
-use crate::{Code, ElementType, Error, Result, sys};
+use crate::ffi::{slice, string};
+use crate::{ElementType, Result, sys};
 
 /// An input or an output, as the model declares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -8,9 +7,11 @@ use crate::{Code, ElementType, Error, Result, sys};
 pub struct Port {
     /// Its name.
     pub name: String,
-    /// The type of its elements.
+    /// The type of its elements, or its kind of container.
     pub element_type: ElementType,
-    /// Its axes, outermost first, unless the model does not say.
+    /// The whole type as ONNX writes it, such as `tensor(float)` or `seq(map(int64,tensor(float)))`.
+    pub type_name: String,
+    /// Its axes, or those of the tensors in it, outermost first, unless the model does not say.
     pub shape: Option<Vec<Axis>>,
     /// What its integers stand for, if the file says so, as LiteRT's do.
     pub quantization: Option<Quantization>,
@@ -52,24 +53,19 @@ impl Port {
             let axis = |i| match usize::try_from(*port.shape.add(i)) {
                 Ok(size) => Axis::Fixed(size),
                 Err(_) => {
-                    let name = sys::string(*port.size_names.add(i));
+                    let name = string(*port.size_names.add(i));
                     Axis::Free((!name.is_empty()).then_some(name))
                 }
             };
             let rank = usize::try_from(port.rank).ok();
-            let name = sys::string(port.name);
-            let element_type = ElementType::from_number(port.r#type).map_err(|_| {
-                let kind = sys::string(port.type_name);
-                let message = format!("{name:?} is {kind}, and the crate has only tensors");
-                Error::new(Code::Unsupported, message)
-            })?;
             Ok(Self {
-                name,
-                element_type,
+                name: string(port.name),
+                element_type: ElementType::from_number(port.r#type)?,
+                type_name: string(port.type_name),
                 shape: rank.map(|rank| (0..rank).map(axis).collect()),
                 quantization: (port.scale_count > 0).then(|| Quantization {
-                    scales: slice::from_raw_parts(port.scales, port.scale_count).into(),
-                    zero_points: slice::from_raw_parts(port.zero_points, port.scale_count).into(),
+                    scales: slice(port.scales, port.scale_count).into(),
+                    zero_points: slice(port.zero_points, port.scale_count).into(),
                     axis: port.quantized_axis,
                 }),
             })

@@ -1,169 +1,136 @@
-use std::{fmt, slice};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::{fmt, ptr};
 
-use crate::error::check;
+use crate::ffi::c_string;
 use crate::handle::Handle;
-use crate::{Code, Element, ElementType, Error, Result, Text, sys};
+use crate::request::Values;
+use crate::view::describe;
+use crate::{Element, ElementType, Result, TensorView, Text, sys};
 
-// Shapes cross to and from C without a copy.
-const _: () = assert!(size_of::<usize>() == size_of::<i64>());
+/// An owned, dense, row-major tensor, or a container of them: an output of a run.
+///
+/// It may outlive its session. It never changes, and its clones share its memory.
+#[derive(Clone)]
+pub struct Tensor(Arc<Owned>);
 
-/// A borrowed, dense, row-major tensor: an input of a run.
-#[derive(Clone, Copy)]
-pub struct TensorView<'a> {
-    element_type: ElementType,
-    shape: &'a [usize],
-    bytes: &'a [u8],
-}
+type Memory = AssertUnwindSafe<Box<dyn Send + Sync>>;
 
-impl<'a> TensorView<'a> {
-    /// Borrows elements as a tensor. A run checks that their number fits the shape.
-    pub fn new<T: Element>(shape: &'a [usize], elements: &'a [T]) -> Self {
-        Self::of(T::TYPE, shape, elements)
-    }
-
-    /// Borrows strings as a tensor. A run checks that their number fits the shape.
-    pub fn from_strings(shape: &'a [usize], elements: &'a [Text<'a>]) -> Self {
-        Self::of(ElementType::String, shape, elements)
-    }
-
-    /// Borrows the bytes of elements of any type but `String`. A run checks that they fit the shape.
-    pub fn from_bytes(
-        element_type: ElementType,
-        shape: &'a [usize],
-        bytes: &'a [u8],
-    ) -> Result<Self> {
-        let view = Self::of(element_type, shape, bytes);
-        view.numbers().and(Ok(view))
-    }
-
-    /// The bytes of strings are pointers, which safe code must neither make nor see.
-    fn numbers(self) -> Result<&'a [u8]> {
-        if self.element_type == ElementType::String {
-            let message = "a tensor of strings has no raw bytes".to_owned();
-            return Err(Error::new(Code::InvalidArgument, message));
-        }
-        Ok(self.bytes)
-    }
-
-    fn of<T>(element_type: ElementType, shape: &'a [usize], elements: &'a [T]) -> Self {
-        // SAFETY: No element type has padding.
-        let bytes =
-            unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) };
-        Self {
-            element_type,
-            shape,
-            bytes,
-        }
-    }
-
-    /// Returns a value of the borrowed memory, which must not be used once the borrow ends.
-    pub(crate) fn wrap(self) -> Result<Handle<sys::plait_value>> {
-        let mut value = Handle::null();
-        // SAFETY: Each pointer goes with its slice's length.
-        unsafe {
-            check(sys::plait_value_wrap(
-                self.element_type as i32,
-                self.shape.as_ptr().cast(),
-                self.shape.len(),
-                self.bytes.as_ptr().cast(),
-                self.bytes.len(),
-                &mut value.0,
-            ))
-        }?;
-        Ok(value)
-    }
-}
-
-impl fmt::Debug for TensorView<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} {:?}", self.element_type, self.shape)
-    }
-}
-
-/// An owned, dense, row-major tensor: an output of a run. It may outlive its session.
-pub struct Tensor {
-    /// Points into `_value`, so it is lent out only for as long as `self` is.
+struct Owned {
+    /// Points into the other fields, so it is lent out only for as long as they are.
     view: TensorView<'static>,
-    _value: Handle<sys::plait_value>,
+    value: Handle<sys::plait_value>,
+    /// What the value wraps. It is dropped after the value, whose release waits for its runs.
+    _memory: Memory,
 }
 
 impl Tensor {
-    /// Takes a value that a run has allocated.
+    /// Takes elements, without a copy. It fails unless their number fits the shape.
+    pub fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Result<Self> {
+        Self::keeping(TensorView::new(shape, &elements).wrap()?, elements)
+    }
+
+    /// Makes a container with a copy of the items. `type_name` is as in [`Port`](crate::Port), and
+    /// the items are as [`items`](Self::items) gives them.
+    ///
+    /// ```
+    /// use plait::{Tensor, TensorView, Text};
+    ///
+    /// let (words, weights) = ([Text::new("red"), Text::new("green")], [0.5_f32, 2.0]);
+    /// let items = [TensorView::from_strings(&[2], &words), TensorView::new(&[2], &weights)];
+    /// let map = Tensor::compose("map(string,tensor(float))", &items)?;
+    /// assert_eq!(map.items()?[1].elements::<f32>()?, weights);
+    /// # Ok::<(), plait::Error>(())
+    /// ```
+    pub fn compose(type_name: &str, items: &[TensorView<'_>]) -> Result<Self> {
+        let type_name = c_string(type_name)?;
+        let items = Values::borrow(items.iter().copied(), |i| format!("item {i}"))?;
+        let (name, first, len) = (type_name.as_ptr(), items.as_ptr(), items.len());
+        // SAFETY: The name ends in a zero, and the items go with their number.
+        Self::own(unsafe { Handle::new(|out| sys::plait_value_compose(name, first, len, out)) }?)
+    }
+
+    /// Takes a value that has memory of its own.
     pub(crate) fn own(value: Handle<sys::plait_value>) -> Result<Self> {
-        let mut tensor = sys::plait_tensor {
-            struct_size: size_of::<sys::plait_tensor>(),
-            ..Default::default()
-        };
-        // SAFETY: The struct states its size. A run's output has no null pointer, even if it is
-        // empty, and its memory lasts until the value is released.
-        let view = unsafe {
-            check(sys::plait_value_tensor(value.0, &mut tensor))?;
-            TensorView {
-                element_type: ElementType::from_number(tensor.r#type)?,
-                shape: slice::from_raw_parts(tensor.shape.cast(), tensor.rank),
-                bytes: slice::from_raw_parts(tensor.data.cast(), tensor.bytes),
-            }
-        };
-        Ok(Self {
-            view,
-            _value: value,
-        })
+        Self::keeping(value, ())
     }
 
-    /// Returns the type of the elements.
+    /// Takes a value, and the owner of the memory that it wraps.
+    pub(crate) fn keeping(
+        value: Handle<sys::plait_value>,
+        memory: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Owned {
+            // SAFETY: The description lasts until the value is released.
+            view: unsafe { describe(|out| sys::plait_value_tensor(value.0, out)) }?,
+            value,
+            _memory: AssertUnwindSafe(Box::new(memory)),
+        })))
+    }
+
+    pub(crate) fn value(&self) -> *mut sys::plait_value {
+        self.0.value.0
+    }
+
+    /// Returns the type of the elements, or the kind of container.
     pub fn element_type(&self) -> ElementType {
-        self.view.element_type
+        self.view().element_type()
     }
 
-    /// Returns the size of each axis, outermost first.
+    /// Returns the size of each axis, outermost first. That of a container is `[0]`.
     pub fn shape(&self) -> &[usize] {
-        self.view.shape
+        self.view().shape()
     }
 
     /// Returns the elements, without a copy. It fails unless they are of type `T`.
     pub fn elements<T: Element>(&self) -> Result<&[T]> {
-        let bytes = self.bytes_of(T::TYPE)?;
-        // A damaged model can hand its own bytes out as bools, and Rust allows only 0 and 1.
-        if T::TYPE == ElementType::Bool && bytes.iter().any(|&byte| byte > 1) {
-            let message = "the model gave a bool that is neither 0 nor 1".to_owned();
-            return Err(Error::new(Code::InvalidModel, message));
-        }
-        // SAFETY: The bytes are valid elements of T, and a run's output is aligned for its type.
-        Ok(unsafe { slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<T>()) })
+        self.view().elements()
     }
 
     /// Returns the elements, without a copy. It fails unless they are strings.
     pub fn strings(&self) -> Result<&[Text<'_>]> {
-        let bytes = self.bytes_of(ElementType::String)?;
-        // SAFETY: The bytes are an aligned array of plait_string, which points into the value.
-        Ok(
-            unsafe {
-                slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<Text>())
-            },
-        )
+        self.view().strings()
     }
 
-    /// Returns the bytes of the elements, without a copy. It fails if they are strings.
+    /// Returns the bytes of the elements, without a copy. It fails unless they are numbers.
     pub fn bytes(&self) -> Result<&[u8]> {
-        self.view.numbers()
+        self.view().bytes()
     }
 
-    fn bytes_of(&self, wanted: ElementType) -> Result<&[u8]> {
-        if self.element_type() != wanted {
-            let message = format!("the tensor holds {:?}, not {wanted:?}", self.element_type());
-            return Err(Error::new(Code::InvalidArgument, message));
-        }
-        Ok(self.view.bytes)
+    /// Returns what a container holds, as [`TensorView::items`] does.
+    pub fn items(&self) -> Result<Vec<TensorView<'_>>> {
+        self.view().items()
     }
 
     /// Borrows the tensor as an input for another run.
     pub fn view(&self) -> TensorView<'_> {
-        self.view
+        let mut view = self.0.view;
+        view.owner = Some(self);
+        view
+    }
+}
+
+impl TensorView<'_> {
+    /// Returns a tensor that borrows nothing. It is a copy, unless this is the view of a [`Tensor`].
+    pub fn to_tensor(self) -> Result<Tensor> {
+        if let Some(owner) = self.owner {
+            return Ok(owner.clone());
+        }
+        if self.element_type() != ElementType::String {
+            return self.copy_to(self.device);
+        }
+        let strings = self.strings()?.iter().map(|text| text.as_bytes().to_vec());
+        let strings: Vec<_> = strings.collect();
+        // SAFETY: The tensor keeps the strings, whose bytes do not move.
+        let text = |bytes: &Vec<u8>| Text::new(unsafe { &*ptr::from_ref(bytes.as_slice()) });
+        let texts: Vec<Text<'static>> = strings.iter().map(text).collect();
+        let value = TensorView::from_strings(self.shape(), &texts).wrap()?;
+        Tensor::keeping(value, (texts, strings))
     }
 }
 
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.view.fmt(f)
+        self.view().fmt(f)
     }
 }

@@ -1,5 +1,7 @@
+use std::fmt;
 use std::marker::PhantomData;
-use std::{fmt, slice};
+
+use crate::ffi;
 
 /// An element of a tensor of strings: borrowed bytes, which may hold zeros and need not be UTF-8.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ impl<'a> Text<'a> {
     /// Returns the bytes.
     pub fn as_bytes(self) -> &'a [u8] {
         // SAFETY: They are a slice that is borrowed for 'a, or lie in an output that is.
-        unsafe { slice::from_raw_parts(self.data, self.len) }
+        unsafe { ffi::slice(self.data, self.len) }
     }
 }
 
