@@ -23,9 +23,15 @@ endforeach()
 set(header ${PROJECT_SOURCE_DIR}/include/plait.h)
 add_test(NAME header_is_cpp
   COMMAND ${CMAKE_C_COMPILER} -x c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only ${header})
-add_test(NAME exports_are_the_header
-  COMMAND ${CMAKE_COMMAND} -DHEADER=${header} -DLIBRARY=$<TARGET_FILE:plait> -DNM=${CMAKE_NM}
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.cmake)
+
+if(CMAKE_CXX_COMPILER)
+  add_executable(cpp_test cpp_test.cpp)
+  target_link_libraries(cpp_test PRIVATE test_fixtures)
+  target_compile_options(cpp_test PRIVATE -O0) # which builds far sooner
+  set_target_properties(cpp_test PROPERTIES
+    CXX_STANDARD 17 CXX_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME cpp COMMAND cpp_test)
+endif()
 
 if(PLAIT_BUILD_EXAMPLES)
   add_test(NAME example COMMAND classify)
