@@ -16,7 +16,7 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
-.PHONY: test test-go test-c test-python test-rust test-models
+.PHONY: test test-go test-c test-python test-rust test-install test-models
 .PHONY: ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
@@ -78,8 +78,12 @@ test-c: c
 test-python: all python
 	$(venv)/pytest
 
-test-rust:
-	cargo test $(crate)
+test-rust: simcuda
+	PLAIT_CUDA_DRIVER="$(abspath build/simcuda/libsimcuda.so)" cargo test $(crate) --all-features
+
+# Installs for each language into empty places, from packages and from a git URL.
+test-install: $(venv)/installed
+	$(venv)/pytest -o pythonpath=tests/python tests/install
 
 # The shipped PTX and all the host's code for it, on the simulated driver.
 test-cuda: all python simcuda
@@ -126,8 +130,9 @@ lint-python: $(venv)/installed
 	$(venv)/mypy
 
 lint-rust:
-	cargo fmt $(crate) --check
-	cargo clippy $(crate) --all-targets -- -D warnings
+	cargo fmt $(crate) --all --check
+	cargo clippy $(crate) --all-targets --all-features -- -D warnings
+	cargo clippy --manifest-path bindings/rust/plait-sys/Cargo.toml --target-dir bindings/rust/target -- -D warnings
 
 # Rewrites the assembly, docs/operators.md, and then the accessors of the flatbuffer formats, which needs flatc.
 generate:

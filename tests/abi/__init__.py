@@ -1,0 +1,1 @@
+"""What plait.h promises to programs that are already compiled."""
