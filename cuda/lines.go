@@ -20,7 +20,7 @@ func powerAbove(n int) int { return 1 << bitsFor(n) }
 // heldFloats is how many elements of a row a thread keeps, and mostTeam how many threads share a row.
 const (
 	heldFloats = 16
-	mostTeam   = 1024
+	mostTeam   = 512
 )
 
 // areRows reports whether each line is dense, and fits in the registers of a block.

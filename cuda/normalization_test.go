@@ -13,7 +13,7 @@ import (
 
 // lineShapes crosses the edges of a team, of a block, of what registers hold, and of a piece, along axis 1.
 var lineShapes = [][]int{
-	{3, 1}, {130, 3}, {70, 4}, {9, 31}, {5, 128}, {5, 384}, {3, 513}, {2, 2052}, {1, 16384}, {2, 16385}, {1, 50000}, {0, 5}, {2, 0},
+	{3, 1}, {130, 3}, {70, 4}, {9, 31}, {5, 128}, {5, 384}, {3, 513}, {2, 2052}, {1, 8192}, {2, 8193}, {1, 50000}, {0, 5}, {2, 0},
 	{2, 1, 5}, {2, 7, 3}, {1, 5, 300}, {2, 70, 33}, {1, 3000, 5}, {1, 600, 40},
 }
 
@@ -42,7 +42,7 @@ func TestSoftmaxAlongAnyLines(t *testing.T) {
 func TestLinesKeepWhatIsNotFiniteToThemselves(t *testing.T) {
 	withProcessors(t, 100)
 	for _, op := range []graph.Op{"Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization"} {
-		for _, shape := range [][]int{{4, 6}, {4, 700}, {4, 17000}, {4, 20, 3}} {
+		for _, shape := range [][]int{{4, 6}, {4, 700}, {4, 9000}, {4, 20, 3}} {
 			t.Run(fmt.Sprint(op, shape), func(t *testing.T) {
 				agree(t, func(b *builder) string {
 					row := tensor.Shape(shape[1:]).Count()

@@ -41,7 +41,7 @@ struct Attention {
   int zero_nan;
   int aligned;  // the depth and the width are multiples of 4
 
-  __device__ __forceinline__ float capped(float s) const { return softcap * tanhf(s / softcap); }
+  __device__ __forceinline__ float capped(float s) const { return softcap * tanhf(__fdividef(s, softcap)); }
   __device__ __forceinline__ float masked(float s, float m) const { return m <= floor ? m : s + m; }
 };
 

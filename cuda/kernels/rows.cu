@@ -3,7 +3,7 @@
 #include "divisor.cuh"
 #include "teams.cuh"
 
-constexpr int held_fours = 4;
+constexpr int held_fours = 4, most_team = 512;
 
 struct Rows {
   float *y;
@@ -68,7 +68,7 @@ struct SoftmaxRows {
   int logarithm;
 };
 
-extern "C" __global__ void __launch_bounds__(1024) softmax_rows(const SoftmaxRows args) {
+extern "C" __global__ void __launch_bounds__(most_team) softmax_rows(const SoftmaxRows args) {
   __shared__ float slots[2][32];
   Share s(args.rows, -infinity());
   float peak = lowest, total = 0;
@@ -94,9 +94,14 @@ struct NormalizeRows {
 
 // The variance is taken about a first mean, so that a large one costs no precision. The mean of
 // the deviations then corrects what rounding did to that.
-extern "C" __global__ void __launch_bounds__(1024) normalize_rows(const NormalizeRows args) {
+extern "C" __global__ void __launch_bounds__(most_team) normalize_rows(const NormalizeRows args) {
   __shared__ float slots[3][32];
   Share s(args.rows, 0);
+  float scales[held_fours][4] = {}, biases[held_fours][4] = {};  // They arrive while the row is measured.
+  if (!args.groups.value) {
+    s.load(scales, args.scale, 0);
+    if (args.bias) s.load(biases, args.bias, 0);
+  }
   const float share = 1.0f / args.rows.length;
   float mean = 0, shift = 0, squares = 0;
   if (args.centres) {
@@ -116,13 +121,7 @@ extern "C" __global__ void __launch_bounds__(1024) normalize_rows(const Normaliz
     const float factor = gain * args.scale[group], bias = args.bias[group];
     s.each([&](float &x, int, int) { x = (x - shift) * factor + bias; });
   } else {
-    float operand[held_fours][4];
-    s.load(operand, args.scale, 0);
-    s.each([&](float &x, int i, int j) { x = (x - shift) * gain * operand[i][j]; });
-    if (args.bias) {
-      s.load(operand, args.bias, 0);
-      s.each([&](float &x, int i, int j) { x += operand[i][j]; });
-    }
+    s.each([&](float &x, int i, int j) { x = (x - shift) * gain * scales[i][j] + biases[i][j]; });
   }
   s.store(args.rows);
 }
