@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -54,7 +55,7 @@ func TestAnIndexOutOfRangeFailsTheRun(t *testing.T) {
 		err := fails(t, func(b *builder) string {
 			return b.Op(c.op, b.Feed(b.Random(c.data...)), feedVector(b, tensor.Int64, 0, c.index))
 		})
-		assert.ErrorContains(t, err, c.want)
+		require.ErrorContains(t, err, c.want)
 		assert.ErrorContains(t, err, string(c.op))
 	}
 }

@@ -46,7 +46,9 @@ func TestRunningResultsServeRowsAndColumns(t *testing.T) {
 			axis := func(b *builder) string { return b.Const(tensor.Scalar(int64(c.axis))) }
 			agree(t, func(b *builder) string { return b.With("CumSum", settings, b.Feed(b.Random(c.shape...)), axis(b)) })
 			settings = attrs{"exclusive": ^i & 1, "reverse": ^i >> 1 & 1}
-			agreeExactly(t, func(b *builder) string { return b.With("CumSum", settings, feedBits(b, tensor.Int32, c.shape...), axis(b)) })
+			agreeExactly(t, func(b *builder) string {
+				return b.With("CumSum", settings, feedBits(b, tensor.Int32, c.shape...), axis(b))
+			})
 		})
 	}
 	agree(t, func(b *builder) string {
