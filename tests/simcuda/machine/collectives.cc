@@ -31,7 +31,10 @@ void shuffle(collective mode, Warp &warp, u32 lanes) {
         u32 *words = warp.lanes[lane].words;
         int b = words[1] & 31, clamp = words[2] & 31, segment = words[2] >> 8 & 31;
         int first = lane & segment, bound = first | (clamp & ~segment);
-        int source = mode == shfl_up ? lane - b : mode == shfl_down ? lane + b : mode == shfl_bfly ? lane ^ b : first | (b & ~segment);
+        int source = mode == shfl_up     ? lane - b
+                     : mode == shfl_down ? lane + b
+                     : mode == shfl_bfly ? lane ^ b
+                                         : first | (b & ~segment);
         bool in_range = mode == shfl_up ? source >= bound : source <= bound;
         words[0] = values[in_range ? source : lane];
         words[1] = in_range;
@@ -109,7 +112,8 @@ void multiply_matrices(Warp &warp) {
         _mm256_storeu_ps(c[row], sums);
     }
     for (u32 lane = 0; lane < warp_size; lane++)
-        for (int i = 0; i < 2; i++) std::memcpy(&warp.lanes[lane].words[2 * i], &c[lane / 4 + 8 * i][2 * (lane % 4)], 2 * sizeof(float));
+        for (int i = 0; i < 2; i++)
+            std::memcpy(&warp.lanes[lane].words[2 * i], &c[lane / 4 + 8 * i][2 * (lane % 4)], 2 * sizeof(float));
 }
 
 }  // namespace

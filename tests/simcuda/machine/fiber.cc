@@ -35,7 +35,8 @@ bool reserve_stacks(size_t count, size_t bytes_each) {
     // An odd number of cache lines, so that the same variable of each fiber falls in another set of the cache.
     stride = (bytes_each + 4095) / 4096 * 4096 + 5 * 64;
     if (count * stride <= mapped) return true;
-    void *memory = mmap(nullptr, count * stride, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory =
+        mmap(nullptr, count * stride, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) return false;
     if (stacks) munmap(stacks, mapped);
     stacks = static_cast<char *>(memory);

@@ -21,8 +21,9 @@ struct Kernel {
 namespace {
 
 constexpr services machine_services = {
-    memory::load,       memory::store,      memory::atomic,     memory::copy_async,         memory::commit_group,
-    memory::wait_group, scheduler::barrier, scheduler::join_collective, scheduler::trap,
+    memory::load,         memory::store,      memory::atomic,     memory::copy_async,
+    memory::commit_group, memory::wait_group, scheduler::barrier, scheduler::join_collective,
+    scheduler::trap,
 };
 
 // -Og makes a kernel up to 2.5 times as fast, and takes about that much longer to compile than -O0. Most
@@ -54,8 +55,8 @@ bool fits(const Signature &signature, const Launch &launch) {
     std::vector<size_t> sizes;
     for (const std::vector<char> &parameter : launch.parameters) sizes.push_back(parameter.size());
     u64 threads = u64(launch.block[0]) * launch.block[1] * launch.block[2];
-    return sizes == signature.parameter_sizes && threads > 0 && threads <= signature.max_threads && launch.grid[0] && launch.grid[1] &&
-           launch.grid[2];
+    return sizes == signature.parameter_sizes && threads > 0 && threads <= signature.max_threads && launch.grid[0] &&
+           launch.grid[1] && launch.grid[2];
 }
 
 }  // namespace
@@ -90,12 +91,15 @@ int run(const Kernel &kernel, const Launch &launch, std::string *error) {
         *error = std::string(kernel.code->name) + ": no memory for the stacks of its threads";
         return launch_failed;
     }
-    uint64_t width = launch.grid[0], height = launch.grid[1], count = width * height * launch.grid[2], seed = launch.seed;
+    uint64_t width = launch.grid[0], height = launch.grid[1], count = width * height * launch.grid[2],
+             seed = launch.seed;
     Order order(count, seed);
     for (uint64_t done = 0; done < count; done++) {
         uint64_t i = order.next();
         memory::begin_block();
-        if (int status = scheduler::run_block({u32(i % width), u32(i / width % height), u32(i / width / height)}, error)) return status;
+        if (int status =
+                scheduler::run_block({u32(i % width), u32(i / width % height), u32(i / width / height)}, error))
+            return status;
     }
     kernel.accesses += memory::accesses();
     return 0;

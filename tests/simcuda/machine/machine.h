@@ -1,4 +1,7 @@
 // The half of the simulated CUDA driver that executes PTX.
+//
+// It checks each access for bounds and alignment, and shared memory for races. Blocks run one after
+// another, so it sees no race on global memory, and a thread that spins until another writes never ends.
 #pragma once
 
 #include <cstddef>

@@ -38,12 +38,16 @@ size_t oldest;
 
 u32 shared_offset(const Place &place) { return place.host - shared.data(); }
 
-inline bool holds(u64 start, u64 size, u64 address, u32 bytes) { return address - start < size && bytes <= size - (address - start); }
+inline bool holds(u64 start, u64 size, u64 address, u32 bytes) {
+    return address - start < size && bytes <= size - (address - start);
+}
 
 char *in_new_allocation(u64 address, u32 bytes, u32 site, const char *verb) {
     Allocation found = launch->find(address);
     if (!holds(found.start, found.size, address, bytes)) {
-        if (!found.size) fail(illegal_address, site, "out-of-bounds %s of %u bytes at %#llx, which is in no allocation", verb, bytes, address);
+        if (!found.size)
+            fail(illegal_address, site, "out-of-bounds %s of %u bytes at %#llx, which is in no allocation", verb, bytes,
+                 address);
         fail(illegal_address, site, "out-of-bounds %s of %u bytes at offset %lld of an allocation of %zu", verb, bytes,
              (long long)(address - found.start), found.size);
     }
@@ -57,8 +61,9 @@ char *in_new_allocation(u64 address, u32 bytes, u32 site, const char *verb) {
     if (nearest >= windows.size())
         fail(illegal_address, site, "out-of-bounds %s of %u bytes at the %s address %#llx", verb, bytes, name, address);
     const Window &window = windows[nearest];
-    fail(illegal_address, site, "out-of-bounds %s %s of %u bytes at offset %lld of %s, which has %u bytes of %s memory", name, verb, bytes,
-         (long long)(address - window.address), window.declared->name, window.size, space_names[window.in]);
+    fail(illegal_address, site, "out-of-bounds %s %s of %u bytes at offset %lld of %s, which has %u bytes of %s memory",
+         name, verb, bytes, (long long)(address - window.address), window.declared->name, window.size,
+         space_names[window.in]);
 }
 
 // Finds `bytes` at an address, which must be aligned to the size of the site's access.
@@ -66,7 +71,8 @@ __attribute__((always_inline)) inline Place locate(u64 address, u32 bytes, u32 s
     access_count++;
     space in = space_of(site);
     if (address & (bytes_of(site) - 1))
-        fail(misaligned_address, site, "misaligned %s of %u bytes at the %s address %#llx", verb, bytes_of(site), space_names[in], address);
+        fail(misaligned_address, site, "misaligned %s of %u bytes at the %s address %#llx", verb, bytes_of(site),
+             space_names[in], address);
     if (in == space_generic || in == space_global) {
         if ((address - VARIABLE_BASE) >> 32) {
             for (const Allocation &a : recent)
@@ -167,13 +173,15 @@ const void *matrix_row(u64 address, u32 site, bool used) {
 
 void copy_async(u64 to, u64 from, u32 source_bytes, u32 site) {
     u32 bytes = bytes_of(site);
-    if (source_bytes > bytes) fail(illegal_instruction, site, "cp.async of %u bytes has a source of %u", bytes, source_bytes);
+    if (source_bytes > bytes)
+        fail(illegal_instruction, site, "cp.async of %u bytes has a source of %u", bytes, source_bytes);
     Copy &copy = block.current->copies.emplace_back();
     copy.offset = shared_offset(locate_writable(to, site));
     copy.site = site;
     copy.group = block.current->committed_groups;
     if (source_bytes)
-        std::memcpy(copy.data, locate(from, source_bytes, SITE(line_of(site), space_global, bytes), "read").host, source_bytes);
+        std::memcpy(copy.data, locate(from, source_bytes, SITE(line_of(site), space_global, bytes), "read").host,
+                    source_bytes);
     races::begin_copy(copy.offset, site);
 }
 

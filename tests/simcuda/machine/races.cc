@@ -55,15 +55,18 @@ inline u32 lanes_before(const Thread &thread, u32 time) {
 
 [[noreturn]] void report(const Accesses &earlier, const char *kind, u32 site) {
     if (earlier.time == in_flight)
-        fail(launch_failed, site, "race on shared memory with the cp.async of line %u, which no wait has covered", line_of(earlier.site));
-    fail(launch_failed, site, "race on shared memory with another thread's %s (last at line %u): no barrier lies between them",
-         kind, line_of(earlier.site));
+        fail(launch_failed, site, "race on shared memory with the cp.async of line %u, which no wait has covered",
+             line_of(earlier.site));
+    fail(launch_failed, site,
+         "race on shared memory with another thread's %s (last at line %u): no barrier lies between them", kind,
+         line_of(earlier.site));
 }
 
 inline void must_follow(const Accesses &earlier, const char *kind, u32 site) {
     if (earlier.time < block.barrier_at) return;
     const Thread &thread = *block.current;
-    if (earlier.time == in_flight || earlier.warp != thread.warp->index || earlier.lanes & ~lanes_before(thread, earlier.time))
+    if (earlier.time == in_flight || earlier.warp != thread.warp->index ||
+        earlier.lanes & ~lanes_before(thread, earlier.time))
         report(earlier, kind, site);
 }
 

@@ -59,7 +59,9 @@ void try_collective(const Thread &thread) {
     if (lanes & ~warp.waiting) return;
     for (u32 rest = lanes; rest; rest &= rest - 1) {
         const Thread &other = warp.lanes[__builtin_ctz(rest)];
-        if (other.operation != thread.operation || other.members != thread.members || (aligned && other.site != thread.site)) return;
+        if (other.operation != thread.operation || other.members != thread.members ||
+            (aligned && other.site != thread.site))
+            return;
     }
     perform(thread.operation, warp, lanes);
     warp.waiting &= ~lanes;
@@ -79,10 +81,12 @@ void try_collective(const Thread &thread) {
     block.current = &warp->lanes[__builtin_ctz(warp->waiting)];
     u32 here = 0;
     for (u32 lane = 0; lane < warp_size; lane++)
-        if (warp->waiting >> lane & 1 && warp->lanes[lane].site == block.current->site && warp->lanes[lane].members == block.current->members)
+        if (warp->waiting >> lane & 1 && warp->lanes[lane].site == block.current->site &&
+            warp->lanes[lane].members == block.current->members)
             here |= 1u << lane;
-    fail(launch_failed, block.current->site, "deadlock: a warp operation needs the lanes %#x, but only %#x reach it with that mask",
-         block.current->members, here);
+    fail(launch_failed, block.current->site,
+         "deadlock: a warp operation needs the lanes %#x, but only %#x reach it with that mask", block.current->members,
+         here);
 }
 
 Thread &take_ready() {
@@ -96,7 +100,8 @@ void end_thread(Thread &thread) {
     Warp &warp = *thread.warp;
     warp.alive &= ~thread.lane_bit;
     if (--alive == 0) leave_block();
-    for (u32 rest = warp.waiting; rest; rest &= warp.waiting & (rest - 1)) try_collective(warp.lanes[__builtin_ctz(rest)]);
+    for (u32 rest = warp.waiting; rest; rest &= warp.waiting & (rest - 1))
+        try_collective(warp.lanes[__builtin_ctz(rest)]);
     try_barrier();
 }
 
@@ -130,7 +135,12 @@ bool begin_launch(const Launch &launch, size_t local_bytes) {
         thread.warp = &warps[i / warp_size];
         thread.lane_bit = 1u << i % warp_size;
         thread.local = locals.data() + i * local_bytes;
-        thread.registers = {{i % size.x, i / size.x % size.y, i / size.x / size.y}, size, {}, grid, i % warp_size, u32(launch.dynamic_shared)};
+        thread.registers = {{i % size.x, i / size.x % size.y, i / size.x / size.y},
+                            size,
+                            {},
+                            grid,
+                            i % warp_size,
+                            u32(launch.dynamic_shared)};
     }
     return reserve_stacks(count, 2 * block.code->register_bytes + stack_for_services);
 }
@@ -159,7 +169,8 @@ u32 barrier(u32 vote, u32 site) {
     Thread &thread = *block.current;
     u32 &expected = thread.warp->barrier_site;
     if (expected && expected != site)
-        fail(illegal_instruction, site, "divergent barrier: other lanes of the warp wait at line %u", line_of(expected));
+        fail(illegal_instruction, site, "divergent barrier: other lanes of the warp wait at line %u",
+             line_of(expected));
     expected = site;
     votes += vote;
     at_barrier++;
@@ -170,7 +181,8 @@ u32 barrier(u32 vote, u32 site) {
 
 void join_collective(collective operation, u32 members, u32 *words, u32 site) {
     Thread &thread = *block.current;
-    if (!(members & thread.lane_bit)) fail(illegal_instruction, site, "the mask %#x of a warp operation lacks the lane itself", members);
+    if (!(members & thread.lane_bit))
+        fail(illegal_instruction, site, "the mask %#x of a warp operation lacks the lane itself", members);
     thread.operation = operation;
     thread.members = members;
     thread.words = words;
@@ -192,8 +204,8 @@ void simcuda::fail(int code, u32 site, const char *format, ...) {
     std::vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const special &r = block.current->registers;
-    std::snprintf(message, sizeof message, "%s, PTX line %u, block (%u, %u, %u), thread (%u, %u, %u): %s", block.code->name, line_of(site),
-                  r.ctaid.x, r.ctaid.y, r.ctaid.z, r.tid.x, r.tid.y, r.tid.z, cause);
+    std::snprintf(message, sizeof message, "%s, PTX line %u, block (%u, %u, %u), thread (%u, %u, %u): %s",
+                  block.code->name, line_of(site), r.ctaid.x, r.ctaid.y, r.ctaid.z, r.tid.x, r.tid.y, r.tid.z, cause);
     status = code;
     leave_block();
 }

@@ -19,7 +19,9 @@ struct MemoryFile {
 
     ~MemoryFile() { close(descriptor); }
 
-    bool fill(const std::string &text) const { return pwrite(descriptor, text.data(), text.size(), 0) == ssize_t(text.size()); }
+    bool fill(const std::string &text) const {
+        return pwrite(descriptor, text.data(), text.size(), 0) == ssize_t(text.size());
+    }
 
     std::string text() const {
         std::string all(lseek(descriptor, 0, SEEK_END), '\0');
@@ -61,9 +63,11 @@ bool run_command(const char *const *arguments, const std::string &input, std::st
 
 }  // namespace
 
-const program *translate(const std::string &ptx, const std::string &entry, const char *optimization, std::string *error) {
+const program *translate(const std::string &ptx, const std::string &entry, const char *optimization,
+                         std::string *error) {
     const char *chosen = std::getenv("SIMCUDA_CACHE");
-    std::string translator = beside_library("translate"), cache = chosen && *chosen ? chosen : beside_library("cache"), output;
+    std::string translator = beside_library("translate"), cache = chosen && *chosen ? chosen : beside_library("cache"),
+                output;
     const char *arguments[] = {translator.c_str(), cache.c_str(), entry.c_str(), optimization, nullptr};
     if (!run_command(arguments, ptx, &output)) {
         *error = entry + ": " + output.substr(0, output.find_last_not_of('\n') + 1);

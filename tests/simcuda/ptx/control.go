@@ -88,5 +88,6 @@ func (in *instruction) copyParameter(to, from *variable) {
 		in.refuse("%s has %d bytes, but %s has %d", from.name, from.size, to.name, to.size)
 	}
 	site := in.site("param", 1)
-	in.emit("__builtin_memcpy(machine.store(%#x, %s), machine.load(%#x, %[2]s), %[4]d);", in.place(to), site, in.place(from), to.size)
+	in.emit("__builtin_memcpy(machine.store(%#x, %s), machine.load(%#x, %[2]s), %[4]d);",
+		in.place(to), site, in.place(from), to.size)
 }

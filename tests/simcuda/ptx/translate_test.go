@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,6 +34,22 @@ func TestWhatIsNotKnownIsRefusedByName(t *testing.T) {
 			_, err := translate(test.kernel.module(), "test")
 			assert.ErrorContains(t, err, test.want)
 		})
+	}
+}
+
+func TestEveryShippedEntryTranslates(t *testing.T) {
+	paths, err := filepath.Glob("../../../cuda/kernels/*.ptx")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for name, r := range parseModule(string(text)).routines {
+			if r.isEntry {
+				_, err := translate(string(text), name)
+				assert.NoError(t, err, "%s of %s", name, path)
+			}
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ var warpForms = []form{
 	}},
 	{"shfl.sync.(up|down|bfly|idx).b32", shuffle},
 	{"vote.sync.((all|any|uni).pred|ballot.b32)", vote},
-	{"ldmatrix.sync.aligned(.m8n8.x[124](.trans)?|.x[124](.trans)?.m8n8|.x[124].m8n8.trans|.trans.m8n8.x[124])(.shared)?.b16", loadMatrices},
+	{"ldmatrix.sync.aligned(.m8n8.x[124](.trans)?|.x[124](.trans)?.m8n8)(.shared)?.b16", loadMatrices},
 	{"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32", multiplyMatrices},
 	{"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", multiplyMatrices},
 }
