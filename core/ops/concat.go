@@ -44,15 +44,18 @@ func partsOf(t tensor.Type, whole tensor.Shape, axis, count int, part func(i int
 	return p
 }
 
-// block returns what a part's copy does within a block of the whole. Its length may be 0 or less.
+// block returns what a part's copy does within a block of the whole.
 func (p *parting) block(i, top, bottom, left, right int) transfer {
 	t := p.copies[i]
 	first, end := max(left, t.to), min(right, t.to+t.length)
+	if first >= end {
+		return transfer{}
+	}
 	t.to, t.from = top*p.pitch+first, top*t.length+first-t.to
 	if t.rows, t.length = bottom-top, end-first; p.splits {
 		t.to, t.from, t.dstPitch, t.srcPitch = t.from, t.to, t.srcPitch, t.dstPitch
 	}
-	return t
+	return t.simplest()
 }
 
 func (p *parting) work() kernel.Work {
@@ -85,13 +88,11 @@ func (p *parting) work() kernel.Work {
 }
 
 func (p *parting) copyPart(c *kernel.Context, i int, t *transfer) {
-	switch {
-	case t.length <= 0:
-	case p.splits:
-		t.do(c.Outputs[i].Data, c.Inputs[0].Data)
-	default:
-		t.do(c.Outputs[0].Data, c.Inputs[i].Data)
+	dst, src := 0, i
+	if p.splits {
+		dst, src = i, 0
 	}
+	t.do(c.Outputs[dst].Data, c.Inputs[src].Data)
 }
 
 func concatenatedShape(in []*graph.Fact, listedAxis int) ([]graph.Shape, error) {

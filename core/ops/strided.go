@@ -87,7 +87,7 @@ type transfer struct {
 	plane
 	planes   *Walk // that the plane ends; nil if there is no other
 	to, from int
-	size     int // of an element
+	size     int // of an element; 0 if all count bytes, and rows are dense
 }
 
 // transferOf returns the copy of a shape that is not empty. It asks only the source for its type.
@@ -108,21 +108,52 @@ func transferOf(shape tensor.Shape, dst, src lattice) transfer {
 	if across > 0 {
 		t.planes = walk
 	}
-	return t
+	return t.simplest()
+}
+
+// simplest returns the transfer in bytes, if it is one plane of rows that are best copied whole.
+func (t transfer) simplest() transfer {
+	if t.planes != nil || t.dstStep != 1 || t.srcStep != 1 || t.length < shortRow && t.rows > 1 {
+		return t
+	}
+	rows := plane{rows: t.rows, length: t.length * t.size, dstPitch: t.dstPitch * t.size, srcPitch: t.srcPitch * t.size}
+	return transfer{plane: rows, to: t.to * t.size, from: t.from * t.size}
 }
 
 func (t *transfer) do(dst, src []byte) {
-	switch {
-	case t.rows == 1 && t.dstStep == 1 && t.srcStep == 1:
-		copy(dst[t.to*t.size:(t.to+t.length)*t.size], src[t.from*t.size:])
-	case t.size == 1:
+	switch t.size {
+	case 0:
+		if copy(dst[t.to:t.to+t.length], src[t.from:]); t.rows > 1 {
+			t.copyLaterRows(dst, src)
+		}
+	case 1:
 		copyPlanes[uint8](t, dst, src)
-	case t.size == 2:
+	case 2:
 		copyPlanes[uint16](t, dst, src)
-	case t.size == 4:
+	case 4:
 		copyPlanes[uint32](t, dst, src)
 	default:
 		copyPlanes[uint64](t, dst, src)
+	}
+}
+
+// A row of one or two vectors takes less time to copy than to call for that.
+type vector = [16]byte
+
+func (t *transfer) copyLaterRows(dst, src []byte) {
+	const size = len(vector{})
+	to, from, length, dstPitch, srcPitch := t.to, t.from, t.length, t.dstPitch, t.srcPitch
+	if length < size || length > 2*size {
+		for range t.rows - 1 {
+			to, from = to+dstPitch, from+srcPitch
+			copy(dst[to:to+length], src[from:])
+		}
+		return
+	}
+	for range t.rows - 1 {
+		to, from = to+dstPitch, from+srcPitch
+		d, s := dst[to:to+length:to+length], src[from:from+length:from+length]
+		*(*vector)(d), *(*vector)(d[length-size:]) = vector(s), vector(s[length-size:])
 	}
 }
 
