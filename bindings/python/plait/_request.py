@@ -18,14 +18,12 @@ def settle(run_options: RunOptions) -> tuple[_library.RunOptions, State | None]:
     """Returns the handle of a run's options, and its state, which must outlive the run."""
     if not isinstance(run_options, RunOptions):
         raise TypeError(f"run_options is {run_options!r}, expected a plait.RunOptions")
-    return run_options._applied or run_options._library_handle(), run_options._state
+    return run_options._library_handle(), run_options.state
 
 
 def unpaired(outputs: Sequence[NodeArg], state: State | None) -> Sequence[NodeArg]:
     """Returns the outputs that a run gives if it names none."""
-    if state is None or not state._outputs:
-        return outputs
-    return [port for port in outputs if port.name not in state._outputs]
+    return [port for port in outputs if port.name not in state._outputs] if state else outputs
 
 
 class Request:

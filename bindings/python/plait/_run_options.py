@@ -43,8 +43,8 @@ class RunOptions:
         self._state: State | None = None
         # The first run makes the handle, so that a process may still fork until then.
         self._handle: _library.RunOptions | None = None
-        # The same once it has the options, for runs to take without the lock.
-        self._applied: _library.RunOptions | None = None
+        # Its address, and the state that it has, for runs to take without the lock.
+        self._applied: tuple[int, State | None] | None = None
         self._lock = threading.RLock()  # A signal handler may set `terminate` inside it.
 
     @property
@@ -84,7 +84,7 @@ class RunOptions:
         with self._lock:
             setattr(self, slot, value)
             if self._handle is not None:
-                self._apply()
+                self._apply(self._handle)
 
     def _library_handle(self) -> _library.RunOptions:
         with self._lock:
@@ -92,12 +92,15 @@ class RunOptions:
                 handle = _library.RunOptions()
                 _library.run_options_create(handle)
                 self._handle = handle
-                self._apply()
-                self._applied = handle
+                self._apply(self._handle)
             return self._handle
 
-    def _apply(self) -> None:
+    def _first_applied(self) -> tuple[int, State | None]:
+        return self._library_handle().value or 0, self._state
+
+    def _apply(self, handle: _library.RunOptions) -> None:
         milliseconds = math.ceil(min(self._timeout or 0, _MAX_TIMEOUT) * 1000)
-        _library.run_options_set(self._handle, b"timeout_ms", b"%d" % milliseconds)
-        _library.run_options_set_state(self._handle, self._state._handle if self._state else None)
-        _library.run_options_set_cancelled(self._handle, self._terminate)
+        _library.run_options_set(handle, b"timeout_ms", b"%d" % milliseconds)
+        _library.run_options_set_state(handle, self._state._handle if self._state else None)
+        _library.run_options_set_cancelled(handle, self._terminate)
+        self._applied = handle.value or 0, self._state

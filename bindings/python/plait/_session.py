@@ -17,7 +17,7 @@ from plait._options import (
     library_options,
 )
 from plait._ports import NodeArg, read_ports
-from plait._request import Feed, Request, Results, settle, unpaired
+from plait._request import Feed, Request, Results, unpaired
 from plait._run_options import RunOptions, State
 from plait._types import parse
 
@@ -118,10 +118,12 @@ class InferenceSession:
         if handle := self._direct_handle:
             if run_options is None:
                 results = _direct.run(handle, 0, output_names, len(self._outputs), input_feed)
+            elif isinstance(run_options, RunOptions):
+                options, state = run_options._applied or run_options._first_applied()
+                outs = unpaired(self._outputs, state) if state and state._outputs else self._outputs
+                results = _direct.run(handle, options, output_names, len(outs), input_feed)
             else:
-                options, state = settle(run_options)
-                count = len(unpaired(self._outputs, state))
-                results = _direct.run(handle, options.value or 0, output_names, count, input_feed)
+                results = None  # The request says what is wrong.
             if results is not None:
                 return results
         if self._handle.operators:
