@@ -32,7 +32,9 @@ while2:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	XORQ   R11, R11
-	CMPQ   R11, SI
+	MOVQ   SI, R12
+	SUBQ   $0x0c, R12
+	CMPQ   R11, R12
 	JGE    done4
 
 advance3:
@@ -61,11 +63,122 @@ advance3:
 	VPMADDWD     Y8, Y10, Y8
 	VPADDD       Y9, Y6, Y6
 	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, SI
+	VBROADCASTSS 4(CX)(R11*1), Y8
+	VPMOVSXBW    32(DI)(R11*8), Y9
+	VPMOVSXBW    48(DI)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VPMOVSXBW    32(R8)(R11*8), Y9
+	VPMOVSXBW    48(R8)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VPMOVSXBW    32(R9)(R11*8), Y9
+	VPMOVSXBW    48(R9)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VPMOVSXBW    32(R10)(R11*8), Y9
+	VPMOVSXBW    48(R10)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(CX)(R11*1), Y8
+	VPMOVSXBW    64(DI)(R11*8), Y9
+	VPMOVSXBW    80(DI)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VPMOVSXBW    64(R8)(R11*8), Y9
+	VPMOVSXBW    80(R8)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VPMOVSXBW    64(R9)(R11*8), Y9
+	VPMOVSXBW    80(R9)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VPMOVSXBW    64(R10)(R11*8), Y9
+	VPMOVSXBW    80(R10)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 12(CX)(R11*1), Y8
+	VPMOVSXBW    96(DI)(R11*8), Y9
+	VPMOVSXBW    112(DI)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VPMOVSXBW    96(R8)(R11*8), Y9
+	VPMOVSXBW    112(R8)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VPMOVSXBW    96(R9)(R11*8), Y9
+	VPMOVSXBW    112(R9)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VPMOVSXBW    96(R10)(R11*8), Y9
+	VPMOVSXBW    112(R10)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R12
 	JLT          advance3
 
 done4:
+	MOVQ SI, R12
+	SUBQ $0x00, R12
+	CMPQ R11, R12
+	JGE  done6
+
+advance5:
+	VBROADCASTSS (CX)(R11*1), Y8
+	VPMOVSXBW    (DI)(R11*8), Y9
+	VPMOVSXBW    16(DI)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y10, Y1, Y1
+	VPMOVSXBW    (R8)(R11*8), Y9
+	VPMOVSXBW    16(R8)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y10, Y3, Y3
+	VPMOVSXBW    (R9)(R11*8), Y9
+	VPMOVSXBW    16(R9)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y10, Y5, Y5
+	VPMOVSXBW    (R10)(R11*8), Y9
+	VPMOVSXBW    16(R10)(R11*8), Y10
+	VPMADDWD     Y8, Y9, Y9
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x00000004, R11
+	CMPQ         R11, R12
+	JLT          advance5
+
+done6:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -81,9 +194,9 @@ done4:
 
 otherwise1:
 	CMPQ BX, $0x00000004
-	JLT  otherwise5
+	JLT  otherwise7
 
-while6:
+while8:
 	MOVQ   DX, DI
 	LEAQ   (DX)(SI*8), DX
 	MOVQ   DX, R8
@@ -93,10 +206,75 @@ while6:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	XORQ   R9, R9
-	CMPQ   R9, SI
-	JGE    done8
+	MOVQ   SI, R10
+	SUBQ   $0x0c, R10
+	CMPQ   R9, R10
+	JGE    done10
 
-advance7:
+advance9:
+	VBROADCASTSS (CX)(R9*1), Y4
+	VPMOVSXBW    (DI)(R9*8), Y5
+	VPMOVSXBW    16(DI)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y6
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VPMOVSXBW    (R8)(R9*8), Y5
+	VPMOVSXBW    16(R8)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y5, Y2, Y2
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 4(CX)(R9*1), Y4
+	VPMOVSXBW    32(DI)(R9*8), Y5
+	VPMOVSXBW    48(DI)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y6
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VPMOVSXBW    32(R8)(R9*8), Y5
+	VPMOVSXBW    48(R8)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y5, Y2, Y2
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 8(CX)(R9*1), Y4
+	VPMOVSXBW    64(DI)(R9*8), Y5
+	VPMOVSXBW    80(DI)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y6
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VPMOVSXBW    64(R8)(R9*8), Y5
+	VPMOVSXBW    80(R8)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y5, Y2, Y2
+	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 12(CX)(R9*1), Y4
+	VPMOVSXBW    96(DI)(R9*8), Y5
+	VPMOVSXBW    112(DI)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y6
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y6, Y1, Y1
+	VPMOVSXBW    96(R8)(R9*8), Y5
+	VPMOVSXBW    112(R8)(R9*8), Y6
+	VPMADDWD     Y4, Y5, Y5
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y5, Y2, Y2
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x00000010, R9
+	CMPQ         R9, R10
+	JLT          advance9
+
+done10:
+	MOVQ SI, R10
+	SUBQ $0x00, R10
+	CMPQ R9, R10
+	JGE  done12
+
+advance11:
 	VBROADCASTSS (CX)(R9*1), Y4
 	VPMOVSXBW    (DI)(R9*8), Y5
 	VPMOVSXBW    16(DI)(R9*8), Y6
@@ -111,10 +289,10 @@ advance7:
 	VPADDD       Y5, Y2, Y2
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x00000004, R9
-	CMPQ         R9, SI
-	JLT          advance7
+	CMPQ         R9, R10
+	JLT          advance11
 
-done8:
+done12:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -122,22 +300,63 @@ done8:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     while6
+	JGE     while8
 
-otherwise5:
+otherwise7:
 	CMPQ BX, $0x00000002
-	JLT  otherwise9
+	JLT  otherwise13
 
-while10:
+while14:
 	MOVQ   DX, DI
 	LEAQ   (DX)(SI*8), DX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	XORQ   R8, R8
-	CMPQ   R8, SI
-	JGE    done12
+	MOVQ   SI, R9
+	SUBQ   $0x0c, R9
+	CMPQ   R8, R9
+	JGE    done16
 
-advance11:
+advance15:
+	VBROADCASTSS (CX)(R8*1), Y2
+	VPMOVSXBW    (DI)(R8*8), Y3
+	VPMOVSXBW    16(DI)(R8*8), Y4
+	VPMADDWD     Y2, Y3, Y3
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y3, Y0, Y0
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 4(CX)(R8*1), Y2
+	VPMOVSXBW    32(DI)(R8*8), Y3
+	VPMOVSXBW    48(DI)(R8*8), Y4
+	VPMADDWD     Y2, Y3, Y3
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y3, Y0, Y0
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 8(CX)(R8*1), Y2
+	VPMOVSXBW    64(DI)(R8*8), Y3
+	VPMOVSXBW    80(DI)(R8*8), Y4
+	VPMADDWD     Y2, Y3, Y3
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y3, Y0, Y0
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 12(CX)(R8*1), Y2
+	VPMOVSXBW    96(DI)(R8*8), Y3
+	VPMOVSXBW    112(DI)(R8*8), Y4
+	VPMADDWD     Y2, Y3, Y3
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y3, Y0, Y0
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x00000010, R8
+	CMPQ         R8, R9
+	JLT          advance15
+
+done16:
+	MOVQ SI, R9
+	SUBQ $0x00, R9
+	CMPQ R8, R9
+	JGE  done18
+
+advance17:
 	VBROADCASTSS (CX)(R8*1), Y2
 	VPMOVSXBW    (DI)(R8*8), Y3
 	VPMOVSXBW    16(DI)(R8*8), Y4
@@ -146,46 +365,75 @@ advance11:
 	VPADDD       Y3, Y0, Y0
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x00000004, R8
-	CMPQ         R8, SI
-	JLT          advance11
+	CMPQ         R8, R9
+	JLT          advance17
 
-done12:
+done18:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000002, BX
 	CMPQ    BX, $0x00000002
-	JGE     while10
+	JGE     while14
 
-otherwise9:
+otherwise13:
 	CMPQ BX, $0x00000001
-	JLT  otherwise13
+	JLT  otherwise19
 
-while14:
+while20:
 	MOVQ   DX, DI
 	LEAQ   (DX)(SI*8), DX
 	VXORPS Y0, Y0, Y0
 	XORQ   R8, R8
-	CMPQ   R8, SI
-	JGE    done16
+	MOVQ   SI, R9
+	SUBQ   $0x0c, R9
+	CMPQ   R8, R9
+	JGE    done22
 
-advance15:
+advance21:
+	VBROADCASTSS (CX)(R8*1), Y1
+	VPMOVSXBW    (DI)(R8*8), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS 4(CX)(R8*1), Y1
+	VPMOVSXBW    32(DI)(R8*8), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS 8(CX)(R8*1), Y1
+	VPMOVSXBW    64(DI)(R8*8), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS 12(CX)(R8*1), Y1
+	VPMOVSXBW    96(DI)(R8*8), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x00000010, R8
+	CMPQ         R8, R9
+	JLT          advance21
+
+done22:
+	MOVQ SI, R9
+	SUBQ $0x00, R9
+	CMPQ R8, R9
+	JGE  done24
+
+advance23:
 	VBROADCASTSS (CX)(R8*1), Y1
 	VPMOVSXBW    (DI)(R8*8), Y2
 	VPMADDWD     Y1, Y2, Y1
 	VPADDD       Y1, Y0, Y0
 	ADDQ         $0x00000004, R8
-	CMPQ         R8, SI
-	JLT          advance15
+	CMPQ         R8, R9
+	JLT          advance23
 
-done16:
+done24:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, BX
 	CMPQ    BX, $0x00000001
-	JGE     while14
+	JGE     while20
 
-otherwise13:
+otherwise19:
 	VZEROUPPER
 	RET
 

@@ -31,12 +31,19 @@ func multiplyStep() {
 					build.LEAQ(at(panel).Idx(rowSize, perPair), panel)
 				}
 				sums, k := zeros(vectors), zero()
-				advance(k, rowSize, elementSize, func() {
-					pair := splat(at(row).Idx(k, 1))
-					for i, start := range panels {
-						addInts.onto(sums[i*tileVectors:], pairProducts.of(widened(at(start).Idx(k, perPair), min(vectors, tileVectors)), pair))
-					}
-				})
+				for _, pairs := range []int{depthUnroll, 1} {
+					limit := copyOf(rowSize)
+					build.SUBQ(operand.U8((pairs-1)*elementSize), limit)
+					advance(k, limit, pairs*elementSize, func() {
+						for step := range pairs {
+							pair := splat(at(row).Idx(k, 1).Offset(step * elementSize))
+							for i, start := range panels {
+								weights := widened(at(start).Idx(k, perPair).Offset(step*elementSize*perPair), min(vectors, tileVectors))
+								addInts.onto(sums[i*tileVectors:], pairProducts.of(weights, pair))
+							}
+						}
+					})
+				}
 				cursor{steps: vectors}.store(out, sums)
 				build.ADDQ(operand.U32(vectors*vectorSize), out)
 			})
