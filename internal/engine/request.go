@@ -27,11 +27,12 @@ func (r *Request) isResident(input *tensor.Tensor) bool {
 }
 
 // placeInputs checks a request's inputs, and returns the tensor for each of the model's, or nil.
-func (p *ports) placeInputs(r *Request, wanted *signature) ([]*tensor.Tensor, error) {
+// Those go in room, which is empty, if it is large enough.
+func (p *ports) placeInputs(r *Request, wanted *signature, room []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	if r.InputNames == nil && len(r.Inputs) > len(wanted.required) {
 		return nil, fmt.Errorf("got %s, but the model has %s", count(len(r.Inputs), "input"), names(wanted.requiredPorts))
 	}
-	inputs := make([]*tensor.Tensor, len(p.inputs))
+	inputs := append(room, make([]*tensor.Tensor, len(p.inputs))...)
 	for i, t := range r.Inputs {
 		var position int
 		var ok bool
@@ -51,12 +52,12 @@ func (p *ports) placeInputs(r *Request, wanted *signature) ([]*tensor.Tensor, er
 	}
 	var missing []graph.Port
 	for _, position := range wanted.required {
-		switch port := p.inputs[position]; {
+		switch port := &p.inputs[position]; {
 		case inputs[position] != nil:
 		case port.Type.IsOptional():
 			inputs[position] = tensor.EncodeItems(port.Type).Tensor()
 		default:
-			missing = append(missing, port)
+			missing = append(missing, *port)
 		}
 	}
 	switch len(missing) {
@@ -126,6 +127,9 @@ func (p *ports) checkTies(inputs []*tensor.Tensor) error {
 
 // checkPromises holds outputs whose types were open against their declarations.
 func (p *ports) checkPromises(names []string, outputs []tensor.Tensor) error {
+	if len(p.promised) == 0 {
+		return nil
+	}
 	for i, name := range names {
 		if declared, ok := p.promised[name]; ok && declared != outputs[i].Type {
 			return fmt.Errorf("output %q is declared as %v, but the graph computed %v", name, declared, outputs[i].Type)

@@ -51,7 +51,7 @@ func onGoHeap(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) {
 }
 
 func (s *Session) statelessCall(r *Request) (call, error) {
-	inputs, err := s.ports.placeInputs(r, &s.ports.signature)
+	inputs, err := s.ports.placeInputs(r, &s.ports.signature, nil)
 	if err != nil {
 		return call{}, withCode(err, InvalidArgument)
 	}

@@ -30,9 +30,12 @@ type pair struct {
 
 // cell is a carried value, and the two buffers that it takes in turn.
 type cell struct {
-	valid             bool // a run has written current
-	current, upcoming carried
+	valid   bool // a run has written the current one
+	buffers [2]carried
+	current int
 }
+
+func (c *cell) upcoming() *carried { return &c.buffers[1-c.current] }
 
 // carried is a buffer of a cell.
 type carried struct {
@@ -109,7 +112,7 @@ func (st *State) free() {
 }
 
 func (c *cell) free() {
-	c.current.block.Free()
-	c.upcoming.block.Free()
+	c.buffers[0].block.Free()
+	c.buffers[1].block.Free()
 	*c = cell{}
 }

@@ -20,6 +20,7 @@ type turn struct {
 	callers   kernel.Allocator // of those
 
 	staged  []buffer // each carried input, which is given a block only if it needs one
+	inputs  []*tensor.Tensor
 	outputs []string
 	carried []plan.Carry
 	results []tensor.Tensor
@@ -54,16 +55,18 @@ func (t *turn) end() {
 		t.staged[i].block.Free()
 	}
 	clear(t.staged)
+	clear(t.inputs[:cap(t.inputs)])
 	clear(t.results)
 	t.session, t.main, t.callers = nil, nil, nil
 }
 
 func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 	s := t.session
-	inputs, err := s.ports.placeInputs(r, &t.signature)
+	inputs, err := s.ports.placeInputs(r, &t.signature, t.inputs[:0])
 	if err != nil {
 		return nil, withCode(err, InvalidArgument)
 	}
+	t.inputs = inputs
 	for i := range t.feeds {
 		if err := s.stage(&t.feeds[i], &t.staged[i], r, inputs); err != nil {
 			return nil, err
@@ -77,7 +80,7 @@ func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 	t.requested, t.callers = len(c.outputs), c.alloc
 	t.outputs, t.carried = append(append(t.outputs[:0], c.outputs...), t.written...), t.carried[:0]
 	for i := range t.written {
-		t.carried = append(t.carried, plan.Carry{Output: t.requested + i, Input: slices.Index(c.variant.inputs, t.feeds[i].input)})
+		t.carried = append(t.carried, plan.Carry{Output: t.requested + i, Input: c.position(t.feeds[i].input)})
 	}
 	c.outputs, c.ends.Carried, c.alloc = t.outputs, t.carried, t.alloc
 	e, err := s.executorFor(&c.variant)
@@ -86,7 +89,7 @@ func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 	}
 	t.main = e.Plan().Main()
 	for i := range t.feeds {
-		if err := s.move(&t.staged[i], t.main.Slots[t.main.Inputs[slices.Index(c.variant.inputs, t.feeds[i].input)]].Place); err != nil {
+		if err := s.move(&t.staged[i], t.main.Slots[t.main.Inputs[c.position(t.feeds[i].input)]].Place); err != nil {
 			return nil, err
 		}
 	}
@@ -97,9 +100,17 @@ func (t *turn) run(ctx context.Context, r *Request) ([]tensor.Tensor, error) {
 	}
 	for i := range t.written {
 		cell := t.feeds[i].cell
-		cell.valid, cell.current, cell.upcoming = true, cell.upcoming, cell.current
+		cell.valid, cell.current = true, 1-cell.current
 	}
 	return slices.Clone(t.results[:t.requested]), nil
+}
+
+// position returns where an input of the model is among those that are fed. Most often they all are.
+func (v *variant) position(input int) int {
+	if input < len(v.inputs) && v.inputs[input] == input {
+		return input
+	}
+	return slices.Index(v.inputs, input)
 }
 
 func (t *turn) allocate(i int, element tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
@@ -107,7 +118,7 @@ func (t *turn) allocate(i int, element tensor.Type, shape tensor.Shape, size int
 		return t.callers(i, element, shape, size)
 	}
 	f, place := &t.feeds[i-t.requested], t.main.Slots[t.main.Outputs[i]].Place
-	port, next := &t.session.ports.inputs[f.input], &f.upcoming
+	port, next := &t.session.ports.inputs[f.input], f.upcoming()
 	if next.suits == port && next.Type == element && slices.Equal(next.Shape, shape) && len(next.Data) == size && next.place == place {
 		return next.Data, nil
 	}
@@ -132,12 +143,13 @@ func (s *Session) stage(f *feed, b *buffer, r *Request, inputs []*tensor.Tensor)
 			b.place, err = s.devicePlace(), r.Resident.Ready.Await() // It may have to be moved before the run.
 		}
 	case f.valid:
-		if f.current.suits != port { // Another entry wrote it, and may declare it otherwise.
-			if err := checkForm(port, &f.current.Tensor); err != nil {
+		current := &f.buffers[f.current]
+		if current.suits != port { // Another entry wrote it, and may declare it otherwise.
+			if err := checkForm(port, &current.Tensor); err != nil {
 				return fmt.Errorf("the state's value of %q: %w", port.Name, err)
 			}
 		}
-		b.Tensor, b.place = f.current.Tensor, f.current.place
+		b.Tensor, b.place = current.Tensor, current.place
 	case f.initial != nil:
 		b.Tensor = *f.initial
 	default:
