@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/engine"
 )
 
 type bench struct {
@@ -18,26 +20,27 @@ type bench struct {
 	runs runsFlag
 }
 
-func benchCommand() *cobra.Command {
+func benchCommand() (*cobra.Command, action) {
 	var b bench
-	command := b.command(&cobra.Command{
+	command := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure how long a model takes to open and to run, and its memory",
 		Long:  "Measure how long a model takes to open, to give its first result and to run, and its memory.",
 		Example: `  plait bench model.onnx
-  plait bench model.onnx --size batch=8 --size sequence=128 --threads 4
-  plait bench model.onnx image.npy --runs 100`,
-	}, b.execute)
+  plait bench encoder.onnx --size batch=8 --size sequence=128 --threads 4
+  plait bench model.onnx image.npy --runs 100 --device cuda,cpu
+  plait bench model.onnx --json | jq .median_ns`,
+	}
 	b.runs.addTo(command)
-	return command
+	return command, b.complete(command, b.measure)
 }
 
-func (b *bench) execute(command *cobra.Command) error {
+func (b *bench) measure(ctx context.Context) (report, error) {
 	// Without a state, variables are constants, and much of a streaming model folds away.
 	if len(b.session.Variables()) > 0 {
 		state, err := b.session.NewState(nil, nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer state.Close()
 		b.request.State = state
@@ -52,33 +55,61 @@ func (b *bench) execute(command *cobra.Command) error {
 	}
 	run := func() (time.Duration, error) {
 		start := time.Now()
-		_, err := b.session.Run(command.Context(), b.request)
+		_, err := b.session.Run(ctx, b.request)
 		return time.Since(start), b.advise(err)
 	}
 	first, err := run()
 	var times []time.Duration
-	for start := time.Now(); err == nil && b.runs.wantsMore(len(times), start); {
+	for again, more := b.runs.begin(), true; err == nil && more; more = again() {
 		var took time.Duration
 		took, err = run()
 		times = append(times, took)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var process unix.Rusage
 	if err := unix.Getrusage(unix.RUSAGE_SELF, &process); err != nil {
-		return err
+		return nil, err
 	}
 
 	slices.Sort(times)
-	percentile := func(p int) time.Duration { return rounded(times[((len(times)-1)*p+50)/100]) }
-	usage, text := b.session.Usage(), &strings.Builder{}
-	fmt.Fprintf(text, "Time\n  Threads\t%d\n  Open\t%v\n  First run\t%v\n", b.session.Threads(), rounded(b.opening), rounded(first))
-	fmt.Fprintf(text, "  Later runs\t%d\n  Median\t%v\n", len(times), percentile(50))
-	fmt.Fprintf(text, "  10%% to 90%%\t%v to %v\n  Least to most\t%v to %v\n", percentile(10), percentile(90), percentile(0), percentile(100))
-	fmt.Fprintf(text, "\nMemory\n  Weights\t%s\n  Working peak\t%s\n", mebibytes(usage.Weights), mebibytes(usage.Peak))
-	fmt.Fprintf(text, "  Process peak\t%s\n", mebibytes(int(process.Maxrss)<<10))
-	return printTable(command, text)
+	percentile := func(p int) time.Duration { return times[((len(times)-1)*p+50)/100] }
+	usage := b.session.Usage()
+	return measurement{
+		setting: b.setting, Open: b.opening, First: first, Runs: len(times),
+		Median: percentile(50), Low: percentile(10), High: percentile(90), Least: percentile(0), Most: percentile(100),
+		Weights: usage.Weights, Working: usage.Peak, Process: int(process.Maxrss) << 10,
+	}, nil
+}
+
+type measurement struct {
+	setting
+	Open    time.Duration `json:"open_ns"`
+	First   time.Duration `json:"first_run_ns"`
+	Runs    int           `json:"runs"`
+	Median  time.Duration `json:"median_ns"`
+	Low     time.Duration `json:"p10_ns"`
+	High    time.Duration `json:"p90_ns"`
+	Least   time.Duration `json:"min_ns"`
+	Most    time.Duration `json:"max_ns"`
+	Weights int           `json:"weight_bytes"`
+	Working int           `json:"working_peak_bytes"`
+	Process int           `json:"process_peak_bytes"`
+}
+
+func (m measurement) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%vTime\n", m.setting)
+	if m.Device != engine.CPU {
+		fmt.Fprintf(&text, "  Device\t%s\n", m.Device)
+	}
+	fmt.Fprintf(&text, "  Threads\t%d\n  Open\t%v\n  First run\t%v\n", m.Threads, rounded(m.Open), rounded(m.First))
+	fmt.Fprintf(&text, "  Later runs\t%d\n  Median\t%v\n", m.Runs, rounded(m.Median))
+	fmt.Fprintf(&text, "  10%% to 90%%\t%v to %v\n  Least to most\t%v to %v\n", rounded(m.Low), rounded(m.High), rounded(m.Least), rounded(m.Most))
+	fmt.Fprintf(&text, "\nMemory\n  Weights\t%s\n  Working peak\t%s\n", mebibytes(m.Weights), mebibytes(m.Working))
+	fmt.Fprintf(&text, "  Process peak\t%s\n", mebibytes(m.Process))
+	return text.String()
 }
 
 func mebibytes(bytes int) string { return fmt.Sprintf("%.2f MiB", float64(bytes)/(1<<20)) }

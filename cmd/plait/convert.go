@@ -1,15 +1,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/engine"
 )
 
-func convertCommand() *cobra.Command {
+func convertCommand() (*cobra.Command, action) {
 	var options engine.Options
 	var unprepared bool
 	command := &cobra.Command{
@@ -25,15 +28,33 @@ processor, so that opening only maps them. Any processor and any later Plait can
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error {
-			missing, err := engine.Convert(args[0], args[1], !unprepared, options)
-			if missing != nil {
-				note("%s opens only with custom operators for %s, which Plait lacks", args[1], tensor.List(missing))
-			}
-			return err
-		},
+		ValidArgsFunction: completeModel("plait"),
 	}
 	command.Flags().BoolVar(&unprepared, "no-prepared", false, "leave the prepared part out, for a file that is smaller and slower to open")
-	addThreadsFlag(command, &options)
-	return command
+	addOptionFlags(command, &options, threadsFlag, weightsDirFlag)
+	return command, func(ctx context.Context, args []string) (report, error) {
+		source, destination := args[0], args[1]
+		progress.show("Preparing " + baseName(source))
+		options.Writing = watchWriting(ctx, destination)
+		missing, err := engine.Convert(source, destination, !unprepared, options)
+		if err != nil {
+			return nil, err
+		}
+		if missing != nil {
+			note("%s opens only with custom operators for %s, which Plait lacks", destination, tensor.List(missing))
+		}
+		info, err := os.Stat(destination)
+		if err != nil {
+			return nil, err
+		}
+		return conversion{destination, info.Size(), append([]graph.Op{}, missing...)}, nil
+	}
 }
+
+type conversion struct {
+	File    string     `json:"file"`
+	Bytes   int64      `json:"bytes"`
+	Missing []graph.Op `json:"missing_operators"`
+}
+
+func (conversion) String() string { return "" }

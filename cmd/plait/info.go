@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,36 +16,27 @@ import (
 	"github.com/plait-runtime/plait/internal/engine"
 )
 
-func infoCommand() *cobra.Command {
-	var asJSON bool
-	var entry entryFlag
+func infoCommand() (*cobra.Command, action) {
+	var model modelFlags
 	command := &cobra.Command{
 		Use:   "info MODEL",
 		Short: "Describe a model's inputs, outputs, operators and weights",
 		Example: `  plait info model.onnx
   plait info model.ort --json | jq .inputs`,
-		Args: oneModel,
-		RunE: func(command *cobra.Command, args []string) error {
-			session, err := entry.open(args[0], engine.Options{})
-			if err != nil {
-				return err
-			}
-			defer session.Close()
-			d := describe(session)
-			if asJSON {
-				encoder := json.NewEncoder(command.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(d)
-			}
-			return printTable(command, d)
-		},
+		Args:              oneModel,
+		ValidArgsFunction: completeModel(),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	entry.addTo(command)
-	return command
+	model.addTo(command, weightsDirFlag)
+	return command, func(_ context.Context, args []string) (report, error) {
+		session, err := model.open(args[0])
+		if err != nil {
+			return nil, err
+		}
+		defer session.Close()
+		return describe(session), nil
+	}
 }
 
-// description is what info prints. Its JSON form is public: fields are only ever added.
 type description struct {
 	Format      string           `json:"format"`
 	Producer    string           `json:"producer"`
@@ -76,9 +68,9 @@ type port struct {
 }
 
 type quantization struct {
-	Scales     []float32 `json:"scales"`
-	ZeroPoints []int64   `json:"zero_points"`
-	Axis       int       `json:"axis"`
+	Scales     []single `json:"scales"`
+	ZeroPoints []int64  `json:"zero_points"`
+	Axis       int      `json:"axis"`
 }
 
 func (q *quantization) String() string {
@@ -148,7 +140,10 @@ func constantBytes(def *graph.Def) (total int) {
 func describePorts(declared []graph.Port) []port {
 	ports := make([]port, len(declared))
 	for i, p := range declared {
-		ports[i] = port{Name: p.Name, Type: p.Type.String(), Quantization: (*quantization)(p.Quantization)}
+		ports[i] = port{Name: p.Name, Type: p.Type.String()}
+		if q := p.Quantization; q != nil {
+			ports[i].Quantization = &quantization{each(q.Scales, func(f float32) single { return single(f) }), slices.Clone(q.ZeroPoints), q.Axis}
+		}
 		if p.Ranked {
 			ports[i].Shape = make([]axis, len(p.Axes))
 			for j, a := range p.Axes {
@@ -159,7 +154,6 @@ func describePorts(declared []graph.Port) []port {
 	return ports
 }
 
-// String returns the description with tabs between its columns.
 func (d description) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Format\t%s\n", d.Format)

@@ -2,33 +2,27 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"os"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode/utf8"
-
-	"github.com/spf13/cobra"
 )
 
 // padding is what empty cells leave at the end of a row.
 var padding = regexp.MustCompile(` +\n`)
 
-// printTable writes text that has tabs between its columns to standard output, with them aligned.
-func printTable(command *cobra.Command, text fmt.Stringer) error {
+// align returns text that has tabs between its columns, with them aligned.
+func align(text string) ([]byte, error) {
 	var aligned bytes.Buffer
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	if _, err := fmt.Fprint(table, text); err != nil {
-		return err
-	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := command.OutOrStdout().Write(padding.ReplaceAll(aligned.Bytes(), []byte("\n")))
-	return err
+	_, err := io.WriteString(table, text)
+	err = cmp.Or(err, table.Flush())
+	return padding.ReplaceAll(aligned.Bytes(), []byte("\n")), err
 }
 
 // display returns text from a file, quoted if it could otherwise drive the terminal or be missed.
@@ -56,7 +50,7 @@ func note(format string, args ...any) {
 			lines[i] = strconv.Quote(line)
 		}
 	}
-	fmt.Fprintln(os.Stderr, "plait:", strings.Join(lines, "\n"))
+	progress.print("plait: " + strings.Join(lines, "\n") + "\n")
 }
 
 func printable(text string) bool {

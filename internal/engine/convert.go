@@ -38,7 +38,7 @@ func Convert(source, destination string, prepared bool, o Options) (missing []gr
 		} else if err != nil {
 			return s.source.blame(err)
 		}
-		return s.write(destination, prepared)
+		return s.write(destination, prepared, o.Writing)
 	})
 	if err != nil {
 		return nil, withCode(err, InvalidModel)
@@ -86,7 +86,7 @@ func (s *Session) standIn(operators []CustomOp, missing []graph.Op) {
 	s.mount(operators)
 }
 
-func (s *Session) write(path string, prepared bool) error {
+func (s *Session) write(path string, prepared bool, writing func(bytes int) error) error {
 	var folded device.Region
 	defer folded.Free()
 	contents := plaitfile.Contents{Release: Version, Model: s.model}
@@ -98,7 +98,7 @@ func (s *Session) write(path string, prepared bool) error {
 		contents.Prepared = s.planning.Store.Prepared()
 		contents.Prepared.Graphs = graphs
 	}
-	return Replace(path, func(w io.Writer) error {
+	return ReplaceWatched(path, writing, func(w io.Writer) error {
 		err := plaitfile.Write(w, contents, s.source.files.Evict)
 		if errors.Is(err, errors.ErrUnsupported) {
 			return s.source.blame(err)

@@ -65,7 +65,8 @@ func NameOf(d device.Device) string {
 	return d.Name()
 }
 
-func (o *Options) deviceNames() []string {
+// DeviceNames returns the devices to try, in order.
+func (o *Options) DeviceNames() []string {
 	if o.Device == "" {
 		return []string{CPU}
 	}
@@ -79,7 +80,7 @@ func (o *Options) deviceNames() []string {
 // chooseDevice adds the first of the listed devices that works to the places, and returns why
 // those before it did not.
 func (o *Options) chooseDevice() (fallback, err error) {
-	for _, name := range o.deviceNames() {
+	for _, name := range o.DeviceNames() {
 		opened, err := openDevice(name, o.Precision)
 		if opened != nil {
 			o.Devices = append(slices.Clip(o.Devices), plan.Place{Backend: opened, Lanes: deviceStreams, Preferred: true})
@@ -99,6 +100,9 @@ func (s *Session) devicePlace() int { return len(s.planning.Places) - 1 }
 
 // Fallback returns why the devices that were listed before that one are not used, or nil.
 func (s *Session) Fallback() error { return s.fallback }
+
+// Rounds reports whether the session's device may round the factors of float32 products.
+func (s *Session) Rounds() bool { return s.Device() != nil && s.precision != backend.Strict }
 
 // Resident says which values of a request lie on the session's device, whose memory they must be.
 type Resident struct {

@@ -35,6 +35,9 @@ type Options struct {
 	Precision backend.Precision
 	// Devices are the back ends beside the host's, with the number of streams that each may use.
 	Devices []plan.Place
+	// Writing, if set, hears from Convert before it makes its file, and then of each piece of that.
+	// An error stops the conversion, which leaves no file.
+	Writing func(bytes int) error
 }
 
 // Set sets an option by the key that plait.h documents.
@@ -87,7 +90,7 @@ func (o *Options) check() error {
 	if o.MemoryLimit < 0 {
 		return Errorf(InvalidArgument, `option "memory_limit" is %d, expected a number of bytes, or 0 for no limit`, o.MemoryLimit)
 	}
-	for _, name := range o.deviceNames() {
+	for _, name := range o.DeviceNames() {
 		if err := checkDeviceName(name); err != nil {
 			return err
 		}

@@ -32,3 +32,27 @@ func Replace(path string, write func(w io.Writer) error) error {
 	}
 	return err
 }
+
+// ReplaceWatched is Replace that calls watch, unless it is nil, with 0 before it makes the file, and
+// then with the size of each write. It stops if that fails.
+func ReplaceWatched(path string, watch func(bytes int) error, write func(w io.Writer) error) error {
+	if watch == nil {
+		return Replace(path, write)
+	}
+	if err := watch(0); err != nil {
+		return err
+	}
+	return Replace(path, func(w io.Writer) error { return write(watchedWriter{w, watch}) })
+}
+
+type watchedWriter struct {
+	file  io.Writer
+	watch func(bytes int) error
+}
+
+func (w watchedWriter) Write(data []byte) (int, error) {
+	if err := w.watch(len(data)); err != nil {
+		return 0, err
+	}
+	return w.file.Write(data)
+}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
@@ -32,10 +33,11 @@ type Session struct {
 
 // loaded is a model, with all that the sessions of its entries share.
 type loaded struct {
-	source   source
-	model    *graph.Model
-	custom   []string // describes the custom operators that it names
-	fallback error    // why it is not on the first of the devices that were listed
+	source    source
+	model     *graph.Model
+	custom    []string // describes the custom operators that it names
+	fallback  error    // why it is not on the first of the devices that were listed
+	precision backend.Precision
 
 	// What each stage is given.
 	optimizing optimize.Scope
@@ -74,7 +76,7 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		return nil, err
 	}
 	s := newSession(name, o)
-	s.fallback = fallback
+	s.fallback, s.precision = fallback, o.Precision
 	err = Guard(func() error {
 		if err := read(s); err != nil {
 			return s.source.blame(err)

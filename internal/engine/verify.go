@@ -35,6 +35,7 @@ type verifier struct {
 	model   *graph.Model // with its taps
 	ends    []*site      // of the outputs
 	plain   []tensor.Tensor
+	least   float64 // tolerance of floats
 	*recorder
 }
 
@@ -71,6 +72,9 @@ func (s *Session) Verify(ctx context.Context, r *Request) (verdict Verdict, err 
 
 func newVerifier(s *Session, c call) *verifier {
 	v := &verifier{session: s, call: c, recorder: newRecorder()}
+	if s.Rounds() { // tf32 has the digits of float16.
+		v.least = halfTolerances[tensor.Float16]
+	}
 	var fed []string
 	for _, position := range c.variant.inputs {
 		fed = append(fed, s.ports.def.Inputs[position].Name)
@@ -84,7 +88,7 @@ func newVerifier(s *Session, c call) *verifier {
 func (v *verifier) judge(ctx context.Context, tuned []tensor.Tensor) (verdict Verdict, err error) {
 	plainNaN, tunedNaN := -1, -1
 	for i, end := range slices.Backward(v.ends) {
-		verdict.Outputs = slices.Insert(verdict.Outputs, 0, end.compare(&v.plain[i], &tuned[i]))
+		verdict.Outputs = slices.Insert(verdict.Outputs, 0, end.compare(&v.plain[i], &tuned[i], v.least))
 		if hasNaN(&v.plain[i]) {
 			plainNaN = i
 		} else if hasNaN(&tuned[i]) {

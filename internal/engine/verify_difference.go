@@ -49,17 +49,17 @@ const (
 // halfTolerances are four steps at the largest element.
 var halfTolerances = map[tensor.Type]float64{tensor.Float16: 0x1p-8, tensor.BFloat16: 0x1p-5}
 
-// compare holds a value of the site against the plain run's.
-func (s *site) compare(want, got *tensor.Tensor) Difference {
+// compare holds a value of the site against the plain run's. Floats have at least the given tolerance.
+func (s *site) compare(want, got *tensor.Tensor, least float64) Difference {
 	switch t := want.Type; {
 	case t != got.Type || !slices.Equal(want.Shape, got.Shape):
 		return Difference{math.Inf(1), 0, fmt.Sprintf("it is %v %v, expected %v %v", got.Type, got.Shape, t, want.Shape), true}
 	case t.IsContainer():
-		return s.compareItems(tensor.Items(want), tensor.Items(got))
+		return s.compareItems(tensor.Items(want), tensor.Items(got), least)
 	case t == tensor.String:
 		return compareStrings(want, got)
 	case ops.AllFloats.Has(t):
-		return compareFloats(want, got, s.tolerance(t))
+		return compareFloats(want, got, max(least, s.tolerance(t)))
 	}
 	return compareIntegers(want, got, s.isCodes(want.Type))
 }
@@ -79,12 +79,12 @@ func (s *site) isCodes(t tensor.Type) bool {
 	return s.node != nil && t.Bits() <= 16 && !ops.AllFloats.Has(t) && quantizing.MatchString(string(s.node.Op))
 }
 
-func (s *site) compareItems(want, got []*tensor.Tensor) (d Difference) {
+func (s *site) compareItems(want, got []*tensor.Tensor, least float64) (d Difference) {
 	if len(want) != len(got) {
 		return Difference{math.Inf(1), 0, fmt.Sprintf("it has %s, expected %d", count(len(got), "item"), len(want)), true}
 	}
 	for i := range want {
-		item := s.compare(want[i], got[i])
+		item := s.compare(want[i], got[i], least)
 		if item.detail = fmt.Sprintf("item %d: %s", i, item.detail); i == 0 {
 			d = item
 		}

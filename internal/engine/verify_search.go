@@ -203,7 +203,7 @@ func (s *searcher) probe(ctx context.Context, watchFrom int) (probe, error) {
 		if err != nil {
 			return nil, err
 		}
-		d := at.compare(want, got)
+		d := at.compare(want, got, s.least)
 		if draws(at.node) && !d.misshapen {
 			return want, nil
 		}
@@ -222,7 +222,7 @@ func (s *searcher) probe(ctx context.Context, watchFrom int) (probe, error) {
 		return p, fmt.Errorf("outputs differ, and a run in search of the cause fails: %w", err)
 	}
 	for i, end := range s.ends {
-		p.note(end, end.compare(&s.plain[i], &outputs[i]))
+		p.note(end, end.compare(&s.plain[i], &outputs[i], s.least))
 	}
 	return p, nil
 }
