@@ -61,9 +61,9 @@ func newOutline(session *engine.Session, p *plan.Plan, layout *plan.Layout) outl
 	for i, input := range session.Inputs() {
 		o.Inputs = append(o.Inputs, form{name(input.Name), input.Type.String(), listed(layout.Tensors[main.Inputs[i]].Shape)})
 	}
-	o.Functions = append(o.Functions, outliner{p, main, layout}.function())
+	o.Functions = append(o.Functions, outliner{p, main, layout, o.Inputs}.function())
 	for _, body := range p.Functions[1:] {
-		o.Functions = append(o.Functions, outliner{p, body, nil}.function())
+		o.Functions = append(o.Functions, outliner{p, body, nil, nil}.function())
 	}
 	for place, size := range layout.Arenas {
 		o.Peaks = append(o.Peaks, peak{engine.NameOf(p.Devices[place]), size})
@@ -77,6 +77,7 @@ type outliner struct {
 	plan *plan.Plan
 	*plan.Function
 	layout *plan.Layout // nil for a body, which only a run lays out
+	inputs []form       // likewise
 }
 
 func (o outliner) function() functionOutline {
@@ -119,11 +120,27 @@ func (o outliner) step(step plan.Step) stepOutline {
 	case plan.Prepare:
 		s.Operator, s.Node = describeNode(n)
 	default:
-		s.Operator, s.Node = describeNode(n)
+		if s.Operator, s.Node = describeNode(n); n.Action == plan.Copy {
+			s.Node = o.source(n.Inputs[0])
+		}
 		s.Class, s.Kernel, s.Inputs, s.Outputs = n.Class.String(), n.Name, o.shapes(n.Inputs), o.shapes(n.Outputs)
 		s.Bodies = each(n.Bodies, func(body *plan.Function) int { return body.Index })
 	}
 	return s
+}
+
+// source names the node or the input that a copy is of.
+func (o outliner) source(slot int) name {
+	switch producer, input := o.Slots[slot].Producer, slices.Index(o.Inputs, slot); {
+	case producer != nil && producer.Action == plan.Copy:
+		return o.source(producer.Inputs[0])
+	case producer != nil:
+		_, node := describeNode(producer)
+		return node
+	case input >= 0 && o.inputs != nil:
+		return o.inputs[input].Name
+	}
+	return "-"
 }
 
 // describeNode returns a node's operator, and its name in the model or else its first output's.

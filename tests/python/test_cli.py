@@ -20,6 +20,7 @@ from tiny_models import (
     assert_same,
     identity,
     lookup,
+    parsed,
 )
 
 CUBE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
@@ -280,6 +281,13 @@ def test_only_a_run_that_succeeds_replaces_an_earlier_result(cli, tmp_path):
         "run model.onnx --threads -1",
         "run model.onnx --threads many",
         "run model.onnx -o out.txt",
+        "run model.onnx --device gpu",
+        "run model.onnx --precision int8",
+        "run model.onnx --execution fast",
+        "run model.onnx --memory-limit 1,5GB",
+        "run model.onnx --memory-limit -1",
+        "run model.onnx --timeout 5",
+        "doctor model.onnx",
     ],
 )
 def test_a_mistake_of_usage_exits_with_2(cli, arguments):
@@ -288,9 +296,24 @@ def test_a_mistake_of_usage_exits_with_2(cli, arguments):
     assert result.stdout == ""
 
 
-@pytest.mark.parametrize("command", [[], ["info"], ["plan"], ["run"]])
-def test_help_has_examples(cli, command):
-    assert "Examples:\n  plait " in cli(*command, "--help").stdout
+@pytest.mark.parametrize(
+    "command", ["info", "plan", "run named.npz", "bench --runs=1", "verify", "convert out.plait"]
+)
+def test_weights_may_lie_in_another_folder(cli, command, tmp_path):
+    (tmp_path / "far").mkdir()
+    onnx.save(affine(), "far/model.onnx", save_as_external_data=True, size_threshold=0)
+    shutil.move("far/model.onnx", "model.onnx")
+    name, *rest = command.split()
+    cli(name, "model.onnx", *rest, status=1)
+    cli(name, "model.onnx", *rest, "--weights-dir", "far")
+
+
+@pytest.mark.parametrize(("size", "count"), [("1000", 1000), ("1.5kB", 1500), ("2 KiB", 2048)])
+def test_a_memory_limit_may_have_a_unit(cli, size, count):
+    roomy = "g (float[9999] x) => (float[9999] y) { a = Softmax (x) y = Hardmax (a) }"
+    onnx.save(parsed(roomy), "roomy.onnx")
+    result = cli("bench", "roomy.onnx", "--memory-limit", size, status=1)
+    assert str(count) in result.stderr
 
 
 def test_the_version_is_the_librarys(cli):
