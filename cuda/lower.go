@@ -29,10 +29,10 @@ var lowering = &lower.Target{
 }
 
 // registry holds the portable operators, and those that lowering makes.
-var registry = ops.Portable.With(lowering.Ops()...).With(stretchOp)
+var registry = ops.Portable.With(lowering.Ops()...)
 
 func (*target) Lower(g *graph.Graph) error {
-	if err := lowering.Arrange(g, registry.Infer, lowerStretch); err != nil {
+	if err := lowering.Arrange(g, registry.Infer); err != nil {
 		return err
 	}
 	return lowering.Fuse(g, registry.Infer)

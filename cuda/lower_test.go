@@ -32,7 +32,7 @@ func TestLoweringMakesOnlyWhatTheGPUCanBuild(t *testing.T) {
 		}, "Mul cuda.MatMul"},
 		{"a Gemm checks an addend whose size only the run can tell", func(b *builder) string {
 			return b.Op("Gemm", b.Input(graphtest.Free{Name: "rows", Size: 3}, 5), b.Weights(5, 4), b.Input(graphtest.Free{Name: "some", Size: 1}, 4))
-		}, "cuda.MatMul cuda.Stretch Add"},
+		}, "cuda.MatMul Shape Expand Reshape Add"},
 		{"a square is a product", func(b *builder) string { return b.Op("Pow", b.Input(7), b.Number(2)) }, "Mul"},
 		{"attention reads and writes through its heads", func(b *builder) string {
 			heads := func() string { return b.Transpose(b.Input(1, 5, 2, 8), 0, 2, 1, 3) }
@@ -47,5 +47,12 @@ func TestAGemmRefusesAnAddendThatIsLargerThanItsProduct(t *testing.T) {
 	err := fails(t, func(b *builder) string {
 		return b.Op("Gemm", b.Input(graphtest.Free{Name: "rows", Size: 1}, 5), b.Weights(5, 4), b.Input(graphtest.Free{Name: "some", Size: 3}, 4))
 	})
-	assert.ErrorContains(t, err, "cannot add [3, 4] to its result [1, 4]")
+	assert.ErrorContains(t, err, "(Gemm): cannot reshape [3, 4] to [1, 4]")
+}
+func TestSizesThatLoweringAsksForAreWorkedOutOnTheHost(t *testing.T) {
+	agree(t, func(b *builder) string {
+		x := b.Input(graphtest.Free{Name: "n", Size: 2}, 3, graphtest.Free{Name: "h", Size: 5}, graphtest.Free{Name: "w", Size: 6})
+		y := b.Op("Conv", x, b.Weights(8, 3, 1, 1))
+		return b.Transpose(b.Op("Unsqueeze", y, b.Ints(2)), 0, 2, 3, 4, 1)
+	})
 }

@@ -181,6 +181,7 @@ func (f *frame) drain() {
 
 // free gives back what is not on Go's heap, and leaves a frame that is yet to be laid out.
 func (f *frame) free() {
+	f.drain() // They are at rest, unless the plan is wrong. Then a kernel would poison the device.
 	f.vacate()
 	for place := range f.arenas {
 		f.arenas[place].own.Free()

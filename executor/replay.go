@@ -15,7 +15,7 @@ const maxRecordings = 16
 type recording struct {
 	layout    *plan.Layout
 	addresses []uintptr // of the arena, and of the inputs and outputs that lie on the device
-	tried     bool      // to capture it
+	queued    int       // how often its steps were, to their end
 	replay    device.Replay
 }
 
@@ -25,29 +25,43 @@ func (r *recording) close() {
 	}
 }
 
-// replay queues a segment's region as one launch, and reports whether it did. A region is captured
-// when it comes the second time, so shapes that never return cost nothing, and its kernels are loaded.
-func (f *frame) replay(index int) (bool, error) {
+// queueRegion queues a segment's region, as one launch if it can. A region is captured when it comes
+// the second time, so shapes that never return cost nothing, and its kernels are loaded.
+func (f *frame) queueRegion(index int) error {
 	segment := &f.Segments[index]
-	r, seen := f.recording(index)
-	if seen && !r.tried {
-		// If that fails, as when another thread waits for the whole device, the steps still serve.
-		r.tried = true
-		r.replay, _ = f.capture(segment)
+	if f.run.tracer != nil {
+		return f.queueSteps(segment)
+	}
+	r := f.recording(index)
+	if r.queued == 1 && r.replay == nil {
+		r.replay, _ = f.capture(segment) // If that fails, as when another thread waits for the whole device, the steps still serve.
 	}
 	if r.replay == nil {
-		return false, nil
+		err := f.queueSteps(segment)
+		if err == nil {
+			r.queued++
+		}
+		return err
 	}
 	for _, step := range segment.Steps[segment.Region.First:segment.Region.End] {
 		if step.Action == plan.Alias {
 			f.alias(step.Node)
 		}
 	}
-	return true, r.replay.Launch()
+	return r.replay.Launch()
 }
 
-// recording returns the one for a segment as the frame now stands, and whether it had that already.
-func (f *frame) recording(index int) (_ *recording, seen bool) {
+func (f *frame) queueSteps(segment *plan.Segment) error {
+	for i := segment.Region.First; i < segment.Region.End; i++ {
+		if _, err := f.do(&segment.Steps[i], 0); err != nil {
+			return blame(&segment.Steps[i], err)
+		}
+	}
+	return nil
+}
+
+// recording returns the one for a segment as the frame now stands, which may be new.
+func (f *frame) recording(index int) *recording {
 	place := f.Lanes[f.Segments[index].Lane]
 	addresses := append(make([]uintptr, 0, 64), uintptr(unsafe.Pointer(unsafe.SliceData(f.arenas[place].bytes))))
 	for _, slot := range f.borrowed {
@@ -57,7 +71,7 @@ func (f *frame) recording(index int) (_ *recording, seen bool) {
 	}
 	kept := f.recordings[index] // the last used first
 	i := slices.IndexFunc(kept, func(r *recording) bool { return r.layout == f.layout && slices.Equal(r.addresses, addresses) })
-	if seen = i >= 0; !seen {
+	if i < 0 {
 		if len(kept) == maxRecordings {
 			kept[len(kept)-1].close()
 			kept = kept[:len(kept)-1]
@@ -67,7 +81,7 @@ func (f *frame) recording(index int) (_ *recording, seen bool) {
 	r := kept[i]
 	copy(kept[1:], kept[:i])
 	kept[0], f.recordings[index] = r, kept
-	return r, seen
+	return r
 }
 
 func (f *frame) capture(segment *plan.Segment) (device.Replay, error) {
@@ -79,12 +93,5 @@ func (f *frame) capture(segment *plan.Segment) (device.Replay, error) {
 	for _, event := range segment.Region.Events {
 		events = append(events, f.events[event])
 	}
-	return f.device(segment.Lane).(device.Replayer).Capture(streams, events, func() error {
-		for i := segment.Region.First; i < segment.Region.End; i++ {
-			if _, err := f.do(&segment.Steps[i], 0); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return f.device(segment.Lane).(device.Replayer).Capture(streams, events, func() error { return f.queueSteps(segment) })
 }

@@ -39,24 +39,26 @@ func (f *frame) advance(index, worker int) (o outcome) {
 		if err := ctx.Err(); err != nil {
 			return outcome{err: err}
 		}
-		if region := segment.Region; region != nil && at.step == region.First && f.run.tracer == nil {
-			if replayed, err := f.replay(index); err != nil {
+		if region := segment.Region; region != nil && at.step == region.First {
+			if err := f.queueRegion(index); err != nil {
 				return outcome{err: err}
-			} else if replayed {
-				at.step = region.End - 1
-				continue
 			}
+			at.step = region.End - 1
+			continue
 		}
 		step := &segment.Steps[at.step]
-		body, err := f.do(step, worker)
-		if err != nil && step.Node != nil {
-			err = step.Node.Origin.Blame(err)
-		}
-		if err != nil || body != nil {
-			return outcome{err: err, body: body}
+		if body, err := f.do(step, worker); err != nil || body != nil {
+			return outcome{err: blame(step, err), body: body}
 		}
 	}
 	return outcome{}
+}
+
+func blame(step *plan.Step, err error) error {
+	if err == nil || step.Node == nil {
+		return err
+	}
+	return step.Node.Origin.Blame(err)
 }
 
 // do runs one step. If it returns a body, the step is run again once that has ended.

@@ -105,7 +105,11 @@ func (f *Function) newLayout(inputs []*tensor.Tensor) (*Layout, error) {
 		l.Tensors[slot] = tensor.Tensor{Type: in.Type, Shape: append(tensor.Shape{}, in.Shape...)}
 	}
 	p := &preparer{func(slot int) *tensor.Tensor { return &l.Tensors[slot] }, make([]prepared, f.kinds+1)}
-	for _, n := range f.Nodes {
+	nodes := f.sizing
+	if nodes == nil {
+		nodes = f.Nodes
+	}
+	for _, n := range nodes {
 		if err := l.size(n, p); err != nil {
 			return nil, n.Origin.Blame(err)
 		}

@@ -176,8 +176,15 @@ func (p placement) lower(g *graph.Graph) error {
 			return err
 		}
 		maps.DeleteFunc(p.of, func(_ *graph.Node, at int) bool { return at == place })
+		// Lowering may ask for sizes. They and their arithmetic belong to the host, like the model's own.
+		sizes := map[*graph.Node]bool{}
+		isData := func(v *graph.Value) bool { return v != nil && v.Const == nil && !sizes[v.Producer] }
 		for _, n := range lowered {
+			op := p.options.Ops[n.Op]
 			p.of[n] = place
+			if op != nil && (op.Form == ops.Measure || ops.Indices.Has(n.Outputs[0].Type) && !slices.ContainsFunc(n.Inputs, isData)) {
+				p.of[n], sizes[n] = Host, true
+			}
 		}
 	}
 	return nil

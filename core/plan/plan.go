@@ -50,7 +50,8 @@ type Function struct {
 	Segments []Segment
 
 	options *Options
-	kinds   int // of nodes that are alike
+	sizing  []*Node // an order in which their shapes follow from each other, if Nodes is none
+	kinds   int     // of nodes that are alike
 	layouts layoutCache
 }
 

@@ -31,15 +31,20 @@ func (f *Function) gatherRegions() {
 	stages := make([]int, len(f.Nodes)) // odd for a run
 	for _, n := range f.Nodes {
 		stage := &stages[n.Index]
-		for _, slot := range n.Inputs {
-			if slot != Absent && f.Slots[slot].Producer != nil {
-				*stage = max(*stage, stages[f.Slots[slot].Producer.Index])
+		for i, slot := range n.Inputs {
+			if slot == Absent {
+				continue
+			}
+			// The layout knows the shapes in a region before it runs.
+			if from := f.Slots[slot].Producer; from != nil && (!slices.Contains(n.Unread, i) || !f.replayable(from)) {
+				*stage = max(*stage, stages[from.Index])
 			}
 		}
 		if n.Timing != Early && f.replayable(n) != (*stage%2 == 1) {
 			*stage++
 		}
 	}
+	f.sizing = slices.Clone(f.Nodes)
 	slices.SortStableFunc(f.Nodes, func(a, b *Node) int { return stages[a.Index] - stages[b.Index] })
 }
 

@@ -1,32 +1,16 @@
 // Tiled products on tensor cores, of operands rounded to tf32.
+#include "tf32.cuh"
 #include "tiles.cuh"
 
-// In mma.m16n8k8, lane 4g + t holds depths t and t + 4: of rows g and g + 8 on the left, and of column g
-// on the right. Any order of the depth serves if both sides keep it, so a lane takes four neighbours,
-// in one load, for two instructions. The right operand has runs of 16, and is rounded already.
+// Any order of the depth serves if both sides keep it, so a lane takes four neighbours, in one load,
+// for two instructions. The right operand has runs of 16, and is rounded already.
 struct Tf32 {
   static constexpr int chunks = 256;
 
   static __device__ __forceinline__ int row(int lane) { return lane / 4; }
   static __device__ __forceinline__ int col(int lane) { return lane % 4 * 2; }
 
-  // Rounding is done in place, so the addition is what brings a fragment into neighbouring registers.
-  // Without it, ptxas gathers them again for each mma.
-  static __device__ __forceinline__ unsigned rounded(float x) {
-    unsigned bits;
-    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__fadd_rn(x, 0.0f)));
-    return bits;
-  }
-
-  static __device__ __forceinline__ uint4 fragment(float upper, float lower, float upper_next, float lower_next) {
-    return make_uint4(rounded(upper), rounded(lower), rounded(upper_next), rounded(lower_next));
-  }
-
-  static __device__ __forceinline__ void mma(float (&sums)[4], uint4 a, unsigned b0, unsigned b1) {
-    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
-  }
+  static __device__ __forceinline__ void add(float (&sums)[4], uint4 a, unsigned b0, unsigned b1) { mma(sums[0], sums[1], sums[2], sums[3], a, b0, b1); }
 
   template <int Down, int Across>
   static __device__ __forceinline__ void multiply(float (&sums)[Down][Across][4], const float4 *left, const float4 *right, int lane) {
@@ -44,9 +28,9 @@ struct Tf32 {
       for (int j = 0; j < Across; j++) {
         uint4 b = ((const uint4 *)right)[j / 4 * chunks + run * 128 + j % 4 * 32 + lane];
 #pragma unroll
-        for (int i = 0; i < Down; i++) mma(sums[i][j], a[i][0], b.x, b.y);
+        for (int i = 0; i < Down; i++) add(sums[i][j], a[i][0], b.x, b.y);
 #pragma unroll
-        for (int i = 0; i < Down; i++) mma(sums[i][j], a[i][1], b.z, b.w);
+        for (int i = 0; i < Down; i++) add(sums[i][j], a[i][1], b.z, b.w);
       }
     }
   }
