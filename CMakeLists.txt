@@ -69,7 +69,9 @@ set_target_properties(plait PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The Python package has a front of its own, which finds Python's functions in the interpreter.
 if(PROJECT_IS_TOP_LEVEL)
-  plait_add_front(plait_python bindings/python/native/run.c)
+  set(native bindings/python/native)
+  plait_add_front(plait_python
+    ${native}/assign.c ${native}/dlpack.c ${native}/interrupt.c ${native}/run.c)
   add_dependencies(plait plait_python)
 endif()
 

@@ -151,6 +151,8 @@ struct plait_core {
                                 size_t input_count, const char *const *output_names,
                                 plait_value **outputs, struct small_output *small,
                                 size_t output_count);
+    /* For it too: overwrites a tensor of numbers, as plait_value_copy would fill a new one. */
+    plait_status *(*value_assign)(plait_value *value, const plait_value *source);
 };
 
 /* A status lives in C's memory, so that the front can make and read one without the core. */

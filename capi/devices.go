@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -84,42 +85,45 @@ func newValueOn(on device.Shared, t tensor.Type, shape tensor.Shape, size int) (
 
 // copyTo returns a copy of a tensor of numbers, once the default stream of its device has done with it.
 func (v *value) copyTo(to device.Shared) (*value, error) {
-	if v.on != nil && to != nil && v.on != to {
-		between, err := v.copyTo(nil)
-		if err != nil {
-			return nil, err
-		}
-		defer between.free()
-		v = between
-	}
 	copied, err := newValueOn(to, v.Type, v.Shape, len(v.Data))
 	if err != nil {
 		return nil, err
 	}
+	if err := copied.assign(v); err != nil {
+		copied.free()
+		return nil, err
+	}
+	return copied, nil
+}
+
+// assign overwrites numbers with as many others, after the work on the default stream of their devices.
+func (v *value) assign(from *value) error {
 	move := device.Stream.Copy
 	switch {
-	case v.on == nil && to == nil:
-		copy(copied.Data, v.Data)
-		return copied, nil
-	case v.on == nil:
+	case from.on == nil && v.on == nil:
+		copy(v.Data, from.Data)
+		return nil
+	case from.on == nil:
 		move = device.Stream.Upload
-	case to == nil:
+	case v.on == nil:
 		move = device.Stream.Download
+	case from.on != v.on || v.overlaps(from):
+		between, err := from.copyTo(nil)
+		if err != nil {
+			return err
+		}
+		defer between.free()
+		return v.assign(between)
 	}
-	on := cmp.Or(v.on, to)
-	err = device.Now(on, func(s device.Stream) error {
+	on := cmp.Or(from.on, v.on)
+	return device.Now(on, func(s device.Stream) error {
 		ready, err := on.Mark(0)
 		if err != nil {
 			return err
 		}
 		defer ready.Close()
-		return cmp.Or(s.Wait(ready), move(s, copied.Data, v.Data))
+		return cmp.Or(s.Wait(ready), move(s, v.Data, from.Data))
 	})
-	if err != nil {
-		copied.free()
-		return nil, err
-	}
-	return copied, nil
 }
 
 // takeResident notes which of a run's values lie on a device, and marks the caller's stream for them.
@@ -205,6 +209,21 @@ func core_value_copy(h *C.const_value, name *C.const_char, out **C.plait_value) 
 			}
 			return v.copyTo(to)
 		})
+	})
+}
+
+//export core_value_assign
+func core_value_assign(h *C.plait_value, source *C.const_value) *C.plait_status {
+	return callOn(handleOf(h), func(v *value) error {
+		from, err := acquire[*value](handleOf(source))
+		if err != nil {
+			return err
+		}
+		defer from.done()
+		if from.Type != v.Type || !slices.Equal(from.Shape, v.Shape) {
+			return invalid("the new elements are %v %v, expected %v %v", from.Type, from.Shape, v.Type, v.Shape)
+		}
+		return v.assign(from)
 	})
 }
 

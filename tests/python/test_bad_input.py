@@ -192,7 +192,8 @@ def test_a_bad_run_option_is_named(name, value, error):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ({"providers": ["CUDAExecutionProvider"]}, plait.InvalidArgumentError, "only 'CPUExec"),
+        ({"providers": ["DmlExecutionProvider"]}, plait.InvalidArgumentError, "only .*'CPUExec"),
+        ({"providers": [["CPUExecutionProvider", {}]]}, TypeError, "expected a name"),
         ({"providers": "CPUExecutionProvider"}, TypeError, "expected a list"),
         (
             {"providers": ["CPUExecutionProvider"], "provider_options": [{}, {}]},

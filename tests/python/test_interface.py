@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import inspect
+import operator
 import os
 import pickle
 import queue
@@ -12,6 +13,7 @@ import onnxruntime
 import pytest
 
 import plait
+from peers import either_runtime
 from tiny_models import (
     DTYPES,
     FEEDS,
@@ -30,14 +32,25 @@ from tiny_models import (
 CPU = "CPUExecutionProvider"
 WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
-either_runtime = pytest.mark.parametrize("runtime", [plait, onnxruntime], ids=lambda m: m.__name__)
+
+def shared_methods(kind):
+    names = set(dir(getattr(plait, kind))) & set(dir(getattr(onnxruntime, kind)))
+    return [f"{kind}.{name}" for name in sorted(names) if not name.startswith("_")]
 
 
-@pytest.mark.parametrize("method", ["__init__", "run", "run_async", "end_profiling"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "InferenceSession.__init__",
+        *shared_methods("InferenceSession"),
+        *shared_methods("IOBinding"),
+        *shared_methods("OrtValue"),
+    ],
+)
 def test_parameters_have_onnxruntimes_names_and_defaults(method):
     def parameters(runtime):
-        signature = inspect.signature(getattr(runtime.InferenceSession, method))
-        return [(p.name, p.default) for p in signature.parameters.values() if p.name != "kwargs"]
+        signature = inspect.signature(operator.attrgetter(method)(runtime))
+        return [(p.name, p.default) for p in signature.parameters.values() if p.name != "vendor_id"]
 
     assert parameters(plait) == parameters(onnxruntime)
 
@@ -118,9 +131,9 @@ def test_the_cpu_provider_is_accepted_in_every_spelling(runtime, arguments, mode
 
 @either_runtime
 def test_another_provider_is_skipped_with_a_warning(runtime, model_path):
-    with pytest.warns(UserWarning, match="CUDAExecutionProvider"):
+    with pytest.warns(UserWarning, match="CoreMLExecutionProvider"):
         session = runtime.InferenceSession(
-            model_path, providers=[("CUDAExecutionProvider", {}), CPU]
+            model_path, providers=[("CoreMLExecutionProvider", {}), CPU]
         )
     assert session.get_providers() == [CPU]
 
@@ -138,9 +151,10 @@ def test_options_are_taken(runtime, threads, model_path):
         options.intra_op_threads = 1
 
 
-def test_execution_modes_have_onnxruntimes_numbers():
-    for name, mode in onnxruntime.ExecutionMode.__members__.items():
-        assert plait.ExecutionMode[name] == int(mode)
+@pytest.mark.parametrize("kind", ["ExecutionMode", "ExecutionOrder", "GraphOptimizationLevel"])
+def test_enumerations_have_onnxruntimes_numbers(kind):
+    for name, member in getattr(onnxruntime, kind).__members__.items():
+        assert getattr(plait, kind)[name] == int(member)
 
 
 @either_runtime

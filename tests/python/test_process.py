@@ -3,28 +3,18 @@
 import contextlib
 import ctypes
 import gc
-import subprocess
 import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import plait
+from peers import run_python
 from plait import _direct, _library
 from tiny_models import FEEDS, W, affine, assert_same, lookup, opened
-
-
-def run_python(script, *arguments):
-    command = [sys.executable, "-c", textwrap.dedent(script), *arguments]
-    result = subprocess.run(
-        command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=120, check=False
-    )
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
 
 
 def test_threads_share_a_session_with_their_own_shapes_and_errors(session):

@@ -1,5 +1,5 @@
-/* The few parts of CPython's stable ABI that run.c uses. Declared here, so that a build needs no
- * Python headers, and one library serves every version: no object's layout is assumed. */
+/* The few parts of CPython's stable ABI that this folder uses. Declared here, so that a build needs
+ * no Python headers, and one library serves every version: no object's layout is assumed. */
 #ifndef PLAIT_CPYTHON_H
 #define PLAIT_CPYTHON_H
 
@@ -18,10 +18,21 @@ PyObject *PyObject_CallFunctionObjArgs(PyObject *function, ...);
 
 void PyErr_Clear(void);
 PyObject *PyErr_NoMemory(void);
+void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback);
+void PyErr_Restore(PyObject *type, PyObject *value, PyObject *traceback);
 
 void *PyEval_SaveThread(void);
 void PyEval_RestoreThread(void *thread);
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
+int Py_IsInitialized(void);
 
+PyObject *PyCapsule_New(void *pointer, const char *name, void (*destroy)(PyObject *capsule));
+int PyCapsule_IsValid(PyObject *object, const char *name);
+void *PyCapsule_GetPointer(PyObject *capsule, const char *name);
+int PyCapsule_SetName(PyObject *capsule, const char *name);
+
+PyObject *Py_BuildValue(const char *format, ...);
 PyObject *PyLong_FromLongLong(long long number);
 ssize_t PyLong_AsSsize_t(PyObject *number);
 void *PyLong_AsVoidPtr(PyObject *number);

@@ -1,7 +1,7 @@
 /* The usual run from Python, of a dict of dense arrays of numbers, in one call of the core. ctypes
  * would take several times as long as a small model does. Any other run is left to _request.py. */
 #include "cpython.h"
-#include "load.h"
+#include "interrupt.h"
 
 /* The items of the tuple that _direct.py gives. DTYPES has one for each plait_type. */
 enum { NDARRAY, EMPTY, DTYPES, READ_VALUE, RAISE_ERROR };
@@ -157,9 +157,10 @@ static PyObject *run(PyObject *python, PyObject *const *arguments, ssize_t argum
     void *thread = PyEval_SaveThread();
     plait_status *status = load_core();
     if (!status) {
-        status = loaded_core()->run_direct(session, options, c->names, c->inputs, inputs,
+        status = loaded_core()->run_direct(session, watch_run(options), c->names, c->inputs, inputs,
                                            named ? c->names + inputs : NULL, c->outputs, c->small,
                                            outputs);
+        end_watch();
     }
     PyEval_RestoreThread(thread);
 

@@ -63,7 +63,7 @@ class AsyncRun:
         """Reports the end of the run."""
         try:
             self._request.outputs[:] = outputs[:count]
-            results, message = [owner.value() for owner in self._request.end()], ""
+            results, message = self._request.read(self._request.end()), ""
             try:
                 _library.raise_status(status)
             except Error as error:
@@ -101,7 +101,8 @@ class _Queue:
     def pop(self) -> Results:
         outputs = self.requests[0].outputs
         _library.queue_pop(self._handle, outputs, len(outputs), ctypes.c_bool())
-        return [owner.value() for owner in self.requests.popleft().end()]
+        request = self.requests.popleft()
+        return request.read(request.end())
 
     def drain(self) -> Iterator[Results]:
         while self.requests:

@@ -3,7 +3,7 @@
 import os
 
 from plait import _library
-from plait._options import SessionOptions, library_options
+from plait._options import SessionOptions, library_options, snapshot
 
 _Path = str | os.PathLike[str] | os.PathLike[bytes]
 
@@ -24,5 +24,5 @@ def convert(
     if isinstance(source, bytes):
         raise TypeError("source is bytes, expected the path of a model")
     paths = [_library.c_string(os.fsencode(path)) for path in (source, destination)]
-    options = library_options(SessionOptions() if sess_options is None else sess_options)
+    options = library_options(snapshot(sess_options))
     _library.convert(*paths, options, prepared)

@@ -52,6 +52,10 @@ class DeadlineExceededError(Error, TimeoutError):
     """The run took longer than RunOptions.timeout."""
 
 
+class DeviceError(Error):
+    """A GPU or its driver is missing, too old, or has failed."""
+
+
 RUN_FAILED = 5
 
 _BY_CODE: dict[int, type[Error]] = {
@@ -64,6 +68,7 @@ _BY_CODE: dict[int, type[Error]] = {
     7: InternalError,
     8: CancelledError,
     9: DeadlineExceededError,
+    10: DeviceError,
 }
 
 # A status holds only text, so an operator's exception waits here, under a number that ends the

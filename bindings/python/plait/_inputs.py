@@ -1,15 +1,15 @@
 """Python's values into the library. Arrays of numbers go without a copy."""
 
+import contextlib
 import ctypes
-import functools
-import struct
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plait import _library
+from plait import _dlpack, _library
+from plait._buffer import CPU, Buffer, c_shape, dense
 from plait._errors import InvalidArgumentError
 from plait._types import (
     CODES,
@@ -20,19 +20,10 @@ from plait._types import (
     ValueType,
     code_of,
     dtype_of,
-    to_bytes,
 )
+from plait._value import OrtValue
 
 HANDLE_SIZE = ctypes.sizeof(ctypes.c_void_p)
-
-
-class _Raw(NamedTuple):
-    """A tensor of a type that NumPy lacks, with its elements as C holds them."""
-
-    code: int
-    shape: tuple[int, ...]
-    data: NDArray[Any]
-    text: NDArray[np.uint8] | None = None  # that strings point into
 
 
 class _Container(NamedTuple):
@@ -41,10 +32,13 @@ class _Container(NamedTuple):
     items: "list[Input]"
 
 
-Input = NDArray[Any] | _Raw | _Container
+Input = NDArray[Any] | Buffer | _Container
+
+Streams = Mapping[str, int]
+"""The GPU whose memory a run reads, if any, and the stream whose work it waits for, or 0."""
 
 
-def as_input(name: str, value: object, expected: ValueType | None) -> Input:
+def as_input(name: str, value: object, expected: ValueType | None, streams: Streams) -> Input:
     """Returns an input in a form that `wrap` takes.
 
     Only Python's own numbers, which have no width, are converted to the expected type. Any other
@@ -57,21 +51,27 @@ def as_input(name: str, value: object, expected: ValueType | None) -> Input:
         and not (expected and expected.items)
     ):
         return value
-    return _convert(f'input "{name}"', value, expected)
+    return _convert(f'input "{name}"', value, expected, streams)
 
 
-def _convert(label: str, value: object, expected: ValueType | None) -> Input:
+def _convert(label: str, value: object, expected: ValueType | None, streams: Streams) -> Input:
+    if isinstance(value, OrtValue):
+        value = value._contents
     if expected is None or not expected.items:
+        if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+            value = _from_dlpack(label, value, streams)
+        if isinstance(value, Buffer):
+            return value if value.device in streams else value.on(CPU)
         return _tensor(label, value, expected and expected.code)
     first, last = expected.items[0], expected.items[-1]
     if expected.code == OPTIONAL:
-        items = [] if value is None else [_convert(label, value, first)]
+        items = [] if value is None else [_convert(label, value, first, {})]
     elif expected.code == SEQUENCE and isinstance(value, (list, tuple)):
-        items = [_convert(f"{label}[{i}]", item, first) for i, item in enumerate(value)]
+        items = [_convert(f"{label}[{i}]", item, first, {}) for i, item in enumerate(value)]
     elif expected.code == MAP and isinstance(value, Mapping):
         items = [
-            _convert(f"{label}, keys", list(value), first),
-            _convert(f"{label}, values", list(value.values()), last),
+            _convert(f"{label}, keys", list(value), first, {}),
+            _convert(f"{label}, values", list(value.values()), last, {}),
         ]
     else:
         wanted = "dict" if expected.code == MAP else "list"
@@ -79,6 +79,16 @@ def _convert(label: str, value: object, expected: ValueType | None) -> Input:
             f"{label}: type {type(value).__name__}, expected a {wanted} for {expected.name}"
         )
     return _Container(label, expected.name.encode(), items)
+
+
+def _from_dlpack(label: str, value: object, streams: Streams) -> Buffer | NDArray[Any]:
+    try:
+        return _dlpack.take(value, streams)
+    except (BufferError, TypeError) as error:
+        if hasattr(value, "__array__"):  # It may give what DLPack cannot, such as strings.
+            with contextlib.suppress(TypeError):
+                return np.asarray(value)
+        raise InvalidArgumentError(f"{label}: {error}") from None
 
 
 def _tensor(label: str, value: object, code: int | None) -> Input:
@@ -90,19 +100,13 @@ def _tensor(label: str, value: object, code: int | None) -> Input:
     array = dense(value)
     if array.dtype in CODES:
         return array
-    if actual := code_of(array.dtype):
-        return _Raw(actual, array.shape, to_bytes(actual, array))
+    if code_of(array.dtype):
+        return Buffer.of_array(array)
     if array.dtype.kind in "OSTU" and (code == STRING or (not code and _is_text(array))):
         return _strings(label, array)
     found = type(value).__name__ if array.dtype == object and not array.ndim else array.dtype
     wanted = f"expected {expected or 'string'}" if code else "which Plait lacks"
     raise InvalidArgumentError(f"{label}: type {found}, {wanted}")
-
-
-def dense(value: object) -> NDArray[Any]:
-    """Returns a row-major array in the machine's byte order, which is a copy only if need be."""
-    array = np.asarray(value, order="C")
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _from_numbers(label: str, numbers: Any, dtype: np.dtype[Any] | None) -> NDArray[Any]:
@@ -122,7 +126,7 @@ def _is_text(array: NDArray[Any]) -> bool:
     return all(isinstance(element, (str, bytes)) for element in array.flat)
 
 
-def _strings(label: str, array: NDArray[Any]) -> _Raw:
+def _strings(label: str, array: NDArray[Any]) -> Buffer:
     elements = array.reshape(-1).tolist()
     for index, element in enumerate(elements):
         if isinstance(element, str):
@@ -137,26 +141,29 @@ def _strings(label: str, array: NDArray[Any]) -> _Raw:
     text = np.frombuffer(b"".join(elements), np.uint8)
     sizes = np.fromiter(map(len, elements), np.uintp, len(elements))
     starts = np.cumsum(sizes) - sizes + np.uintp(text.ctypes.data)
-    return _Raw(STRING, array.shape, np.column_stack([starts, sizes]), text)
+    table = np.column_stack([starts, sizes])
+    return Buffer(STRING, array.shape, table.ctypes.data, (table, text))
 
 
 def wrap(value: Any, handle: object) -> None:
     """Stores at `handle` a value for a result of as_input, whose memory it may borrow."""
-    array: Any
-    if type(value) is np.ndarray:
-        code, shape, array = CODES[value.dtype], value.shape, value
-    elif type(value) is _Raw:
-        code, shape, array, _ = value
-    else:
+    if type(value) is Buffer:
+        value.wrap(handle)
+    elif type(value) is _Container:
         _compose(value, handle)
-        return
+    else:
+        _wrap_array(value, handle)
+
+
+def _wrap_array(array: Any, handle: object) -> None:
     data: object
     try:
         # Twice as quick as array.ctypes, but not for a read-only or an empty array.
         data = ctypes.byref(ctypes.c_char.from_buffer(array))
     except (TypeError, ValueError):
         data = array.ctypes.data
-    _library.value_wrap(code, c_shape(shape), len(shape), data, array.nbytes, handle)
+    shape = c_shape(array.shape)
+    _library.value_wrap(CODES[array.dtype], shape, array.ndim, data, array.nbytes, handle)
 
 
 def _compose(container: _Container, handle: object) -> None:
@@ -171,9 +178,3 @@ def _compose(container: _Container, handle: object) -> None:
     finally:
         for item_handle in items[:]:
             _library.value_release(item_handle)
-
-
-@functools.lru_cache(maxsize=256)
-def c_shape(shape: tuple[int, ...]) -> bytes:
-    """Returns a shape as the library takes it."""
-    return struct.pack(f"{len(shape)}q", *shape)

@@ -44,6 +44,7 @@ class Tensor(Structure):
         ("bytes", c_size_t),
         ("items", POINTER(c_void_p)),
         ("item_count", c_size_t),
+        ("device", c_char_p),
     )
 
 
@@ -65,6 +66,29 @@ class Port(Structure):
     )
 
 
+class String(Structure):
+    """plait_string."""
+
+    _fields_ = (("data", c_void_p), ("bytes", c_size_t))
+
+
+class Metadata(Structure):
+    """plait_metadata."""
+
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("producer", c_char_p),
+        ("graph_name", c_char_p),
+        ("domain", c_char_p),
+        ("description", c_char_p),
+        ("graph_description", c_char_p),
+        ("version", c_int64),
+        ("custom_count", c_size_t),
+        ("custom_keys", POINTER(c_char_p)),
+        ("custom_values", POINTER(String)),
+    )
+
+
 class Usage(Structure):
     """plait_usage."""
 
@@ -79,6 +103,8 @@ class Usage(Structure):
 # In both, `user_data` is a Python object, which someone else must keep alive.
 Callback = CFUNCTYPE(None, py_object, c_void_p, POINTER(c_void_p), c_size_t)
 Compute = CFUNCTYPE(c_void_p, py_object, c_void_p)
+
+Question = CFUNCTYPE(c_bool)
 
 
 class Operator(Structure):
@@ -152,7 +178,12 @@ _Handle = _Pointer = c_void_p
 _REQUEST = (_Handle, *[_Pointer, _Pointer, c_size_t] * 2)
 
 version = _plain(_SHORT, "version", c_char_p)
+
+# The functions whose names in C begin with "plait_python" are in the folder native.
 python_run = _plain(_SHORT, "python_run", py_object, py_object)
+watch = _plain(_SHORT, "python_watch", None, ctypes.c_ulong, Question)
+dlpack_give = _plain(_SHORT, "python_dlpack_give", py_object, _Pointer, c_bool, py_object)
+dlpack_take = _plain(_SHORT, "python_dlpack_take", py_object, py_object)
 
 status_create = _plain(_SHORT, "status_create", c_void_p, c_int32, c_char_p)
 _status_code = _plain(_SHORT, "status_code", c_int32, _Pointer)
@@ -162,9 +193,16 @@ _status_release = _plain(_SHORT, "status_release", None, _Pointer)
 value_wrap = _checked(
     _SHORT, "value_wrap", c_int32, _Pointer, c_size_t, _Pointer, c_size_t, _Pointer
 )
+value_wrap_device = _checked(
+    _LONG, "value_wrap_device", c_char_p, c_int32, _Pointer, c_size_t, _Pointer, c_size_t, _Pointer
+)
+value_copy = _checked(_LONG, "value_copy", _Handle, c_char_p, POINTER(_Handle))
+value_assign = _checked(_LONG, "python_value_assign", _Handle, _Handle)
 value_compose = _checked(_SHORT, "value_compose", c_char_p, _Pointer, c_size_t, _Pointer)
 value_tensor = _checked(_SHORT, "value_tensor", _Handle, POINTER(Tensor))
 value_release = _plain(_SHORT, "value_release", None, _Handle)
+
+device_check = _checked(_LONG, "device_check", c_char_p)
 
 options_create = _checked(_LONG, "options_create", POINTER(_Handle))
 options_set = _checked(_SHORT, "options_set", _Handle, c_char_p, c_char_p)
@@ -186,10 +224,12 @@ session_input_count = _checked(_SHORT, "session_input_count", _Handle, POINTER(c
 session_output_count = _checked(_SHORT, "session_output_count", _Handle, POINTER(c_size_t))
 session_input = _checked(_SHORT, "session_input", _Handle, c_size_t, POINTER(Port))
 session_output = _checked(_SHORT, "session_output", _Handle, c_size_t, POINTER(Port))
+session_metadata = _checked(_SHORT, "session_metadata", _Handle, POINTER(Metadata))
+session_device = _checked(_SHORT, "session_device", _Handle, POINTER(c_char_p), POINTER(c_char_p))
 session_usage = _checked(_LONG, "session_usage", _Handle, POINTER(Usage))
 session_trim = _checked(_LONG, "session_trim", _Handle)
 session_end_trace = _checked(_LONG, "session_end_trace", _Handle, POINTER(c_char_p))
-session_run = _checked(_LONG, "session_run", _Handle, *_REQUEST)
+session_run = _checked(_LONG, "python_session_run", _Handle, *_REQUEST)
 session_run_async = _checked(_LONG, "session_run_async", _Handle, *_REQUEST, Callback, py_object)
 
 state_create = _checked(
@@ -202,11 +242,12 @@ run_options_create = _checked(_SHORT, "run_options_create", POINTER(_Handle))
 run_options_set = _checked(_SHORT, "run_options_set", _Handle, c_char_p, c_char_p)
 run_options_set_cancelled = _checked(_SHORT, "run_options_set_cancelled", _Handle, c_bool)
 run_options_set_state = _checked(_SHORT, "run_options_set_state", _Handle, _Handle)
+run_options_set_stream = _checked(_SHORT, "run_options_set_stream", _Handle, _Pointer)
 run_options_release = _plain(_SHORT, "run_options_release", None, _Handle)
 
 queue_create = _checked(_SHORT, "queue_create", _Handle, c_size_t, POINTER(_Handle))
 queue_push = _checked(_LONG, "queue_push", _Handle, *_REQUEST)
-queue_pop = _checked(_LONG, "queue_pop", _Handle, _Pointer, c_size_t, POINTER(c_bool))
+queue_pop = _checked(_LONG, "python_queue_pop", _Handle, _Pointer, c_size_t, POINTER(c_bool))
 queue_release = _plain(_LONG, "queue_release", None, _Handle)
 
 context_input_count = _checked(_SHORT, "context_input_count", _Handle, POINTER(c_size_t))
@@ -233,6 +274,12 @@ class _Owned(c_void_p):
 
     def __del__(self) -> None:
         self._release(self)
+
+
+class Value(_Owned):
+    """A handle of a plait_value."""
+
+    _release = staticmethod(value_release)
 
 
 class Options(_Owned):

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from plait import _inputs, _library
+from plait import _library
+from plait._buffer import c_shape, dense
 from plait._errors import RUN_FAILED, InvalidArgumentError, message_for
 from plait._outputs import Reader
 from plait._types import code_of, to_bytes
@@ -108,9 +109,9 @@ def _read(describe: Callable[..., None], context: int, key: int | bytes) -> Any:
 def _write(context: int, index: int, result: object) -> None:
     if not isinstance(result, (np.ndarray, np.generic)):
         raise TypeError(f"output {index} is a {type(result).__name__}, expected a NumPy array")
-    array, data = _inputs.dense(result), ctypes.c_void_p()
+    array, data = dense(result), ctypes.c_void_p()
     code = _code(index, array.dtype)
-    _library.context_output(context, index, code, _inputs.c_shape(array.shape), array.ndim, data)
+    _library.context_output(context, index, code, c_shape(array.shape), array.ndim, data)
     elements = to_bytes(code, array)
     ctypes.memmove(data, elements.ctypes.data, elements.nbytes)
 

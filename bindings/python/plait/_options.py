@@ -1,23 +1,20 @@
-"""Session options and execution providers, as onnxruntime spells them."""
+"""Session options, as onnxruntime spells them."""
 
+import copy
 import enum
+import operator
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import DTypeLike
 
 from plait import _library
-from plait._errors import InvalidArgumentError
 from plait._operators import Operator
 
-Provider = str | tuple[str, Mapping[Any, Any]]
-
-_CPU = "CPUExecutionProvider"
-
-# The keys of onnxruntime's that mean something here, and their names in plait.h.
-_CONFIG_KEYS = {"session.model_external_initializers_file_folder_path": "weights_dir"}
+# The one configuration key of onnxruntime's that means something here.
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
 class ExecutionMode(enum.IntEnum):
@@ -36,6 +33,24 @@ _EXECUTIONS = {
 }
 
 
+class GraphOptimizationLevel(enum.IntEnum):
+    """onnxruntime's levels. Plait optimizes fully at each of them."""
+
+    ORT_DISABLE_ALL = 0
+    ORT_ENABLE_BASIC = 1
+    ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
+    ORT_ENABLE_ALL = 99
+
+
+class ExecutionOrder(enum.IntEnum):
+    """onnxruntime's orders of nodes. Plait picks its own for each of them."""
+
+    DEFAULT = 0
+    PRIORITY_BASED = 1
+    MEMORY_EFFICIENT = 2
+
+
 class SessionOptions:
     """How to open a session. Changing them has no effect on sessions that are open already."""
 
@@ -43,11 +58,24 @@ class SessionOptions:
     __slots__ = (
         "_config",
         "_operators",
+        "_sizes",
+        "enable_cpu_mem_arena",
+        "enable_mem_pattern",
+        "enable_mem_reuse",
         "enable_profiling",
         "execution_mode",
+        "execution_order",
+        "graph_optimization_level",
+        "inter_op_num_threads",
         "intra_op_num_threads",
+        "log_severity_level",
+        "log_verbosity_level",
+        "logid",
         "memory_limit",
+        "optimized_model_filepath",
         "profile_file_prefix",
+        "use_deterministic_compute",
+        "use_per_session_threads",
     )
 
     def __init__(self) -> None:
@@ -62,6 +90,23 @@ class SessionOptions:
         """How the path of the trace begins."""
         self._config: dict[str, str] = {}
         self._operators: tuple[Operator, ...] = ()
+        self._sizes: dict[str, int] = {}
+
+        # These are onnxruntime's, and have no effect.
+        self.enable_cpu_mem_arena: bool = True
+        self.enable_mem_pattern: bool = True
+        self.enable_mem_reuse: bool = True
+        self.execution_order: ExecutionOrder = ExecutionOrder.DEFAULT
+        self.graph_optimization_level: GraphOptimizationLevel = (
+            GraphOptimizationLevel.ORT_ENABLE_ALL
+        )
+        self.inter_op_num_threads: int = 0
+        self.log_severity_level: int = -1
+        self.log_verbosity_level: int = 0
+        self.logid: str = ""
+        self.optimized_model_filepath: str = ""
+        self.use_deterministic_compute: bool = False
+        self.use_per_session_threads: bool = True
 
     def add_session_config_entry(self, key: str, value: str) -> None:
         """Sets one of onnxruntime's configuration keys. Those that Plait lacks have no effect.
@@ -69,6 +114,19 @@ class SessionOptions:
         "session.model_external_initializers_file_folder_path" is the folder of external weights.
         """
         self._config[key] = value
+
+    def get_session_config_entry(self, key: str) -> str:
+        """Returns what a key was set to."""
+        if key not in self._config:
+            raise RuntimeError(f"the session options have no configuration key {key!r}")
+        return self._config[key]
+
+    def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
+        """Makes `get_inputs` and `get_outputs` give a size for a name. Runs may still vary it."""
+        self._sizes[name] = operator.index(size)
+
+    def add_free_dimension_override_by_denotation(self, denotation: str, size: int) -> None:
+        """Has no effect, since Plait plans for the sizes that each run brings."""
 
     def register_custom_op(
         self,
@@ -90,13 +148,25 @@ class SessionOptions:
         self._operators += (Operator(domain, name, function, attributes or {}, output_types),)
 
 
-def library_options(options: SessionOptions) -> _library.Options:
-    """Returns the options as the library takes them."""
+def snapshot(options: SessionOptions | None) -> SessionOptions:
+    """Returns a copy that means the same after the options, or the current folder, change."""
+    if options is None:
+        return SessionOptions()
     if not isinstance(options, SessionOptions):
         raise TypeError(f"sess_options is {options!r}, expected a plait.SessionOptions")
+    kept = copy.copy(options)
+    kept._config, kept._sizes = dict(options._config), dict(options._sizes)
+    if folder := kept._config.get(_WEIGHTS_FOLDER):
+        kept._config[_WEIGHTS_FOLDER] = str(Path(folder).absolute())
+    return kept
+
+
+def library_options(options: SessionOptions, **settings: str) -> _library.Options:
+    """Returns the options, and further ones of plait.h, as the library takes them."""
     if not isinstance(mode := options.execution_mode, ExecutionMode):
         raise TypeError(f"execution_mode is {mode!r}, expected a plait.ExecutionMode")
-    settings = {_CONFIG_KEYS[k]: v for k, v in options._config.items() if k in _CONFIG_KEYS}
+    if _WEIGHTS_FOLDER in options._config:
+        settings["weights_dir"] = options._config[_WEIGHTS_FOLDER]
     settings["threads"] = str(options.intra_op_num_threads)
     settings["execution"] = _EXECUTIONS[mode]
     settings["memory_limit"] = str(options.memory_limit)
@@ -107,30 +177,6 @@ def library_options(options: SessionOptions) -> _library.Options:
     _library.options_create(handle)
     for key, value in settings.items():
         _library.options_set(handle, _library.encode(key), _library.encode(value))
-    for operator in options._operators:
-        _library.options_add_operator(handle, operator.describe())
+    for each in options._operators:
+        _library.options_add_operator(handle, each.describe())
     return handle
-
-
-def get_available_providers() -> list[str]:
-    """Returns the names of the execution providers that a session can use."""
-    return [_CPU]
-
-
-def check_providers(
-    providers: Sequence[Provider], provider_options: Sequence[Mapping[Any, Any]] | None
-) -> None:
-    """Warns of providers that Plait lacks, and refuses a list that has only such."""
-    if isinstance(providers, str):
-        raise TypeError(f"providers is a str, expected a list such as [{providers!r}]")
-    if provider_options and len(provider_options) != len(providers):
-        raise InvalidArgumentError(
-            f"provider_options has {len(provider_options)} items, "
-            f"expected {len(providers)}: one for each of providers"
-        )
-    names = [provider[0] if isinstance(provider, tuple) else provider for provider in providers]
-    if _CPU not in names:
-        raise InvalidArgumentError(f"providers is {names}, but Plait has only {_CPU!r}")
-    for name in names:
-        if name != _CPU:
-            warnings.warn(f"Plait has no provider {name!r}, and uses {_CPU!r}", stacklevel=3)

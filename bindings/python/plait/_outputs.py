@@ -1,18 +1,26 @@
 """The library's values as Python's."""
 
 import ctypes
-import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plait import _library
-from plait._types import DTYPES, MAP, OPTIONAL, SEQUENCE, STRING, from_bytes
+from plait._buffer import Buffer
+from plait._types import (
+    DTYPES,
+    MAP,
+    OPTIONAL,
+    SEQUENCE,
+    STRING,
+    STRING_ELEMENT,
+    from_bytes,
+    is_numeric,
+)
 
 _TENSOR_SIZE = ctypes.sizeof(_library.Tensor)
 _TYPESTRS = {code: dtype.str for code, dtype in DTYPES.items()}
-_STRING = struct.Struct("PN")  # plait_string
 
 
 class Output:
@@ -44,18 +52,11 @@ class Output:
         }
         return np.asarray(self)
 
-
-class _Part:
-    """Shows NumPy the bytes of one tensor in an output."""
-
-    def __init__(self, owner: Output | None, tensor: _library.Tensor) -> None:
-        self._owner = owner
-        self.__array_interface__ = {
-            "version": 3,
-            "typestr": "|u1",
-            "shape": (tensor.bytes,),
-            "data": (tensor.data, False),
-        }
+    def contents(self) -> Any:
+        """Returns a Buffer for a tensor of numbers, and otherwise what `value` does."""
+        tensor = _library.Tensor(_TENSOR_SIZE)
+        _library.value_tensor(self._handle, tensor)
+        return Buffer.of_tensor(tensor, self) if is_numeric(tensor.type) else self.value()
 
 
 class Reader:
@@ -88,10 +89,10 @@ class Reader:
         return np.frombuffer(data, DTYPES[tensor.type]).tolist()
 
     def _array(self, tensor: _library.Tensor) -> NDArray[Any]:
-        shape = tuple(tensor.shape[: tensor.rank])
-        data = np.asarray(_Part(self._owner, tensor)) if tensor.bytes else np.empty(0, np.uint8)
+        buffer = Buffer.of_tensor(tensor, self._owner)
+        shape, data = buffer.shape, buffer.bytes()
         if tensor.type == STRING:
-            spans = _STRING.iter_unpack(data.data)
+            spans = STRING_ELEMENT.iter_unpack(data.data)
             texts = [_library.decode(ctypes.string_at(*span)) for span in spans]
             return np.array(texts, object).reshape(shape)
         return from_bytes(tensor.type, shape, data if self._owner else data.copy())

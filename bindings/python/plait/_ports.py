@@ -1,7 +1,7 @@
 """A model's inputs and outputs, as it declares them."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from plait import _library
@@ -45,14 +45,20 @@ class NodeArg:
 
 
 def read_ports(
-    session: _library.Session, count_of: Callable[..., None], describe: Callable[..., None]
+    session: _library.Session,
+    count_of: Callable[..., None],
+    describe: Callable[..., None],
+    sizes: Mapping[str, int],
 ) -> list[NodeArg]:
-    """Returns the inputs or the outputs, given the library's two functions for them."""
+    """Returns the inputs or the outputs, given the library's two functions for them.
+
+    `sizes` stand in place of their names.
+    """
     ports = []
     for index in range(_library.count(count_of, session)):
         port = _library.Port(ctypes.sizeof(_library.Port))
         describe(session, index, port)
-        shape = tuple(_size(port, axis) for axis in range(port.rank))
+        shape = tuple(_size(port, axis, sizes) for axis in range(port.rank))
         name = _library.decode(port.name)
         ports.append(NodeArg(name, port.type_name.decode(), shape, _quantization(port)))
     return ports
@@ -65,6 +71,9 @@ def _quantization(port: _library.Port) -> Quantization | None:
     return Quantization(tuple(scales), tuple(zero_points), port.quantized_axis)
 
 
-def _size(port: _library.Port, axis: int) -> int | str | None:
+def _size(port: _library.Port, axis: int, sizes: Mapping[str, int]) -> int | str | None:
     size: int = port.shape[axis]
-    return size if size >= 0 else _library.decode(port.size_names[axis]) or None
+    if size >= 0:
+        return size
+    name = _library.decode(port.size_names[axis])
+    return sizes.get(name, name or None)

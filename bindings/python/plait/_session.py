@@ -1,25 +1,23 @@
-"""Opening and running a model."""
+"""Running a model."""
 
 import ctypes
 import operator
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from threading import get_ident
 from typing import Any, TypeVar
 
-from plait import _background, _direct, _library
+from plait import _background, _direct, _interrupt, _library
+from plait._binding import IOBinding
+from plait._buffer import CPU, Buffer
 from plait._errors import InvalidArgumentError
-from plait._options import (
-    Provider,
-    SessionOptions,
-    check_providers,
-    get_available_providers,
-    library_options,
-)
-from plait._ports import NodeArg, read_ports
-from plait._request import Feed, Request, Results, unpaired
+from plait._model import OpenModel
+from plait._opening import open_entry
+from plait._outputs import Output
+from plait._request import Feed, Request, Results, checked, unpaired
 from plait._run_options import RunOptions, State
-from plait._types import parse
+from plait._value import OrtValue
 
 _UserData = TypeVar("_UserData")
 
@@ -36,72 +34,20 @@ class MemoryUsage:
     """The most that `working` has been."""
 
 
-class InferenceSession:
-    """A model that is ready to run. Any number of threads may run it at once."""
+class InferenceSession(OpenModel):
+    """A model that is ready to run. Any number of threads may run it at once.
 
-    def __init__(
-        self,
-        path_or_bytes: str | bytes | os.PathLike[str] | os.PathLike[bytes],
-        sess_options: SessionOptions | None = None,
-        providers: Sequence[Provider] | None = None,
-        provider_options: Sequence[Mapping[Any, Any]] | None = None,
-    ) -> None:
-        """Opens a model of any format that Plait reads, from a path or from the bytes of its file.
-
-        `providers` lists names, or tuples of a name and options. If it lists any, it must include
-        "CPUExecutionProvider", which has no options.
-        """
-        if providers:
-            check_providers(providers, provider_options)
-        if sess_options is None:
-            sess_options = SessionOptions()
-        options = library_options(sess_options)
-        handle = _library.Session()
-        handle.operators = sess_options._operators
-        if isinstance(path_or_bytes, bytes):
-            _library.session_open_bytes(path_or_bytes, len(path_or_bytes), options, handle)
-        else:
-            _library.session_open(_library.c_string(os.fsencode(path_or_bytes)), options, handle)
-        self._own(handle)
-
-    def _own(self, handle: _library.Session) -> None:
-        self._handle = handle
-        self._inputs = read_ports(handle, _library.session_input_count, _library.session_input)
-        self._outputs = read_ports(handle, _library.session_output_count, _library.session_output)
-        self._types = {port.name: parse(port.type) for port in self._inputs}
-        # Neither _direct nor the library would put an array in an optional.
-        direct = not handle.operators and not any(each.items for each in self._types.values())
-        self._direct_handle = handle.value if direct else None
-
-    def get_inputs(self) -> list[NodeArg]:
-        """Returns the inputs that a run must be given."""
-        return list(self._inputs)
-
-    def get_outputs(self) -> list[NodeArg]:
-        """Returns the outputs that a run can give."""
-        return list(self._outputs)
-
-    def get_entries(self) -> list[str]:
-        """Returns the names of the model's entries, which LiteRT calls signatures."""
-        names, count = ctypes.POINTER(ctypes.c_char_p)(), ctypes.c_size_t()
-        _library.session_entry_names(self._handle, names, count)
-        return [_library.decode(names[index]) for index in range(count.value)]
+    A pickle of it holds the model's path or bytes, and the options, and opens it again.
+    """
 
     def entry(self, name: str) -> "InferenceSession":
         """Returns a session that runs an entry, with the entry's names for inputs and outputs.
 
         It shares this one's weights, threads, working memory and states, and may outlive it.
         """
-        handle = _library.Session()
-        handle.operators = self._handle.operators
-        _library.session_entry(self._handle, _library.encode(name), handle)
         session = InferenceSession.__new__(InferenceSession)
-        session._own(handle)
+        session._own(open_entry(self._handle, name), replace(self._recipe, entry=name))
         return session
-
-    def get_providers(self) -> list[str]:
-        """Returns the names of the execution providers that the session uses."""
-        return get_available_providers()
 
     def run(
         self,
@@ -119,25 +65,76 @@ class InferenceSession:
             if run_options is None:
                 results = _direct.run(handle, 0, output_names, len(self._outputs), input_feed)
             elif isinstance(run_options, RunOptions):
-                options, state = run_options._applied or run_options._first_applied()
+                main = get_ident() == _interrupt.main_thread
+                options, state = run_options._applied[main] or run_options._first_applied(main)
                 outs = unpaired(self._outputs, state) if state and state._outputs else self._outputs
                 results = _direct.run(handle, options, output_names, len(outs), input_feed)
             else:
                 results = None  # The request says what is wrong.
             if results is not None:
                 return results
+        return self._run(output_names, input_feed, run_options)
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Feed,
+        run_options: RunOptions | None = None,
+    ) -> list[OrtValue]:
+        """Does as `run`, and returns each result as an OrtValue on the CPU."""
+        state = None if run_options is None else checked(run_options).state
+        names = output_names or [port.name for port in unpaired(self._outputs, state)]
+        return self._run_values(names, input_dict_ort_values, run_options, [CPU] * len(names))
+
+    def io_binding(self) -> IOBinding:
+        """Returns an empty binding, for `run_with_iobinding`."""
+        return IOBinding(self)
+
+    def run_with_iobinding(
+        self, iobinding: IOBinding, run_options: RunOptions | None = None
+    ) -> None:
+        """Runs the bound inputs, and leaves the results where the outputs are bound."""
+        if not isinstance(iobinding, IOBinding):
+            raise TypeError(f"iobinding is {iobinding!r}, expected a plait.IOBinding")
+        iobinding._run(self, run_options)
+
+    def _run_values(
+        self,
+        names: Sequence[str],
+        feed: Feed,
+        options: RunOptions | None,
+        places: Sequence[Buffer | str],
+    ) -> list[OrtValue]:
+        types = {port.name: port.type for port in self._outputs}
+        results = self._run(names, feed, options, places, Output.contents)
+        values = []
+        for name, place, result in zip(names, places, results, strict=True):
+            if isinstance(result, Buffer) and isinstance(place, str):
+                result = result.on(place)
+            values.append(OrtValue(result, types.get(name, "")))
+        return values
+
+    def _run(
+        self,
+        names: Sequence[str] | None,
+        feed: Feed,
+        options: RunOptions | None,
+        places: Sequence[Buffer | str] = (),
+        reader: Callable[[Output], Any] = Output.value,
+    ) -> Results:
+        interruptible = get_ident() == _interrupt.main_thread and not self._handle.operators
+        request = Request(self._signature, names, feed, options, interruptible, places, reader)
         if self._handle.operators:
             # Python raises Ctrl-C in whatever function the main thread enters next. An operator
             # could not return a status then, so they are kept on the library's threads.
-            (results,) = self.run_many(output_names, [input_feed], run_options)
+            (results,) = _background.stream(self._handle, iter([request]), 1)
             return results
-        request = Request(output_names, input_feed, run_options, self._types, self._outputs)
         try:
             _library.session_run(self._handle, *request.begin())
         finally:
             # Ctrl-C is raised as the run returns, when the outputs exist and need an owner.
             owners = request.end()
-        return [owner.value() for owner in owners]
+        return request.read(owners)
 
     def run_async(
         self,
@@ -156,7 +153,7 @@ class InferenceSession:
             raise TypeError(f"callback is {callback!r}, expected a function")
         if run_options is None:
             run_options = RunOptions()  # For its flag, which stops the run at the exit.
-        request = Request(output_names, input_feed, run_options, self._types, self._outputs)
+        request = Request(self._signature, output_names, input_feed, run_options)
         _background.AsyncRun(
             self._handle, request, run_options, lambda got, error: callback(got, user_data, error)
         ).start()
@@ -178,8 +175,7 @@ class InferenceSession:
         if operator.index(max_in_flight) < 1:
             raise InvalidArgumentError(f"max_in_flight is {max_in_flight}, expected 1 or more")
         requests = (
-            Request(output_names, feed, run_options, self._types, self._outputs)
-            for feed in input_feeds
+            Request(self._signature, output_names, feed, run_options) for feed in input_feeds
         )
         return _background.stream(self._handle, requests, max_in_flight)
 

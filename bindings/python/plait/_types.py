@@ -2,12 +2,13 @@
 
 import functools
 import importlib
+import struct
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from plait._errors import UnsupportedError
+from plait._errors import InvalidArgumentError, UnsupportedError
 
 STRING, SEQUENCE, MAP, OPTIONAL = 8, 256, 257, 258
 
@@ -54,6 +55,17 @@ _BY_ONNX_NAME = {
     **{"float": 1, "double": 11, "float4e2m1": 23, "float8e8m0": 24, "string": STRING},
     **{"seq": SEQUENCE, "map": MAP, "optional": OPTIONAL},
 }
+_ONNX_NAMES = {code: name for name, code in _BY_ONNX_NAME.items()}  # The last name of each.
+
+STRING_ELEMENT = struct.Struct("PN")
+"""plait_string."""
+
+_BITS = {
+    **{code: 8 * dtype.itemsize for code, dtype in DTYPES.items()},
+    **dict.fromkeys(_EXTENDED, 8),
+    **_PACKED,
+    **{16: 16, STRING: 8 * STRING_ELEMENT.size},
+}
 
 
 class ValueType(NamedTuple):
@@ -75,6 +87,29 @@ def parse(name: str) -> ValueType:
         key, _, value = inside.partition(",")
         items = [f"tensor({key})", value]
     return ValueType(name, _BY_ONNX_NAME[kind], tuple(map(parse, items)))
+
+
+def name_of(code: int) -> str:
+    """Returns the type of a tensor as ONNX writes it."""
+    return f"tensor({_ONNX_NAMES[code]})"
+
+
+def bits_of(code: int) -> int:
+    """Returns the size of an element, as C holds it."""
+    return _BITS[code]
+
+
+def is_numeric(code: int) -> bool:
+    """Returns whether a type is that of a tensor of numbers."""
+    return code in DTYPES or code in _EXTENDED
+
+
+def numeric_code(element_type: DTypeLike | int) -> int:
+    """Returns the number of a numeric type, which is given as NumPy's type or as ONNX's number."""
+    code = element_type if isinstance(element_type, int) else code_of(np.dtype(element_type))
+    if element_type is None or not (code and is_numeric(code)):
+        raise InvalidArgumentError(f"element_type is {element_type!r}, expected a type of numbers")
+    return code
 
 
 def code_of(dtype: np.dtype[Any]) -> int | None:
