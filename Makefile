@@ -10,6 +10,7 @@ generator := cpu/internal/avx2/gen
 crate := --manifest-path bindings/rust/Cargo.toml
 cuda_toolkit := $(or $(PLAIT_CUDA_TOOLKIT),build/cuda)
 ptxgen := PLAIT_CUDA_TOOLKIT=$(abspath $(cuda_toolkit)) go run ./cuda/internal/ptxgen
+from_conda = micromamba create --quiet --yes --prefix $(abspath $(@D)) --override-channels --channel conda-forge
 simcuda_objects = $(patsubst tests/%.cc,build/%.o,$(wildcard tests/simcuda/$(1)/*.cc))
 
 MAKEFLAGS += --no-print-directory
@@ -17,7 +18,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
 .PHONY: test test-go test-c test-python test-rust test-install test-models
-.PHONY: ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
+.PHONY: gpu-bundle ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
 all: c cli
@@ -76,7 +77,7 @@ test-c: c
 	ctest --test-dir build --output-on-failure
 
 test-python: all python
-	$(venv)/pytest
+	$(venv)/pytest --ignore tests/python/test_cuda.py
 
 test-rust: simcuda
 	PLAIT_CUDA_DRIVER="$(abspath build/simcuda/libsimcuda.so)" cargo test $(crate) --all-features
@@ -90,7 +91,11 @@ test-cuda: all python simcuda
 	go test $$(go list ./... | grep cuda)
 	go test -race -run 'Callers|Cancelled|Replays' ./tests/cuda
 	PLAIT_CUDA_DRIVER=$(abspath build/simcuda/libsimcuda.so) build/tests/c/cuda_test
-	$(venv)/pytest tests/cuda
+	$(venv)/pytest tests/python/test_cuda.py
+
+# The same tests, and more, for a machine that has a GPU and no toolchain.
+gpu-bundle: c $(venv)/installed build/sanitizer/installed
+	tests/cuda/hardware/pack
 
 # Fetches or exports large trained models, so it is not a part of `make test`.
 test-models: all python
@@ -152,8 +157,12 @@ $(golangci):
 
 build/cuda/installed:
 	rm -rf $(@D)
-	micromamba create --quiet --yes --prefix $(abspath $(@D)) --override-channels --channel conda-forge \
-		cuda-version=12.0 cuda-nvrtc cuda-nvcc-tools cuda-cudart-dev_linux-64 cuda-driver-dev_linux-64
+	$(from_conda) cuda-version=12.0 cuda-nvrtc cuda-nvcc-tools cuda-cudart-dev_linux-64 cuda-driver-dev_linux-64
+	touch $@
+
+build/sanitizer/installed:
+	rm -rf $(@D)
+	$(from_conda) --no-deps cuda-sanitizer-api=12.9
 	touch $@
 
 # The libraries are renamed into place, since another process may be loading them.

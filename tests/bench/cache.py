@@ -57,13 +57,14 @@ def _environment(name: str, requirements: str, *flags: str) -> Path:
     return python
 
 
-def _in_environment(*arguments: str | Path) -> None:
+def in_environment(*arguments: str | Path) -> None:
+    """Runs a Python that has PyTorch, and installs that if need be."""
     # Isolated, so that no module of the tests hides one of PyTorch's imports.
     _call(_environment("environment", "export-requirements.txt"), "-I", *arguments)
 
 
 def _export(target: Path) -> None:
-    _in_environment(_HERE / "export.py", target.stem, target)
+    in_environment(_HERE / "export.py", target.stem, target)
 
 
 def _fetch_minilm(target: Path) -> None:
@@ -77,7 +78,7 @@ def _fetch_minilm(target: Path) -> None:
 
 def _quantize(model: str, method: str, target: Path) -> None:
     source = shutil.copy(model_file(model, "onnx"), target.parent)
-    _in_environment(_HERE / "quantize.py", method, source, target)
+    in_environment(_HERE / "quantize.py", method, source, target)
 
 
 def _convert(source: Path, folder: Path) -> None:
