@@ -7,10 +7,10 @@ import (
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
-// In a step of a streaming model, each layer makes a single row of its whole input. That is less work
-// than to cut it into blocks or bands, so it has microkernels that take it as it lies.
+// In a step of a streaming model, each layer makes a single row of its whole input. Its sums take less
+// time than cutting it into blocks or bands would, so it has microkernels that take it as it lies.
 
-// mostStepProducts keeps a step too short to share among threads.
+// mostStepProducts leaves a layer that is worth sharing among threads to the usual kernels.
 const mostStepProducts = 2 * shareCycles * sumsPerCycle
 
 // isStep reports whether there is one window, and it is the whole input.

@@ -113,11 +113,7 @@ func (r *recoding) apply(set isa.Set, c *kernel.Context, memory []float32, src *
 
 // decode converts src, with the bias and the scale of a product if it is sums.
 func (r *recoding) decode(set isa.Set, c *kernel.Context, dst, src *isa.Elements, a *area) {
-	var conversion isa.Conversion // A literal would be built elsewhere, and copied.
-	conversion.Rows, conversion.Cols, conversion.Unscaled = a.rows, a.cols, r.unscaled
-	conversion.Dst = *dst
-	conversion.Src = *src
-	conversion.To, conversion.From = r.to, r.from
+	conversion := isa.Conversion{Rows: a.rows, Cols: a.cols, Dst: *dst, Src: *src, To: r.to, From: r.from, Unscaled: r.unscaled}
 	if t := c.Input(inSumBias); t != nil {
 		if bias := tensor.Elements[int32](t); len(bias) == 1 {
 			conversion.From.Zero = -bias[0]
