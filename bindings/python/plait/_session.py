@@ -17,6 +17,7 @@ from plait._opening import open_entry
 from plait._outputs import Output
 from plait._request import Feed, Request, Results, checked, unpaired
 from plait._run_options import RunOptions, State
+from plait._types import NUMERIC_NAMES
 from plait._value import OrtValue
 
 _UserData = TypeVar("_UserData")
@@ -106,7 +107,12 @@ class InferenceSession(OpenModel):
         places: Sequence[Buffer | str],
     ) -> list[OrtValue]:
         types = {port.name: port.type for port in self._outputs}
-        results = self._run(names, feed, options, places, Output.contents)
+        made_at = places
+        on_host = [name for name, place in zip(names, places, strict=True) if place == CPU]
+        if not all(types.get(name) in NUMERIC_NAMES for name in on_host):
+            # A run makes all its new values on one device, and only numbers can lie on a GPU.
+            made_at = [CPU if isinstance(place, str) else place for place in places]
+        results = self._run(names, feed, options, made_at, Output.contents)
         values = []
         for name, place, result in zip(names, places, results, strict=True):
             if isinstance(result, Buffer) and isinstance(place, str):

@@ -94,6 +94,9 @@ def name_of(code: int) -> str:
     return f"tensor({_ONNX_NAMES[code]})"
 
 
+NUMERIC_NAMES = frozenset(map(name_of, [*DTYPES, *_EXTENDED]))
+
+
 def bits_of(code: int) -> int:
     """Returns the size of an element, as C holds it."""
     return _BITS[code]
