@@ -43,6 +43,11 @@ def rivals_python() -> Path:
     return _environment("rivals", "rivals-requirements.txt", "--no-deps")
 
 
+def clients_python() -> Path:
+    """Returns the Python that has clients of ONNX Runtime, and installs them if need be."""
+    return _environment("clients", "../models/clients-requirements.txt", "--no-deps")
+
+
 def _folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plait"
 
