@@ -70,6 +70,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         main()
     except UnicodeDecodeError as error:

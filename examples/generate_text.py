@@ -68,6 +68,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         main()
     except (OSError, ValueError, plait.Error) as error:
