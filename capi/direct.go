@@ -7,22 +7,19 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
-// directRun is a run whose inputs, and small outputs, need no handles. Allocating one would be a
-// large part of a small model's time, so they are pooled.
+// directRun is a run whose inputs, and small outputs, need no handles. They are pooled as runs are.
 type directRun struct {
 	run
-	small     []C.struct_small_output
-	tensors   []tensor.Tensor // that Inputs point to
-	allocator kernel.Allocator
+	small   []C.struct_small_output
+	tensors []tensor.Tensor // that Inputs point to
 }
 
 var directRuns = sync.Pool{New: func() any {
 	d := new(directRun)
-	d.allocator = d.alloc
+	d.Alloc = d.alloc
 	return d
 }}
 
@@ -40,11 +37,10 @@ func core_run_direct(h *C.plait_session, runOptions *C.const_run_options,
 		}
 		d.lend(unsafe.Slice(inputs, inputCount))
 		d.small = unsafe.Slice(small, outputCount)
-		d.given, d.made = append(d.given, make([]*value, outputCount)...), append(d.made, make([]*value, outputCount)...)
 		if err := d.takeResident(); err != nil {
 			return err
 		}
-		if err := d.compute(d.allocator); err != nil {
+		if err := d.compute(); err != nil {
 			return err
 		}
 		d.deliver(unsafe.Slice((*handle)(unsafe.Pointer(outputValues)), outputCount))
@@ -76,13 +72,8 @@ func (d *directRun) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([
 	return unsafe.Slice((*byte)(unsafe.Pointer(&out.data)), size), nil
 }
 
-// recycle keeps only the capacity of the slices, and no pointer to the caller's memory.
 func (d *directRun) recycle() {
-	d.letGo()
-	d.discard()
-	clear(d.tensors)
-	kept := run{given: d.given[:0], made: d.made[:0]}
-	kept.Inputs = d.Inputs[:0]
-	d.run, d.small, d.tensors = kept, nil, d.tensors[:0]
+	d.reset()
+	d.small, d.tensors = nil, emptied(d.tensors)
 	directRuns.Put(d)
 }

@@ -2,7 +2,7 @@
 #ifndef PLAIT_EXPORTS_H
 #define PLAIT_EXPORTS_H
 
-#include "core.h"
+#include "light.h"
 
 /* Go has no const, so only through these can an export have exactly the type in plait.h. */
 typedef const char const_char;

@@ -31,6 +31,7 @@ func pointerOf[Pointer any](h handle) (p Pointer) {
 type object interface {
 	kind() string // callable on nil
 	users() *sync.WaitGroup
+	done()
 	interrupt() // ends the calls that would otherwise keep its release waiting for ever
 	free()
 }
@@ -89,6 +90,14 @@ func create[T object](out unsafe.Pointer, build func() (T, error)) error {
 func acquire[T object](h handle) (T, error) {
 	table.Lock()
 	defer table.Unlock()
+	if h.isLight() {
+		found := useLight(h)
+		o, err := as[T](h, found)
+		if err != nil && found != nil {
+			found.done()
+		}
+		return o, err
+	}
 	o, err := find[T](h)
 	if err == nil {
 		o.users().Add(1)
@@ -98,9 +107,10 @@ func acquire[T object](h handle) (T, error) {
 
 // check fails unless a handle is a live one of its kind.
 func check[T object](h handle) error {
-	table.Lock()
-	defer table.Unlock()
-	_, err := find[T](h)
+	o, err := acquire[T](h)
+	if err == nil {
+		o.done()
+	}
 	return err
 }
 
@@ -139,6 +149,11 @@ func find[T object](h handle) (T, error) {
 	if int(h.slot) < len(table.slots) && table.slots[h.slot].generation == h.generation {
 		found = table.slots[h.slot].object
 	}
+	return as[T](h, found)
+}
+
+// as returns what was found for a handle, which may be nothing, if it is of the kind.
+func as[T object](h handle, found object) (T, error) {
 	o, ok := found.(T)
 	switch {
 	case ok:

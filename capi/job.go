@@ -30,6 +30,7 @@ type job struct {
 // newJob checks the arguments, and returns a job that must be performed.
 func newJob(a *arguments, outputValues *C.const_value_handle, outputCount C.size_t) (*job, error) {
 	j := &job{ended: make(chan struct{})}
+	j.Alloc = j.alloc
 	// Guarded here, so that a fault in the caller's arrays leaves nothing borrowed.
 	if err := engine.Guard(func() error {
 		j.outputs = make([]handle, min(outputCount, maxValues))
@@ -53,7 +54,7 @@ func newJob(a *arguments, outputValues *C.const_value_handle, outputCount C.size
 func (j *job) perform() {
 	select {
 	case j.session.turns <- struct{}{}:
-		j.err = engine.Guard(func() error { return j.compute(j.alloc) })
+		j.err = engine.Guard(j.compute)
 		<-j.session.turns
 	case <-j.ctx.Done():
 		j.err = engine.Stopped(j.ctx)

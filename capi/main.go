@@ -26,13 +26,16 @@ func callOn[T object](h handle, body func(T) error) *C.plait_status {
 		if err != nil {
 			return err
 		}
-		defer o.users().Done()
+		defer o.done()
 		return body(o)
 	})
 }
 
 //export core_set_ancestry
-func core_set_ancestry(count C.uint) { table.ancestry = uint32(count) }
+func core_set_ancestry(count C.uint) {
+	table.ancestry = uint32(count)
+	C.light.ancestry = pointerOf[C.uint64_t](handle{generation: table.ancestry << generationBits})
+}
 
 func statusOf(err error) *C.plait_status {
 	if err == nil {

@@ -8,10 +8,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/graph"
-	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/internal/engine"
 )
@@ -38,7 +38,16 @@ type run struct {
 	strings arena    // the encoding of those that the inputs wrap
 	given   []*value // for each output, the caller's value, or nil
 	made    []*value // for each other output, the new value, until the caller has it
+	// The names of the last run that had any, which the next is likely to have too.
+	lastInputNames, lastOutputNames []string
 }
+
+// runs are used again, since allocating one would be a large part of a small model's time.
+var runs = sync.Pool{New: func() any {
+	r := new(run)
+	r.Alloc = r.alloc
+	return r
+}}
 
 //export core_session_run
 func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
@@ -50,14 +59,14 @@ func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
 		if err != nil {
 			return err
 		}
-		r := new(run)
-		defer r.discard()
-		defer r.letGo()
+		r := runs.Get().(*run)
+		defer runs.Put(r)
+		defer r.reset()
 		a := arguments{handleOf(h), handleOf(runOptions), inputNames, outputNames, inputs, inputCount}
 		if err := r.take(&a, outputs); err != nil {
 			return err
 		}
-		if err := r.compute(r.alloc); err != nil {
+		if err := r.compute(); err != nil {
 			return err
 		}
 		r.deliver(outputs)
@@ -74,9 +83,6 @@ func (r *run) take(a *arguments, outputs []handle) error {
 	if err := r.takeRequest(a, len(inputs), len(outputs)); err != nil {
 		return err
 	}
-	values := make([]*value, len(inputs)+2*len(outputs))
-	r.inputs, values = values[:len(inputs)], values[len(inputs):]
-	r.given, r.made = values[:len(outputs)], values[len(outputs):]
 	if err := r.takeInputs(inputs); err != nil {
 		return err
 	}
@@ -96,8 +102,8 @@ func (r *run) takeRequest(a *arguments, inputs, outputs int) (err error) {
 		return err
 	}
 	var inputsErr, outputsErr error
-	r.InputNames, inputsErr = names("input_names", a.inputNames, inputs)
-	r.OutputNames, outputsErr = names("output_names", a.outputNames, outputs)
+	r.InputNames, inputsErr = namesAgain(&r.lastInputNames, "input_names", a.inputNames, inputs)
+	r.OutputNames, outputsErr = namesAgain(&r.lastOutputNames, "output_names", a.outputNames, outputs)
 	if err := cmp.Or(inputsErr, outputsErr); err != nil {
 		return err
 	}
@@ -105,6 +111,7 @@ func (r *run) takeRequest(a *arguments, inputs, outputs int) (err error) {
 		return invalid("output_count is %d, expected %d: without output_names, a run gives every output "+
 			"that no state carries", outputs, all)
 	}
+	r.given, r.made = slices.Grow(r.given, outputs)[:outputs], slices.Grow(r.made, outputs)[:outputs]
 	return nil
 }
 
@@ -121,16 +128,17 @@ func (r *run) takeOptions(h handle) (err error) {
 }
 
 func (r *run) takeInputs(handles []handle) error {
-	r.Inputs = make([]*tensor.Tensor, len(handles))
 	for i, h := range handles {
+		var t *tensor.Tensor
 		v, err := acquire[*value](h)
 		if err == nil {
-			r.inputs[i] = v
-			r.Inputs[i], err = v.encoded(&r.strings)
+			r.inputs = append(r.inputs, v)
+			t, err = v.encoded(&r.strings)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.inputLabel(i), err)
 		}
+		r.Inputs = append(r.Inputs, t)
 	}
 	return nil
 }
@@ -167,6 +175,12 @@ func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte,
 		}
 		return v.Data, nil
 	}
+	if r.outputDevice == nil {
+		if v, data := newLight(t, shape, size); v != nil {
+			r.made[i] = v
+			return data, nil
+		}
+	}
 	v, err := newValueOn(r.outputDevice, t, shape, size)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.outputLabel(i), err)
@@ -175,7 +189,7 @@ func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte,
 	return v.Data, nil
 }
 
-func (r *run) compute(alloc kernel.Allocator) error {
+func (r *run) compute() error {
 	ctx := r.ctx
 	if r.timeout > 0 {
 		var cancel context.CancelFunc
@@ -184,7 +198,6 @@ func (r *run) compute(alloc kernel.Allocator) error {
 	}
 	r.session.enter()
 	defer r.session.leave()
-	r.Alloc = alloc
 	_, err := r.session.Run(ctx, &r.Request)
 	return err
 }
@@ -194,7 +207,7 @@ func (r *run) deliver(outputs []handle) {
 	for i, v := range r.made {
 		if v != nil {
 			r.made[i] = nil
-			outputs[i] = register(v)
+			outputs[i] = v.publish()
 		}
 	}
 }
@@ -228,6 +241,20 @@ func (r *run) letGo() {
 	if r.session != nil {
 		r.session.done()
 	}
+}
+
+// reset ends a run. For the next it keeps the room in its lists, but nothing of the caller's.
+func (r *run) reset() {
+	r.letGo()
+	r.discard()
+	r.Request = engine.Request{Inputs: emptied(r.Inputs), Alloc: r.Alloc}
+	r.runSettings, r.session, r.state, r.ports = runSettings{}, nil, nil, nil
+	r.inputs, r.given, r.made = emptied(r.inputs), emptied(r.given), r.made[:0]
+}
+
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
 }
 
 func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.ports.Inputs()) }

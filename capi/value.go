@@ -24,6 +24,7 @@ type value struct {
 	// on is the device that the elements lie on, if any, and allocated says that they are ours there.
 	on        device.Shared
 	allocated bool
+	light     *lightValue // that this is a part of, if any
 }
 
 // described is the description of an Encoded value, which is made when it is first asked for.
@@ -35,7 +36,27 @@ type described struct {
 
 func (*value) kind() string { return "value" }
 
+func (v *value) done() {
+	if v.light != nil {
+		v.light.uses().Add(-1)
+	} else {
+		v.counted.done()
+	}
+}
+
+// publish returns a handle to a value that a run has made.
+func (v *value) publish() handle {
+	if v.light != nil {
+		return v.light.publish()
+	}
+	return register(v)
+}
+
 func (v *value) free() {
+	if v.light != nil {
+		v.light.giveBack()
+		return
+	}
 	if v.own != nil {
 		v.own.free()
 	}
@@ -102,8 +123,8 @@ func (v *value) overlaps(other *value) bool {
 	return max(a, b) < min(a+uintptr(len(v.Data)), b+uintptr(len(other.Data)))
 }
 
-//export core_value_wrap
-func core_value_wrap(number C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t,
+//export core_wrap
+func core_wrap(number C.plait_type, sizes *C.const_int64, rank C.size_t, elements C.const_data, bytes C.size_t,
 	out **C.plait_value,
 ) *C.plait_status {
 	return call(func() error {
@@ -117,8 +138,8 @@ func core_value_wrap(number C.plait_type, sizes *C.const_int64, rank C.size_t, e
 	})
 }
 
-//export core_value_tensor
-func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
+//export core_describe
+func core_describe(h *C.const_value, out *C.plait_tensor) *C.plait_status {
 	return callOn(handleOf(h), func(v *value) error {
 		if v.own == nil {
 			return fill("tensor", out, C.plait_tensor{
@@ -143,5 +164,5 @@ func core_value_tensor(h *C.const_value, out *C.plait_tensor) *C.plait_status {
 	})
 }
 
-//export core_value_release
-func core_value_release(h *C.plait_value) { release[*value](handleOf(h)) }
+//export core_release
+func core_release(h *C.plait_value) { release[*value](handleOf(h)) }

@@ -11,7 +11,7 @@ target_compile_definitions(test_fixtures PUBLIC
   FRONT="$<TARGET_FILE:plait>"
   CORE="$<TARGET_FILE_DIR:plait>/libplait_core.so"
   VERSION="${PROJECT_VERSION}")
-foreach(name IN ITEMS value container session run handle process stop state entry async queue operator memory metadata trace cuda)
+foreach(name IN ITEMS value light container session run handle process stop state entry async queue operator memory metadata trace cuda)
   add_executable(${name}_test ${name}_test.c)
   target_link_libraries(${name}_test PRIVATE test_fixtures ${CMAKE_DL_LIBS})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
