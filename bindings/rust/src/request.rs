@@ -73,9 +73,7 @@ impl<'a> Request<'a> {
     fn with(self, ports: &Ports, inputs: Values) -> Result<Arguments> {
         let paired = self.options.and_then(RunOptions::paired_outputs);
         let names = self.inputs.iter().map(|&(name, _)| name);
-        // Names that say no more than the order are not worth the time that they take to look up.
-        let in_order = paired.is_none() && names.clone().eq(ports.inputs.iter().map(|p| &p.name));
-        let (output_names, output_count) = match (self.outputs, paired) {
+        let (output_names, output_count) = match (self.outputs, &paired) {
             (Some(names), _) => (Names::new(names.iter().copied())?, names.len()),
             (None, None) => (Names::default(), ports.outputs.len()),
             (None, Some(paired)) => {
@@ -85,16 +83,25 @@ impl<'a> Request<'a> {
         };
         Ok(Arguments {
             options: self.options.map_or(std::ptr::null(), RunOptions::as_ptr),
-            input_names: if in_order {
-                Names::default()
-            } else {
-                Names::new(names)?
-            },
+            paired: paired.is_some(),
+            input_names: spell(names, &ports.inputs, paired.is_some())?,
             inputs,
             output_names,
             output_count,
         })
     }
+}
+
+/// Returns names for C, or NULL if they say no more than the order does, which spares their look-up.
+pub fn spell<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    ports: &[Port],
+    paired: bool,
+) -> Result<Names> {
+    if !paired && names.clone().eq(ports.iter().map(|port| &port.name)) {
+        return Ok(Names::default());
+    }
+    Names::new(names)
 }
 
 /// Those of a session.
@@ -110,6 +117,8 @@ pub type Paired = Option<Arc<[String]>>;
 /// A request as C takes it.
 pub struct Arguments {
     pub options: *const sys::plait_run_options,
+    /// Whether a state leaves some ports out of the run.
+    pub paired: bool,
     pub input_names: Names,
     pub inputs: Values,
     pub output_names: Names,

@@ -1,9 +1,8 @@
 //! The runs that a caller waits for.
 
 use crate::error::check;
-use crate::ffi::Names;
 use crate::handle::Handle;
-use crate::request::Arguments;
+use crate::request::{Arguments, spell};
 use crate::{Request, Result, Session, State, Tensor, TensorView, TensorViewMut, sys};
 
 impl Session {
@@ -56,7 +55,8 @@ impl Session {
         outputs: &mut [(&str, TensorViewMut<'_>)],
     ) -> Result<()> {
         let mut arguments = request.borrow(&self.ports)?;
-        arguments.output_names = Names::new(outputs.iter().map(|&(name, _)| name))?;
+        let names = outputs.iter().map(|&(name, _)| name);
+        arguments.output_names = spell(names, &self.ports.outputs, arguments.paired)?;
         let wrap = |(name, output): &(&str, TensorViewMut)| {
             output
                 .view
