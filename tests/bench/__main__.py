@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import footprint, litert, opening, resources, scheduler, speed
+from bench import calls, footprint, litert, opening, resources, scheduler, speed
 from bench.cache import FORMATS, SILERO, model_file
 from bench.contestant import FURTHER, ORT, PLAIT
 from bench.workloads import WORKLOADS
@@ -23,6 +23,7 @@ _TABLES: dict[str, Callable[[argparse.Namespace], bool]] = {
     "opening": lambda a: opening.print_table(_files(a, _CONVERTED), max(a.threads), a.processes),
     "load": lambda a: resources.print_load(_files(a, _UNDER_LOAD), a.threads, a.rounds),
     "litert": lambda a: litert.print_table(a.threads, a.rounds),
+    "calls": lambda a: calls.print_table(a.rounds),
     "scheduler": lambda a: scheduler.print_table(a.groups, a.rounds),
 }
 
