@@ -18,7 +18,8 @@ type value struct {
 	counted
 	tensor.Tensor
 	// block is C's memory. It holds the shape as C reads it, then the elements if they are ours.
-	block unsafe.Pointer
+	block   unsafe.Pointer
+	claimed int // of that
 	// own is nil unless the data is in the core's encoding. Strings that are wrapped are not.
 	own *described
 	// on is the device that the elements lie on, if any, and allocated says that they are ours there.
@@ -64,24 +65,27 @@ func (v *value) free() {
 		v.on.Free(v.Data)
 	}
 	C.free(v.block)
+	device.Release(v.claimed)
 }
 
 // newValue returns a value with the given number of bytes of its own, aligned and not zeroed.
 func newValue(t tensor.Type, shape tensor.Shape, size int) (*value, error) {
-	if err := device.CheckSize(size); err != nil {
+	if err := device.Claim(size); err != nil {
 		return nil, err
 	}
 	header := len(shape) * C.sizeof_int64_t
 	block := C.try_malloc(C.size_t(header + device.Alignment + size))
 	if block == nil {
+		device.Release(size)
 		return nil, engine.Errorf(engine.OutOfMemory, "out of memory: %v %v takes %d bytes", t, shape, size)
 	}
 	copy(unsafe.Slice((*int)(block), len(shape)), shape)
 	data := unsafe.Add(block, header)
 	data = unsafe.Add(data, -uintptr(data)%device.Alignment)
 	v := &value{
-		Tensor: tensor.Tensor{Type: t, Shape: slices.Clone(shape), Data: unsafe.Slice((*byte)(data), size)},
-		block:  block,
+		Tensor:  tensor.Tensor{Type: t, Shape: slices.Clone(shape), Data: unsafe.Slice((*byte)(data), size)},
+		block:   block,
+		claimed: size,
 	}
 	if t.Encoded() {
 		v.own = new(described)

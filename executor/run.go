@@ -34,6 +34,7 @@ type run struct {
 func newRun(e *Executor) *run {
 	r := &run{Options: &e.Options, plan: e.plan, tuner: &e.tuner, spare: make([][]*frame, len(e.plan.Functions))}
 	r.shared.Pool, r.pool.spare = e.Pool, map[class]*[]*lease{}
+	r.shared.Heap = e.Heaps[plan.Host]
 	r.main = &frame{run: r, source: e.plan.Main()}
 	r.main.alloc = func(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {
 		r.allocating.Lock()

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"sort"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,7 +17,7 @@ import (
 // Reading a file that has since been cut short faults, so whoever reads must have called
 // debug.SetPanicOnFault.
 type Files struct {
-	mappings [][]byte
+	mappings [][]byte // the highest first, which is the order that Linux gives them in
 	reserved int
 }
 
@@ -41,7 +43,7 @@ func (f *Files) Map(file *os.File) ([]byte, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "map", Path: file.Name(), Err: err}
 	}
-	f.mappings = append(f.mappings, mapping)
+	f.add(mapping)
 	return mapping, nil
 }
 
@@ -55,19 +57,31 @@ func (f *Files) Reserve(size int) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: cannot reserve %d bytes: %w", ErrNoMemory, size, err)
 	}
-	f.mappings, f.reserved = append(f.mappings, mapping), f.reserved+size
+	f.add(mapping)
+	f.reserved += size
 	return mapping, nil
 }
 
 // Evict drops the pages of data from the process, if it lies in one of the files.
 // They are read again if they are needed again.
 func (f *Files) Evict(data []byte) {
-	for _, mapping := range f.mappings {
-		if start := address(data) - address(mapping); start < uintptr(len(mapping)) {
-			pages := mapping[int(start)&^(os.Getpagesize()-1) : int(start)+len(data)]
-			_ = unix.Madvise(pages, unix.MADV_DONTNEED) // Advice only.
-		}
+	i := f.atOrBelow(data)
+	if i == len(f.mappings) {
+		return
 	}
+	if start := address(data) - address(f.mappings[i]); start < uintptr(len(f.mappings[i])) {
+		pages := f.mappings[i][int(start)&^(os.Getpagesize()-1) : int(start)+len(data)]
+		_ = unix.Madvise(pages, unix.MADV_DONTNEED) // Advice only.
+	}
+}
+
+func (f *Files) add(mapping []byte) {
+	f.mappings = slices.Insert(f.mappings, f.atOrBelow(mapping), mapping)
+}
+
+// atOrBelow returns the position of the first mapping that starts no higher than data.
+func (f *Files) atOrBelow(data []byte) int {
+	return sort.Search(len(f.mappings), func(i int) bool { return address(f.mappings[i]) <= address(data) })
 }
 
 // EvictAll drops the pages of all the files from the process.

@@ -17,35 +17,61 @@ type Heap struct {
 }
 
 // Alloc returns a block, which the caller must Free. Only the host's are zeroed.
-func (h *Heap) Alloc(size int) (Block, error) {
-	block, err := h.alloc(size)
-	if err != nil && h.Reclaim != nil {
-		h.Reclaim()
-		return h.alloc(size)
+func (h *Heap) Alloc(size int) (block Block, err error) {
+	err = h.take(size, func() (err error) {
+		if h.Device == nil {
+			block, err = Alloc(size)
+		} else {
+			block.Bytes, err = h.Device.Alloc(size)
+		}
+		return err
+	})
+	if err != nil {
+		return Block{}, err
 	}
-	return block, err
+	block.heap = h
+	return block, nil
 }
 
-func (h *Heap) alloc(size int) (block Block, err error) {
-	used, ok := h.count(int64(size))
-	switch {
-	case !ok:
-		return Block{}, fmt.Errorf("%w: %d more bytes are needed on %s, where %d are in use and the memory limit is %d",
-			ErrNoMemory, size, Name(h.Device), used, h.Limit)
-	case h.Device == nil:
-		block, err = Alloc(size)
-	default:
-		block.Bytes, err = h.Device.Alloc(size)
+// Hold counts bytes that are about to be put on Go's heap, until Drop. A nil Heap only probes for them.
+func (h *Heap) Hold(size int) error {
+	if h == nil {
+		return Probe(size)
 	}
-	if err != nil {
+	return h.take(size, func() error { return Probe(size) })
+}
+
+// Drop ends a Hold of that size.
+func (h *Heap) Drop(size int) {
+	if h != nil {
 		h.used.Add(-int64(size))
-		return Block{}, err
+	}
+}
+
+// take counts what get obtains.
+func (h *Heap) take(size int, get func() error) error {
+	err := h.try(size, get)
+	if err != nil && h.Reclaim != nil {
+		h.Reclaim()
+		return h.try(size, get)
+	}
+	return err
+}
+
+func (h *Heap) try(size int, get func() error) error {
+	used, ok := h.count(int64(size))
+	if !ok {
+		return fmt.Errorf("%w: %d more bytes are needed on %s, where %d are in use and the memory limit is %d",
+			ErrNoMemory, size, Name(h.Device), used, h.Limit)
+	}
+	if err := get(); err != nil {
+		h.Drop(size)
+		return err
 	}
 	for peak := h.peak.Load(); used > peak && !h.peak.CompareAndSwap(peak, used); {
 		peak = h.peak.Load()
 	}
-	block.heap = h
-	return block, nil
+	return nil
 }
 
 // count adds a size to what is used, unless that would pass the limit, and returns the sum.
@@ -64,7 +90,7 @@ func (h *Heap) free(bytes []byte) {
 	if h.Device != nil {
 		h.Device.Free(bytes)
 	}
-	h.used.Add(-int64(len(bytes)))
+	h.Drop(len(bytes))
 }
 
 // Reserve makes a block at least as large as size, and does not keep its content. Unless there is a

@@ -9,7 +9,6 @@ package device
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -39,13 +38,16 @@ func Alloc(size int) (Block, error) {
 	if size < mappedFrom {
 		return Block{Bytes: aligned(make([]byte, size+Alignment), Alignment)[:size:size]}, nil
 	}
-	if size < HugePage {
-		mapping, err := mapAnonymous(size)
-		return Block{Bytes: mapping, mapping: mapping}, err
-	}
-	mapping, err := mapAnonymous(size + HugePage)
-	if err != nil {
+	if err := Claim(size); err != nil {
 		return Block{}, err
+	}
+	mapping, err := mapAnonymous(size)
+	if err != nil {
+		Release(size)
+		return Block{}, err
+	}
+	if size < HugePage {
+		return Block{Bytes: mapping, mapping: mapping}, nil
 	}
 	bytes := aligned(mapping, HugePage)[:size:size]
 	PreferHugePages(bytes)
@@ -66,6 +68,7 @@ func (b *Block) Free() {
 	}
 	if b.mapping != nil {
 		_ = unix.Munmap(b.mapping) // Fails only for what is not a mapping.
+		Release(len(b.Bytes))
 	}
 	*b = Block{}
 }
@@ -81,8 +84,12 @@ func Make(size int) ([]byte, error) {
 // Probe asks the system for as much as is about to be put on the Go heap, and so turns a size that
 // Go would die of into an error.
 func Probe(size int) error {
-	if size < 32*HugePage {
-		return nil
+	if size < 2*HugePage {
+		err := Claim(size)
+		if err == nil {
+			Release(size)
+		}
+		return err
 	}
 	probe, err := Alloc(size)
 	probe.Free()
@@ -92,26 +99,13 @@ func Probe(size int) error {
 // Align rounds a size up to a multiple of Alignment.
 func Align(size int) int { return (size + Alignment - 1) &^ (Alignment - 1) }
 
-// CheckSize refuses more than the machine has. A system that overcommits would grant it, and kill
-// the process when it is used.
-func CheckSize(size int) error {
-	if limit := machineMemory(); size > limit {
-		return fmt.Errorf("%w: %d bytes are needed, and the machine has %d", ErrNoMemory, size, limit)
-	}
-	return nil
-}
-
-var machineMemory = sync.OnceValue(func() int {
-	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info) // Fails only for a bad pointer.
-	return int((info.Totalram + info.Totalswap) * uint64(info.Unit))
-})
-
+// mapAnonymous leaves room to align a large block to a huge page.
 func mapAnonymous(size int) ([]byte, error) {
-	if err := CheckSize(size); err != nil {
-		return nil, err
+	length := size
+	if size >= HugePage {
+		length += HugePage
 	}
-	mapping, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	mapping, err := unix.Mmap(-1, 0, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %d bytes are needed: %w", ErrNoMemory, size, err)
 	}

@@ -7,9 +7,12 @@
 package format
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/format/internal/flat"
+	"github.com/plait-runtime/plait/core/format/internal/foreign"
 	"github.com/plait-runtime/plait/core/format/nchwc"
 	"github.com/plait-runtime/plait/core/format/onnx"
 	"github.com/plait-runtime/plait/core/format/ort"
@@ -36,7 +39,7 @@ func read(data []byte, files Files) (*graph.Model, error) {
 	switch {
 	// ONNX goes first: its producer's name begins where a flatbuffer has its identifier.
 	case onnx.Recognize(data):
-		return onnx.Read(data, files.withoutPointers)
+		return onnx.Read(data, files)
 	case identifier(data) == ort.Identifier:
 		return readFlatbuffer(ort.Read, data)
 	case identifier(data) == tflite.Identifier || identifier(data) == tflite.CircleIdentifier:
@@ -45,12 +48,15 @@ func read(data []byte, files Files) (*graph.Model, error) {
 	return nil, refuse(data)
 }
 
-func (f Files) withoutPointers(location string) ([]byte, error) {
-	data, err := f(location)
-	if err == nil && isLFSPointer(data) {
-		return nil, errLFSPointer
+// refuse says what a file is that no reader recognised.
+func refuse(data []byte) error {
+	if err := foreign.Substitute(data); err != nil {
+		return err
 	}
-	return data, err
+	if kind := foreign.Kind(data); kind != "" {
+		return fmt.Errorf("the file is %s, not a model that Plait reads", kind)
+	}
+	return errors.New("the file is not an ONNX, ORT, LiteRT, Circle or Plait model")
 }
 
 // identifier returns the bytes by which a flatbuffer names its schema.

@@ -109,11 +109,16 @@ func TestOtherFilesAreToldForWhatTheyAre(t *testing.T) {
 		{name: "text", data: []byte("Entry not found"), want: "is text"},
 		{name: "JSON", data: []byte("{\n\t\"model_type\": \"bért\"\r\n}"), want: "is text"},
 		{name: "zip", data: []byte("PK\x03\x04\x00\x00\x08\x08archive/data.pkl"), want: "zip archive"},
+		{name: "web page in Latin-1", data: []byte("<HTML lang=fr>Acc\xe8s refus\xe9"), want: "a web page"},
+		{name: "old PyTorch", data: []byte("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20"), want: "a PyTorch checkpoint"},
+		{name: "Keras", data: []byte("\x89HDF\r\n\x1a\n\x00"), want: "HDF5"},
+		{name: "GGUF", data: []byte("GGUF\x03\x00\x00\x00"), want: "GGUF"},
+		{name: "zstd", data: []byte("\x28\xb5\x2f\xfd\x24\x01"), want: "zstd"},
 		{name: "zeros", data: make([]byte, 64), want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model"},
 		{name: "image", data: []byte("\x89PNG\r\n\x1a\n\x00\x00"), want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model"},
 		{
 			name: "safetensors that begin like ONNX", data: []byte("\x08\x01\x00\x00\x00\x00\x00\x00{\"w\":"),
-			want: "the file is not an ONNX, ORT, LiteRT, Circle or Plait model",
+			want: "a safetensors file",
 		},
 		{
 			name: "ONNX tensor", data: onnxTensor("w", tensor.Uint8, []int64{1}, nested(9, []byte{1})),

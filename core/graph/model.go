@@ -25,6 +25,12 @@ type Model struct {
 	Functions map[FunctionName]*Function
 }
 
+// MaxNodes is the most nodes that a model may define, in all its graphs and functions.
+const MaxNodes = 1 << 22
+
+// ErrTooManyNodes is the error for a model beyond MaxNodes.
+var ErrTooManyNodes = Unsupportedf("the model has more than %d nodes", MaxNodes)
+
 // Metadata is what a file says about its model. No run depends on it.
 type Metadata struct {
 	GraphName, Domain             string

@@ -29,6 +29,11 @@ type Context struct {
 type Run struct {
 	Pool    *workers.Pool // nil for the caller alone
 	Context context.Context
+	// Heap is the host's working memory, or nil outside a session's run. A launch that cannot ask for
+	// scratch memory, and uses Go's heap in proportion to its data, holds as much here meanwhile.
+	Heap *device.Heap
+	// Meter, if set, is told the steps that a plain kernel is about to take, and may end the Context.
+	Meter func(steps float64)
 }
 
 // Allocator returns the memory of the i-th output, of the given size. It must not change the shape.
@@ -96,6 +101,14 @@ func (c *Context) WorkerScratch(worker int) []byte {
 // Stopped reports whether the run was cancelled, or is past its deadline. A long launch may then
 // return at once, since nothing will read its outputs.
 func (c *Context) Stopped() bool { return c.Run.Context.Err() != nil }
+
+// Spend announces the work on so many items, each of about that many steps. A plain kernel calls it
+// before work that the size of its outputs does not bound, and then heeds Stopped.
+func (c *Context) Spend(items, steps int) {
+	if c.Run.Meter != nil {
+		c.Run.Meter(float64(items) * float64(steps))
+	}
+}
 
 // Body is the body of a parallel loop. No two bodies run with the same worker at once.
 // One that is made when the kernel is prepared, and finds its data through c, costs no allocation.

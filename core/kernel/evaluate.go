@@ -14,6 +14,13 @@ var Alone = &Run{Context: context.Background()}
 func (k *Kernel) Evaluate(
 	inputs []*tensor.Tensor, types []tensor.Type, alloc func(size int) ([]byte, error),
 ) ([]*tensor.Tensor, error) {
+	return k.EvaluateIn(Alone, inputs, types, alloc)
+}
+
+// EvaluateIn is Evaluate for a run that may be stopped, and has no Pool.
+func (k *Kernel) EvaluateIn(
+	run *Run, inputs []*tensor.Tensor, types []tensor.Type, alloc func(size int) ([]byte, error),
+) ([]*tensor.Tensor, error) {
 	work, err := k.Prepare(inputs)
 	if err != nil {
 		return nil, err
@@ -21,7 +28,7 @@ func (k *Kernel) Evaluate(
 	if k.View {
 		return []*tensor.Tensor{inputs[0].Reshaped(work.Outputs[0])}, nil
 	}
-	c := &Context{Inputs: inputs, Run: Alone, Work: &work}
+	c := &Context{Inputs: inputs, Run: run, Work: &work}
 	c.Allocator = func(_ int, _ tensor.Type, _ tensor.Shape, size int) ([]byte, error) { return alloc(size) }
 	for range types {
 		c.Outputs = append(c.Outputs, &tensor.Tensor{})

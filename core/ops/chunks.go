@@ -71,6 +71,11 @@ func mapEach[W tensor.Wide](f func(x W) W) Run {
 // foldEach returns the kernel that combines the inputs with f, from left to right.
 func foldEach[W tensor.Wide](f func(a, b W) W) Run {
 	return func(c *kernel.Context) error {
+		if len(c.Inputs) > 2 {
+			if c.Spend(c.Outputs[0].Shape.Count(), len(c.Inputs)); c.Stopped() {
+				return nil
+			}
+		}
 		return mapChunks(c.Outputs[0], c.Inputs, func(out []W, in [][]W) error {
 			copy(out, in[0])
 			for _, operand := range in[1:] {

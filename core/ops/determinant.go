@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -23,19 +22,18 @@ var det = Op{
 				}
 				return one(shape[:batch:batch])
 			},
-			Run: determinants,
+			Tile: func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
+				_, side, _ := Around(in[0].Shape, -2)
+				return kernel.Work{Scratch: 8 * side * side, Launch: determinants}
+			},
 		}
 	},
 }
 
 func determinants(c *kernel.Context) error {
 	count, side, _ := Around(c.Inputs[0].Shape, -2)
-	memory, err := device.Alloc(8 * side * side)
-	if err != nil {
-		return err
-	}
-	defer memory.Free()
-	square := tensor.As[float64](memory.Bytes)
+	square := tensor.As[float64](c.Scratch())
+	c.Spend(count*side, len(square)/3)
 	for i := 0; i < count && !c.Stopped(); i++ {
 		tensor.Load(square, c.Inputs[0], i*len(square), 1)
 		tensor.Store(c.Outputs[0], i, []float64{eliminate(c, square, side)})

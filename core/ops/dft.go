@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/cmplx"
 	"slices"
-	"sync/atomic"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -119,19 +118,18 @@ func runDFT[T tensor.Float](d dftAttrs) Run {
 
 // inTransforms calls body for each of a number of signals, with a transform of their length.
 func inTransforms(c *kernel.Context, pool *transforms, signals, length int, body func(t *transform, i int)) error {
-	var failure atomic.Pointer[error]
+	held := min(signals, c.Run.Pool.Seats()) * transformBytes(length)
+	if err := c.Run.Heap.Hold(held); err != nil {
+		return err
+	}
+	defer c.Run.Heap.Drop(held)
 	inBlocks(c, signals, 4*length, func(first, end int) {
-		if err := pool.with(length, func(t *transform) {
+		pool.with(length, func(t *transform) {
 			for i := first; i < end; i++ {
 				body(t, i)
 			}
-		}); err != nil {
-			failure.Store(&err)
-		}
+		})
 	})
-	if err := failure.Load(); err != nil {
-		return *err
-	}
 	return nil
 }
 

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
-
-	"github.com/plait-runtime/plait/core/device"
 )
 
 // The library's transform of a length has room for maxFactors factors, and takes time in proportion
@@ -98,19 +96,20 @@ func (t *transform) mirror() {
 // transforms keeps a node's idle transforms, whose tables cost more than a use of them.
 type transforms struct{ idle sync.Pool }
 
-// transformBytes is the most that a transform takes for each element of its signal.
-const transformBytes = 2*16 + 4*(48+2*16)
+// transformBytes returns the most that a transform of length n takes.
+func transformBytes(n int) int {
+	if suitsLibrary(n) {
+		return n * (16 + 48 + 24 + 8)
+	}
+	return n * (2*16 + 4*(48+2*16))
+}
 
 // with lends a transform of length n to body.
-func (p *transforms) with(n int, body func(t *transform)) error {
+func (p *transforms) with(n int, body func(t *transform)) {
 	t, _ := p.idle.Get().(*transform)
 	if t == nil || len(t.signal) != n {
-		if err := device.Probe(n * transformBytes); err != nil {
-			return err
-		}
 		t = newTransform(n)
 	}
 	body(t)
 	p.idle.Put(t)
-	return nil
 }

@@ -42,6 +42,7 @@ var countGrams = Op{
 				x, edges, columns := ints(c.Inputs[0]), ints(c.Inputs[1]), ints(c.Inputs[2])
 				rows := len(y) / width
 				length := len(x) / rows
+				c.Spend(len(x), min(skips, length))
 				inBlocks(c, rows, width/8+32*length, func(first, end int) {
 					for row := first; row < end; row++ {
 						tokens, counts := x[row*length:][:length], y[row*width:][:width]

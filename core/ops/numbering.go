@@ -50,10 +50,15 @@ func (o *Operator) prepareNumbered(in []*tensor.Tensor) (work kernel.Work, err e
 }
 
 func (o *Operator) runNumbered(c *kernel.Context) error {
-	scratch := c.Scratch()
+	scratch, held := c.Scratch(), 0
+	defer func() { c.Run.Heap.Drop(held) }()
 	alloc := func(size int) (data []byte, err error) {
 		if device.Align(size) > len(scratch) {
-			return device.Make(size)
+			if err := c.Run.Heap.Hold(size); err != nil {
+				return nil, err
+			}
+			held += size
+			return make([]byte, size), nil
 		}
 		data, scratch = scratch[:size:size], scratch[device.Align(size):]
 		return data, nil
@@ -76,7 +81,12 @@ func (o *Operator) runNumbered(c *kernel.Context) error {
 		}
 	}
 
-	outputs, err := o.numbered.Kernel().Evaluate(inputs, o.numbered.Types, alloc)
+	run := *c.Run
+	run.Pool = nil
+	outputs, err := o.numbered.Kernel().EvaluateIn(&run, inputs, o.numbered.Types, alloc)
+	if c.Stopped() { // The numbers are then arbitrary.
+		return nil
+	}
 	for i := 0; err == nil && i < len(outputs); i++ {
 		if o.Types[i] == tensor.String {
 			err = c.Emit(i, numbers.encode(outputs[i]))

@@ -9,7 +9,6 @@ import (
 	"sort"
 	"sync/atomic"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -130,7 +129,9 @@ var multinomial = Op{
 				}
 				return one(graph.Shape{shape[0], graph.Fixed(samples)})
 			},
-			Run: func(c *kernel.Context) error { return drawClasses(c, d.roll()(0)) },
+			Tile: func(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
+				return kernel.Work{Scratch: 8 * in[0].Shape[1], Launch: func(c *kernel.Context) error { return drawClasses(c, d.roll()(0)) }}
+			},
 		}
 	},
 }
@@ -138,12 +139,7 @@ var multinomial = Op{
 func drawClasses(c *kernel.Context, r *rand.Rand) error {
 	logits, output := c.Inputs[0], c.Outputs[0]
 	classes, samples := logits.Shape[1], output.Shape[1]
-	memory, err := device.Alloc(8 * classes)
-	if err != nil {
-		return err
-	}
-	defer memory.Free()
-	bounds := tensor.As[float64](memory.Bytes)
+	bounds := tensor.As[float64](c.Scratch())
 	for row := range logits.Shape[0] {
 		tensor.Load(bounds, logits, row*classes, 1)
 		peak, total := slices.Max(bounds), 0.0

@@ -25,6 +25,14 @@ var resize = Op{
 		r := readResize(n)
 		resample := r.sampler.kernel(n)
 		return Operator{Shape: r.shape, Run: func(c *kernel.Context) error {
+			held := 0
+			for _, sampling := range r.samplings(c.Inputs) {
+				held += sampling.tableBytes()
+			}
+			if err := c.Run.Heap.Hold(held); err != nil {
+				return err
+			}
+			defer c.Run.Heap.Drop(held)
 			samples, err := r.samples(c.Inputs)
 			if err == nil {
 				resample(c, samples)

@@ -131,8 +131,10 @@ func (s sampler) round(scale float64) (up bool, nudge float64) {
 	return s.rounding == "ceil" || s.rounding == byDirection && scale < 1, 0
 }
 
+func (s Sampling) tableBytes() int { return 8 * s.Out * (1 + s.Taps) }
+
 func (s Sampling) samples() (Samples, error) {
-	memory, err := device.Make(8 * s.Out * (1 + s.Taps))
+	memory, err := device.Make(s.tableBytes())
 	if err != nil {
 		return Samples{}, err
 	}

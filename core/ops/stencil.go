@@ -114,7 +114,8 @@ func linearShares(shares []share, x float64, size int) []share {
 func inPoints(c *kernel.Context, planes, points, cost int, body func(plane, first, end int)) {
 	size := max(fullStencils/4, blockCost/max(1, cost))
 	blocks := (points + size - 1) / size
-	inBlocks(c, planes*blocks, min(cost, blockCost)*min(size, points), func(first, end int) {
+	c.Spend(planes*points, cost)
+	shareOut(c, planes*blocks, min(cost, blockCost)*min(size, points), func(first, end int) {
 		for i := first; i < end; i++ {
 			body(i/blocks, i%blocks*size, min(points, (i%blocks+1)*size))
 		}

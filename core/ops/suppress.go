@@ -3,10 +3,10 @@ package ops
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -62,11 +62,12 @@ func (s *suppression) run(c *kernel.Context) error {
 	}
 	// Each class lists the boxes that it keeps, each as its index plus 1, and then zeros.
 	room := min(s.limit, count)
-	memory, err := device.Make(len(scores) / count * room * tensor.Int32.Size())
-	if err != nil {
+	held := len(scores)/count*room*tensor.Int32.Size() + min(len(scores)/count, c.Run.Pool.Seats())*(8*count+16*room)
+	if err := c.Run.Heap.Hold(held); err != nil {
 		return err
 	}
-	lists := tensor.As[int32](memory)
+	defer c.Run.Heap.Drop(held)
+	lists := make([]int32, len(scores)/count*room)
 	var total atomic.Int64
 	inBlocks(c, len(scores)/count, count, func(first, end int) {
 		work := sifters.Get().(*sifter)
@@ -102,7 +103,7 @@ var sifters = sync.Pool{New: func() any { return new(sifter) }}
 // rank fills the heap. That takes linear time, and most classes reach their limit long before a
 // sort would have paid.
 func (s *suppression) rank(work *sifter, scores []float32) {
-	heap := work.heap[:0]
+	heap := slices.Grow(work.heap[:0], len(scores))
 	for i, score := range scores {
 		if score > s.floor || !s.floored {
 			if score == 0 {
@@ -137,6 +138,7 @@ func sink(heap []uint64, i int, key uint64) {
 func (s *suppression) sift(c *kernel.Context, work *sifter, boxes []float32, list []int32) int {
 	heap, kept := work.heap, work.kept[:0]
 	for ; len(heap) > 0 && len(kept) < len(list) && (len(heap)%chunk != 0 || !c.Stopped()); heap = heap[:len(heap)-1] {
+		c.Spend(1, len(kept))
 		index := int(^uint32(heap[0]))
 		if last := len(heap) - 1; last > 0 {
 			sink(heap[:last], 0, heap[last])

@@ -27,6 +27,12 @@ var tokenizer = Op{
 			},
 			Run: func(c *kernel.Context) error {
 				x := c.Inputs[0]
+				// Each byte may be a token, which takes a string's header.
+				held := (1 + 16) * len(x.Data)
+				if err := c.Run.Heap.Hold(held); err != nil {
+					return err
+				}
+				defer c.Run.Heap.Drop(held)
 				texts := tensor.Strings(x)
 				if i := slices.IndexFunc(texts, func(text string) bool { return !utf8.ValidString(text) }); i >= 0 {
 					return fmt.Errorf("string %d is not UTF-8", i)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -21,7 +20,9 @@ var topK = Op{
 		return Operator{
 			Types: []tensor.Type{n.T, tensor.Int64},
 			Shape: func(in []*graph.Fact) ([]graph.Shape, error) { return topShapes(in, axis) },
-			Run:   func(c *kernel.Context) error { return selectTop(c, axis, largest) },
+			Tile: func(_ []*tensor.Tensor, out []tensor.Shape) kernel.Work {
+				return kernel.Work{Scratch: 2 * 8 * out[0].Count(), Launch: func(c *kernel.Context) error { return selectTop(c, axis, largest) }}
+			},
 		}
 	},
 }
@@ -50,12 +51,7 @@ func selectTop(c *kernel.Context, axis int, largest bool) error {
 	x, values := c.Inputs[0], c.Outputs[0]
 	outer, along, inner := Around(x.Shape, axis)
 	_, k, _ := Around(values.Shape, axis)
-	memory, err := device.Alloc(2 * 8 * values.Shape.Count())
-	if err != nil {
-		return err
-	}
-	defer memory.Free()
-	words, size := tensor.As[uint64](memory.Bytes), x.Type.Size()
+	words, size := tensor.As[uint64](c.Scratch()), x.Type.Size()
 	inBlocks(c, outer*inner, along, func(first, end int) {
 		for row := first; row < end; row++ {
 			from, to := row/inner*along*inner+row%inner, row/inner*k*inner+row%inner

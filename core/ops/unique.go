@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -16,7 +15,7 @@ var unique = Op{
 	Name: "Unique", Since: 11, T: Numbers | Bools | Strings, Inputs: []Input{{Name: "X"}}, MaxOutputs: 4, Form: Counted,
 	Build: func(n *Node) Operator {
 		u := uniqueAttrs{flattens: !n.Has("axis"), axis: n.Int("axis", 0), sorted: n.Bool("sorted", true)}
-		return Operator{Types: []tensor.Type{n.T, tensor.Int64, tensor.Int64, tensor.Int64}, Shape: u.shapes, Run: u.run}
+		return Operator{Types: []tensor.Type{n.T, tensor.Int64, tensor.Int64, tensor.Int64}, Shape: u.shapes, Tile: u.tile}
 	},
 }
 
@@ -39,22 +38,26 @@ func (u uniqueAttrs) shapes(in []*graph.Fact) ([]graph.Shape, error) {
 	return []graph.Shape{shape, {distinct}, {all}, {distinct}}, nil
 }
 
-func (u uniqueAttrs) run(c *kernel.Context) error {
-	x := c.Inputs[0]
+// along returns the input as it is sliced, and the axis.
+func (u uniqueAttrs) along(x *tensor.Tensor) (*tensor.Tensor, int) {
 	if u.flattens {
 		x = x.Reshaped(tensor.Shape{x.Shape.Count()})
 	}
-	axis := position(u.axis, len(x.Shape))
+	return x, position(u.axis, len(x.Shape))
+}
+
+func (u uniqueAttrs) tile(in []*tensor.Tensor, _ []tensor.Shape) kernel.Work {
+	x, axis := u.along(in[0])
+	return kernel.Work{Scratch: 8 * (3*x.Shape[axis] + x.Shape.Count()), Launch: u.run}
+}
+
+func (u uniqueAttrs) run(c *kernel.Context) error {
+	x, axis := u.along(c.Inputs[0])
 	count := x.Shape[axis]
-	memory, err := device.Alloc(8 * (3*count + x.Shape.Count()))
-	if err != nil {
-		return err
-	}
-	defer memory.Free()
-	words := tensor.As[int64](memory.Bytes)
+	words := tensor.As[int64](c.Scratch())
 	order, inverse, spare := words[:count], words[count:2*count], words[2*count:3*count]
 
-	firsts := findFirsts(order, inverse, sliceComparer(x, axis, tensor.As[uint64](memory.Bytes)[3*count:]))
+	firsts := findFirsts(order, inverse, sliceComparer(x, axis, tensor.As[uint64](c.Scratch())[3*count:]))
 	if !u.sorted {
 		slices.Sort(firsts)
 	}

@@ -40,7 +40,11 @@ func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 	inputs := make([]*graph.Value, len(f.Def.Inputs))
 	copy(inputs, n.Inputs)
 
-	if x.recurses(f) {
+	extent := x.extents()[f]
+	if extent.nodes > maxDescribed {
+		return nil, errTooLarge
+	}
+	if extent.recursive {
 		c := x.calleeOf(&callee{function: f, attrs: n.Attrs, inputs: typesOf(inputs), origin: n.Origin})
 		if err := x.probe(c); err != nil {
 			return nil, err
@@ -67,23 +71,6 @@ func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 		return nil, err
 	}
 	return x.inline(p, g, present(n.Inputs))
-}
-
-// recurses reports whether a function lies on a cycle of calls.
-func (j *job) recurses(f *graph.Function) bool {
-	if recursive, known := j.recursive[f]; known {
-		return recursive
-	}
-	reached := map[*graph.Function]bool{}
-	for queue := []*graph.Function{f}; len(queue) > 0 && !reached[f]; queue = queue[1:] {
-		for n := range queue[0].AllNodes() {
-			if next := j.Callee(n); next != nil && !reached[next] {
-				reached[next], queue = true, append(queue, next)
-			}
-		}
-	}
-	j.recursive[f] = reached[f]
-	return reached[f]
 }
 
 func (x expander) linkFunction(def *graph.Def, inputs []*graph.Value) (*graph.Graph, error) {

@@ -3,16 +3,12 @@ package optimize
 import (
 	"errors"
 	"slices"
+	"sync"
 
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/expand"
 	"github.com/plait-runtime/plait/core/graph"
 )
-
-// maxLinked bounds the nodes that are linked or inlined beyond those of the main graph. A few
-// functions that each call the next one twice describe any number of them.
-const maxLinked = 1 << 20
-
-var errTooLarge = graph.Unsupportedf("the model's functions and inner graphs expand to more than %d nodes", maxLinked)
 
 // expander rewrites a graph, and the graphs that it runs. It replaces each node that has no kernel,
 // which is control flow, a call or an operator of package expand, in the sweep that first reaches it.
@@ -29,10 +25,11 @@ type expander struct {
 // job is what the graphs of one model share.
 type job struct {
 	Scope
-	rules       []graph.Rule             // for the nodes that need no expansion, and await no widening
-	narrowRules []graph.Rule             // for those that await it
-	budget      int                      // what is left of maxLinked
-	recursive   map[*graph.Function]bool // what recurses has found so far
+	rules       []graph.Rule // for the nodes that need no expansion, and await no widening
+	narrowRules []graph.Rule // for those that await it
+	budget      int          // what is left of maxLinked
+	gauge       device.Gauge
+	extents     func() map[*graph.Function]extent
 	callees     map[*graph.Function][]*callee
 	typed       int       // how many callees have had their types found
 	pending     []*callee // whose bodies are still to be linked
@@ -41,7 +38,7 @@ type job struct {
 func newExpander(s Scope, rules ...graph.Rule) expander {
 	return expander{job: &job{
 		Scope: s, rules: rules, budget: maxLinked,
-		recursive: map[*graph.Function]bool{}, callees: map[*graph.Function][]*callee{},
+		extents: sync.OnceValue(s.extents), callees: map[*graph.Function][]*callee{},
 	}}
 }
 
@@ -70,6 +67,9 @@ func (x expander) expands(n *graph.Node) bool {
 }
 
 func (x expander) infer(n *graph.Node) error {
+	if err := x.gauge.Step(1); err != nil {
+		return err
+	}
 	switch {
 	case x.expands(n):
 		return nil // Its expansion is inferred instead.
@@ -106,11 +106,11 @@ func (x expander) expand(p *graph.Patch, n *graph.Node) []*graph.Value {
 // link returns a rewritten graph of a definition, on the given values. Its Inputs are those that
 // the caller lists.
 func (x expander) link(def *graph.Def, declared []*graph.Value, captured map[string]*graph.Value, inputs []*graph.Value) (*graph.Graph, error) {
-	if err := x.spend(len(def.Constants)); err != nil {
+	if err := x.spend(len(def.Constants) + (len(def.Inputs)+len(def.Outputs))/valuesPerNode); err != nil {
 		return nil, err
 	}
-	for range def.AllNodes() { // Linking looks through all of them for what they capture.
-		if err := x.spend(1); err != nil {
+	for n := range def.AllNodes() { // Linking looks through all of them for what they capture.
+		if err := x.spend(weightOf(n)); err != nil {
 			return nil, err
 		}
 	}
@@ -124,17 +124,12 @@ func (x expander) link(def *graph.Def, declared []*graph.Value, captured map[str
 
 // inline writes out a graph whose inputs stand for the given values.
 func (x expander) inline(p *graph.Patch, g *graph.Graph, inputs []*graph.Value) ([]*graph.Value, error) {
-	if err := x.spend(len(g.Nodes)); err != nil {
-		return nil, err
+	for _, n := range g.Nodes {
+		if err := x.spend(1 + (len(n.Inputs)+len(n.Outputs))/valuesPerNode); err != nil {
+			return nil, err
+		}
 	}
 	return p.Inline(g, inputs...), nil
-}
-
-func (j *job) spend(nodes int) error {
-	if j.budget -= nodes; j.budget < 0 {
-		return errTooLarge
-	}
-	return nil
 }
 
 // doubts is a set of things that a body must not take for granted of its inputs.

@@ -1,11 +1,13 @@
 package optimize
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 )
@@ -18,19 +20,28 @@ const (
 	roomPerConstant = 4
 )
 
+// Nothing can stop a load, and small constants can describe hours of work. So folding may take a fixed
+// number of steps, each about a multiplication, and some for each byte of the constants that it reads.
+const (
+	fixedSteps   = 1 << 32
+	stepsPerByte = 256
+)
+
 var errNoRoom = errors.New("the result is too large to fold")
 
 type folder struct {
-	ops    ops.Registry
-	memory *device.Region
-	used   int            // beyond the room that the model's constants have earned
-	seen   map[*byte]bool // the data that has earned its room, or that folding made
+	ops     ops.Registry
+	memory  *device.Region
+	used    int                  // beyond the room that the model's constants have earned
+	steps   float64              // beyond those that they have earned
+	tooLong map[*graph.Node]bool // for the steps that were left
+	seen    map[*byte]bool       // the data that has earned its room, or that folding made
 	// widened holds what widenWeights has folded, for the other nodes that read it.
 	widened map[*graph.Value]*graph.Value
 }
 
 func newFolder(registry ops.Registry, memory *device.Region) *folder {
-	return &folder{ops: registry, memory: memory, seen: map[*byte]bool{}, widened: map[*graph.Value]*graph.Value{}}
+	return &folder{ops: registry, memory: memory, tooLong: map[*graph.Node]bool{}, seen: map[*byte]bool{}, widened: map[*graph.Value]*graph.Value{}}
 }
 
 // see notes the data of a constant, and returns its size if it is new.
@@ -43,7 +54,23 @@ func (f *folder) see(t *tensor.Tensor) int {
 }
 
 // earn adds the room that a constant brings, if folding has not read it before.
-func (f *folder) earn(t *tensor.Tensor) { f.used -= roomPerConstant * f.see(t) }
+func (f *folder) earn(t *tensor.Tensor) {
+	size := f.see(t)
+	f.used -= roomPerConstant * size
+	f.steps -= stepsPerByte * float64(size)
+}
+
+// metered returns a run that stops before it takes more steps than are left.
+func (f *folder) metered() *kernel.Run {
+	ctx, stop := context.WithCancel(context.Background())
+	return &kernel.Run{Context: ctx, Meter: func(steps float64) {
+		if f.steps+steps > fixedSteps {
+			stop()
+		} else {
+			f.steps += steps
+		}
+	}}
+}
 
 func (f *folder) alloc(size int) ([]byte, error) {
 	if f.used+size > fixedRoom {
@@ -71,8 +98,11 @@ func (f *folder) foldConstants(p *graph.Patch, n *graph.Node) []*graph.Value {
 	return f.evaluate(p, n)
 }
 
-// evaluate returns the outputs of a node as constants, or nil if an input is none or there is no room.
+// evaluate returns the outputs of a node as constants, or nil if an input is none or it takes too much.
 func (f *folder) evaluate(p *graph.Patch, n *graph.Node) []*graph.Value {
+	if f.tooLong[n] {
+		return nil
+	}
 	inputs := make([]*tensor.Tensor, len(n.Inputs))
 	for i, v := range n.Inputs {
 		if v == nil {
@@ -94,7 +124,12 @@ func (f *folder) evaluate(p *graph.Patch, n *graph.Node) []*graph.Value {
 		p.Fail(err)
 		return nil
 	}
-	outputs, err := operator.Kernel().Evaluate(inputs, operator.Types, f.alloc)
+	run := f.metered()
+	outputs, err := operator.Kernel().EvaluateIn(run, inputs, operator.Types, f.alloc)
+	if run.Context.Err() != nil {
+		f.tooLong[n] = true
+		return nil
+	}
 	if err != nil {
 		failUnlessFull(p, err)
 		return nil

@@ -48,13 +48,14 @@ func placeNodes(g *graph.Graph, o *Options, ends Ends, prefers bool) placement {
 		finished:  map[*graph.Node]time.Duration{}, copied: map[located]bool{}, prefers: prefers,
 		anywhere: map[*graph.Value]bool{}, wanted: map[*graph.Value]int{}, sizes: map[*graph.Value]bool{},
 	}
+	carried := make([]bool, len(g.Outputs))
+	for _, c := range ends.Carried {
+		p.anywhere[g.Inputs[c.Input]], carried[c.Output] = true, true
+	}
 	for i, v := range g.Outputs {
-		if !slices.ContainsFunc(ends.Carried, func(c Carry) bool { return c.Output == i }) {
+		if !carried[i] {
 			p.wanted[v] = ends.Resident.Outputs[i]
 		}
-	}
-	for _, c := range ends.Carried {
-		p.anywhere[g.Inputs[c.Input]] = true
 	}
 	for i, place := range ends.Resident.Inputs {
 		p.inputs[g.Inputs[i]] = place

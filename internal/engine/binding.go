@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -59,15 +58,18 @@ func (st *State) bindingOf(s *Session) (*binding, error) {
 
 func (st *State) bind(s *Session) (*binding, error) {
 	b, p := &binding{}, &s.ports
-	var pairedOutputs []string
+	paired, fed, types := map[string]bool{}, map[int]bool{}, map[string]tensor.Type{}
+	for i, name := range p.outputNames {
+		types[name] = p.outputs[i].Type
+	}
 	for i := range st.pairs {
 		pair := &st.pairs[i]
 		// Another entry than the one that the state was made for need not have the output.
 		if value, err := p.value(pair.output); err == nil {
-			if err := b.addPair(p, pair, value); err != nil {
+			if err := b.addPair(p, pair, value, types[value], fed); err != nil {
 				return nil, err
 			}
-			pairedOutputs = append(pairedOutputs, pair.output)
+			paired[pair.output] = true
 		}
 	}
 	var read []feed
@@ -81,39 +83,38 @@ func (st *State) bind(s *Session) (*binding, error) {
 	}
 	b.feeds = append(b.feeds, read...)
 	for i := range b.feeds {
+		fed[b.feeds[i].input] = true
 		if err := s.keepInitial(&b.feeds[i]); err != nil {
 			return nil, err
 		}
 	}
 
 	for _, position := range p.required {
-		if !b.isFed(position) {
+		if !fed[position] {
 			b.required, b.requiredPorts = append(b.required, position), append(b.requiredPorts, p.inputs[position])
 		}
 	}
 	for i, port := range p.outputs {
-		if !slices.Contains(pairedOutputs, port.Name) {
+		if !paired[port.Name] {
 			b.outputs, b.outputNames = append(b.outputs, port), append(b.outputNames, p.outputNames[i])
 		}
 	}
 	return b, nil
 }
 
-func (b *binding) isFed(input int) bool {
-	return slices.ContainsFunc(b.feeds, func(f feed) bool { return f.input == input })
-}
-
-func (b *binding) addPair(p *ports, pair *pair, value string) error {
+// addPair is given the type of the value, or 0, and notes the input among those that are fed.
+func (b *binding) addPair(p *ports, pair *pair, value string, given tensor.Type, fed map[int]bool) error {
 	position, ok := p.inputsByName[pair.input]
 	if !ok {
 		return fmt.Errorf("the state feeds output %q to unknown input %q: the model has %s", pair.output, pair.input, names(p.requiredPorts))
 	}
-	if b.isFed(position) {
+	if fed[position] {
 		return fmt.Errorf("input %q is paired twice", pair.input)
 	}
+	fed[position] = true
 	wanted := p.inputs[position].Type
-	if i := slices.Index(p.outputNames, value); i >= 0 && cmp.Or(p.outputs[i].Type, wanted) != wanted {
-		return fmt.Errorf("output %q is %v, but input %q is %v", pair.output, p.outputs[i].Type, pair.input, wanted)
+	if cmp.Or(given, wanted) != wanted {
+		return fmt.Errorf("output %q is %v, but input %q is %v", pair.output, given, pair.input, wanted)
 	}
 	refusal := fmt.Sprintf("output %q cannot become input %q", pair.output, pair.input)
 	b.feeds, b.written = append(b.feeds, feed{cell: &pair.cell, input: position, refusal: refusal}), append(b.written, value)

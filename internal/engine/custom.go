@@ -104,7 +104,7 @@ func checked(launch ops.Run, declared []tensor.Type) ops.Run {
 			return data, err
 		}
 		if err := launch(c); err != nil {
-			return err
+			return callersOwn{err}
 		}
 		if i := slices.Index(allocated, false); i >= 0 && !c.Stopped() {
 			return fmt.Errorf("the operator did not allocate its output %d", i)

@@ -64,7 +64,7 @@ func withCode(err error, usual Code) error {
 	if err == nil {
 		return nil
 	}
-	return &failure{err, classify(err, usual)}
+	return &failure{shown{err}, classify(err, usual)}
 }
 
 func classify(err error, usual Code) Code {

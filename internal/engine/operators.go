@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -37,6 +38,26 @@ func checkOperators(name string, scope optimize.Scope) error {
 		missing = append(missing, fmt.Sprintf("%s (%s)", op, count(nodes[op], "node")))
 	}
 	return graph.Unsupportedf("%s needs %s that Plait lacks: %s", name, count(len(missing), "operator"), strings.Join(missing, ", "))
+}
+
+// checkNodes holds a model of any format to the limit.
+func checkNodes(model *graph.Model) error {
+	var lists []iter.Seq[*graph.NodeDef]
+	for _, def := range model.Defs() {
+		lists = append(lists, def.AllNodes())
+	}
+	for _, f := range model.Functions {
+		lists = append(lists, f.AllNodes())
+	}
+	nodes := 0
+	for _, list := range lists {
+		for range list {
+			if nodes++; nodes > graph.MaxNodes {
+				return graph.ErrTooManyNodes
+			}
+		}
+	}
+	return nil
 }
 
 func count(n int, noun string) string {

@@ -29,6 +29,9 @@ func (v *variant) equal(w *variant) bool {
 // maxVariants bounds the plans that are kept beside the usual one. They all share their weights.
 const maxVariants = 16
 
+// nodeBytes is about what optimizing a node takes of Go's heap, and planning it again.
+const nodeBytes = 2 << 10
+
 type planCache struct {
 	// These two are fixed once the session is open.
 	usual        *executor.Executor
@@ -132,6 +135,9 @@ func (s *Session) plan(g *graph.Graph, v *variant) (_ *executor.Executor, result
 		}
 		results = append(results, graph.Fact{Type: output.Type, Ranked: output.Ranked, Shape: output.Shape})
 	}
+	if err := device.Probe(nodeBytes * len(g.Nodes)); err != nil {
+		return nil, nil, err
+	}
 	planning := s.planning
 	planning.Ends = v.ends
 	p, err := plan.Build(g, planning)
@@ -153,6 +159,9 @@ func (s *Session) declared(v *variant) []graph.Fact {
 
 // link returns the graph of a variant, from the session's definition or a copy of it.
 func (s *Session) link(def graph.Def, v *variant, facts []graph.Fact) (*graph.Graph, error) {
+	if err := device.Probe(nodeBytes * len(def.Nodes)); err != nil {
+		return nil, err
+	}
 	def.Outputs = nil
 	for _, name := range v.outputs {
 		def.Outputs = append(def.Outputs, graph.Port{Name: name})

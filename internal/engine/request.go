@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,7 +98,7 @@ func checkMap(items []*tensor.Tensor) error {
 	if len(items) != 2 || len(items[0].Shape) != 1 || !slices.Equal(items[0].Shape, items[1].Shape) {
 		return errors.New("a map needs a vector of keys, and one of as many values")
 	}
-	return errors.Join(items[0].Check(), items[1].Check())
+	return cmp.Or(items[0].Check(), items[1].Check())
 }
 
 // checkForm holds the type and the shape of a value against a declaration. It reads no data.

@@ -81,6 +81,9 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		if err := read(s); err != nil {
 			return s.source.blame(err)
 		}
+		if err := checkNodes(s.model); err != nil {
+			return s.source.blame(err)
+		}
 		s.optimizing.Model = s.model
 		if err := checkOperators(name, s.optimizing); err != nil {
 			return err

@@ -38,15 +38,24 @@ func (s *source) readFile(path, weightsDir string) (*graph.Model, error) {
 		return s.readPlait(data)
 	}
 	_ = file.Close() // It was only read.
-	if weightsDir != "" {
-		return format.Read(data, s.weightsIn(weightsDir))
-	}
 	// In a cache of symbolic links, the weights lie beside the file that the model's link leads to.
 	resolved, err := filepath.EvalSymlinks(path)
+	if weightsDir != "" && err != nil {
+		return format.Read(data, s.weightsIn(weightsDir))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return format.Read(data, s.weightsIn(filepath.Dir(path), filepath.Dir(resolved)))
+	given, target := filepath.Dir(path), filepath.Dir(resolved)
+	return format.Read(data, func(location string) ([]byte, error) {
+		weights, err := s.weightsIn(cmp.Or(weightsDir, given), target)(location)
+		if weightsDir == "" && errors.Is(err, fs.ErrNotExist) { // Only the model may have been linked.
+			if weights, err := s.weightsIn(target)(location); !errors.Is(err, fs.ErrNotExist) {
+				return weights, err
+			}
+		}
+		return weights, err
+	})
 }
 
 func (s *source) readBytes(model []byte, weightsDir string) (_ *graph.Model, err error) {

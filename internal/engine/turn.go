@@ -110,7 +110,8 @@ func (v *variant) position(input int) int {
 	if input < len(v.inputs) && v.inputs[input] == input {
 		return input
 	}
-	return slices.Index(v.inputs, input)
+	position, _ := slices.BinarySearch(v.inputs, input)
+	return position
 }
 
 func (t *turn) allocate(i int, element tensor.Type, shape tensor.Shape, size int) ([]byte, error) {

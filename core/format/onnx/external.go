@@ -5,7 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"github.com/plait-runtime/plait/core/format/internal/foreign"
+	"github.com/plait-runtime/plait/core/graph"
 )
+
+// Each file is mapped. Linux gives a process 65,530 mappings, and Go ends it if it is refused one.
+const maxWeightsFiles = 60_000
 
 // external says where a tensor's data lies, in the file's own words.
 type external struct{ location, offset, length string }
@@ -51,8 +57,9 @@ func (r *reader) externalData(e external, size int) ([]byte, error) {
 	}
 	end := offset + uint64(size)
 	if end > uint64(len(data)) {
-		return nil, fmt.Errorf("weights file %q is cut short: it has %d bytes, and should have at least %d",
-			e.location, len(data), end)
+		// Weights may lie within an archive, so its kind is the cause only now.
+		return nil, fmt.Errorf("weights file %q is %s: it has %d bytes, and should have at least %d",
+			e.location, cmp.Or(foreign.Kind(data), "cut short"), len(data), end)
 	}
 	return data[offset:end], nil
 }
@@ -70,7 +77,13 @@ func (r *reader) weightsFile(location string) ([]byte, error) {
 	if data, ok := r.opened[location]; ok {
 		return data, nil
 	}
+	if len(r.opened) == maxWeightsFiles {
+		return nil, graph.Unsupportedf("the model's weights lie in more than %d files", maxWeightsFiles)
+	}
 	data, err := r.files(location)
+	if err == nil {
+		err = foreign.Substitute(data)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,7 @@ func (r *reader) addFunction(model *graph.Model, message field) error {
 	}
 	model.Functions[function.Name] = function
 
+	countNodes(message, functionNode)
 	inner := *r
 	inner.inFunction, inner.opsets = true, maps.Clone(r.opsets)
 	maps.Copy(inner.opsets, imports)

@@ -139,6 +139,7 @@ func (r *reader) graph(message field) (*graph.Def, error) {
 	r.depth++
 	defer func() { r.depth-- }()
 
+	countNodes(message, graphNode)
 	def := &graph.Def{Constants: map[string]*tensor.Tensor{}}
 	var inputs []graph.Port
 	for f := range message.fields() {
@@ -160,6 +161,18 @@ func (r *reader) graph(message field) (*graph.Def, error) {
 		}
 	}
 	return def, define.Inputs(def, inputs, r.irVersion)
+}
+
+// countNodes refuses too many before any of them takes memory.
+func countNodes(message field, number protowire.Number) {
+	for f := range message.fields() {
+		if f.number != number {
+			continue
+		}
+		if f.file.nodes++; f.file.nodes > graph.MaxNodes {
+			f.file.fail(graph.ErrTooManyNodes)
+		}
+	}
 }
 
 func addConstant(def *graph.Def, read func(field) (string, *tensor.Tensor, error), message field) error {

@@ -22,6 +22,7 @@ func port(message field) graph.Port {
 // declare reads a type that lies within so many containers.
 func declare(p *graph.Port, message field, depth int) {
 	if depth > define.MaxContainers {
+		p.Type = define.Unread
 		return
 	}
 	for f := range message.fields() {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/plait-runtime/plait/core/device"
 )
 
 var errCut = errors.New("the file is cut short")
@@ -18,6 +20,8 @@ var errCut = errors.New("the file is cut short")
 type file struct {
 	size  int
 	fault error
+	nodes int
+	gauge device.Gauge // A field of two bytes may take a hundred.
 }
 
 func (f *file) fail(err error) {
@@ -62,6 +66,10 @@ func (f field) fields() iter.Seq[field] {
 			next, n := f.first(rest)
 			if n < 0 {
 				f.failAt(rest, protowire.ParseError(n))
+				return
+			}
+			if err := f.file.gauge.Step(1); err != nil {
+				f.file.fail(err)
 				return
 			}
 			if !yield(next) {

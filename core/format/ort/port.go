@@ -32,7 +32,11 @@ func (r *reader) ports(names []string, types map[string]*fbs.Type) []graph.Port 
 // declare reads a type, or nil, that lies within so many containers.
 func (r *reader) declare(p *graph.Port, t *fbs.Type, depth int) {
 	var content flatbuffers.Table
-	if t == nil || depth > define.MaxContainers || !t.Content(&content) {
+	if depth > define.MaxContainers {
+		p.Type = define.Unread
+		return
+	}
+	if t == nil || !t.Content(&content) {
 		return
 	}
 	switch t.ContentType() {

@@ -9,6 +9,9 @@ import (
 // type that is Supported.
 const MaxContainers = 8
 
+// Unread stands for what lies further in, so that the whole is refused for its containers.
+const Unread = tensor.Float32
+
 // Contain makes a port that declares an item declare its container. Where the item has no type,
 // nor has the container.
 func Contain(p *graph.Port, container func(item tensor.Type) tensor.Type) {

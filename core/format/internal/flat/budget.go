@@ -9,6 +9,7 @@ import (
 
 	flatbuffers "github.com/google/flatbuffers/go"
 
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/tensor"
 )
 
@@ -29,6 +30,7 @@ type Budget struct {
 	size  int
 	left  int
 	fault error
+	gauge device.Gauge
 }
 
 // NewBudget returns the budget for a file of that size.
@@ -50,6 +52,9 @@ func (b *Budget) Fail(err error) {
 func (b *Budget) Spend(cost int) bool {
 	if b.left -= cost; b.left < 0 && b.fault == nil {
 		b.Fail(fmt.Errorf("the file is damaged: it describes far more than fits in its %d bytes", b.size))
+	}
+	if b.fault == nil {
+		b.fault = b.gauge.Step(1 + cost/ItemCost)
 	}
 	return b.fault == nil
 }
