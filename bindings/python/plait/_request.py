@@ -88,14 +88,16 @@ class Request:
         ]
         self._inputs = (ctypes.c_void_p * len(self._values))()
 
-        # The library puts all new values on one device, so the caller moves any that it must.
-        device = next((each for each in places if isinstance(each, str) and each != CPU), CPU)
-        stream = next(iter(streams.values()), 0)
-        if run_options is None and (stream or device != CPU):
-            run_options = _USUAL_OPTIONS
-        self._options = run_options and run_options._library_handle(
-            Use(interruptible, device, stream)
-        )
+        device, stream = CPU, 0
+        if streams or places:
+            # The library puts all new values on one device, so the caller moves any that it must.
+            device = next((each for each in places if isinstance(each, str) and each != CPU), CPU)
+            stream = next(iter(streams.values()), 0)
+            if run_options is None and (stream or device != CPU):
+                run_options = _USUAL_OPTIONS
+        self._options = None
+        if run_options is not None:
+            self._options = run_options._library_handle(Use(interruptible, device, stream))
 
     def begin(self) -> tuple[object, ...]:
         """Lends the values, and returns the arguments that the library's ways to run share."""
