@@ -18,8 +18,10 @@ PRELUDE = """
         over = threading.Event()
 
         def press():
-            while not over.wait(0.2):
+            delay = 0.2
+            while not over.wait(delay):
                 os.kill(os.getpid(), signal.SIGINT)
+                delay = 5  # On a busy machine, the first may come just as the run begins.
 
         threading.Thread(target=press).start()
         try:
