@@ -45,6 +45,10 @@ func WeightsDir(dir string) Option { return Option{func(o *engine.Options) { o.W
 // github.com/plait-runtime/plait/cuda, with a blank name.
 func Device(name string) Option { return Option{func(o *engine.Options) { o.Device = name }} }
 
+// Precision sets to what a GPU may round the factors of products: "tf32", the default, "float16", or
+// "float32" for not at all.
+func Precision(name string) Option { return Option{func(o *engine.Options) { o.Precision = name }} }
+
 // Session is a model that is ready to run. It serves any number of goroutines at once.
 type Session struct {
 	engine *engine.Session

@@ -91,6 +91,8 @@ func TestErrorsHaveTheirKinds(t *testing.T) {
 		{opened(plait.Open("go.mod")), []error{plait.ErrInvalidModel}},
 		{opened(plait.OpenBytes(nil)), []error{plait.ErrInvalidModel}},
 		{opened(plait.Open(digits, plait.Threads(-1))), []error{plait.ErrInvalidArgument}},
+		{opened(plait.Open(digits, plait.Precision("int8"))), []error{plait.ErrInvalidArgument}},
+		{opened(plait.Open(digits, plait.Device("cuda"))), []error{plait.ErrDevice}}, // It is not imported here.
 		{ran(t.Context(), nil), []error{plait.ErrInvalidArgument}},
 		{ran(t.Context(), plait.Tensor(seven[1:], 1, 64)), []error{plait.ErrInvalidArgument}},
 		{ran(t.Context(), plait.Tensor(seven, -1, 64)), []error{plait.ErrInvalidArgument}},

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/internal/engine"
 )
 
@@ -59,7 +58,7 @@ func (t *trial) verify(ctx context.Context) (report, error) {
 func (t *trial) withoutRounding(ctx context.Context, rounded engine.Verdict) (engine.Verdict, error) {
 	t.session.Close()
 	strict := t.model
-	strict.options.Device, strict.options.Precision = t.setting.Device, backend.Strict
+	strict.options.Device, strict.options.Precision = t.setting.Device, "float32"
 	session, err := strict.open(t.path)
 	if err != nil {
 		return rounded, err

@@ -21,7 +21,7 @@ const deviceStreams = 4
 
 var deviceName = regexp.MustCompile(`^(?:cpu|(cuda)(?::(\d{1,4}))?)$`)
 
-var precisions = map[string]backend.Precision{"tf32": backend.TF32, "float32": backend.Strict, "float16": backend.Half}
+var precisions = map[string]backend.Precision{"": backend.TF32, "tf32": backend.TF32, "float32": backend.Strict, "float16": backend.Half}
 
 func checkDeviceName(name string) error {
 	if !deviceName.MatchString(name) {
@@ -81,7 +81,7 @@ func (o *Options) DeviceNames() []string {
 // those before it did not.
 func (o *Options) chooseDevice() (fallback, err error) {
 	for _, name := range o.DeviceNames() {
-		opened, err := openDevice(name, o.Precision)
+		opened, err := openDevice(name, precisions[o.Precision])
 		if opened != nil {
 			o.Devices = append(slices.Clip(o.Devices), plan.Place{Backend: opened, Lanes: deviceStreams, Preferred: true})
 		}

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"strconv"
 
-	"github.com/plait-runtime/plait/core/backend"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/executor"
@@ -32,7 +31,7 @@ type Options struct {
 	Operators   []CustomOp
 	// Device lists the devices to try, as plait.h does, and is the CPU if it is empty.
 	Device    string
-	Precision backend.Precision
+	Precision string // as plait.h names it, or empty for the default
 	// Devices are the back ends beside the host's, with the number of streams that each may use.
 	Devices []plan.Place
 	// Writing, if set, hears from Convert before it makes its file, and then of each piece of that.
@@ -60,10 +59,7 @@ func (o *Options) Set(key, value string) (err error) {
 	case "device":
 		changed.Device = value
 	case "precision":
-		var ok bool
-		if changed.Precision, ok = precisions[value]; !ok {
-			err = Errorf(InvalidArgument, `option "precision" is %q, expected "tf32", "float32" or "float16"`, value)
-		}
+		changed.Precision = value
 	default:
 		err = Errorf(InvalidArgument,
 			`unknown option %q, expected "threads", "weights_dir", "execution", "memory_limit", "trace_prefix", "device" or "precision"`, key)
@@ -89,6 +85,9 @@ func (o *Options) check() error {
 	}
 	if o.MemoryLimit < 0 {
 		return Errorf(InvalidArgument, `option "memory_limit" is %d, expected a number of bytes, or 0 for no limit`, o.MemoryLimit)
+	}
+	if _, ok := precisions[o.Precision]; !ok {
+		return Errorf(InvalidArgument, `option "precision" is %q, expected "tf32", "float32" or "float16"`, o.Precision)
 	}
 	for _, name := range o.DeviceNames() {
 		if err := checkDeviceName(name); err != nil {

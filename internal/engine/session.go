@@ -76,7 +76,7 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		return nil, err
 	}
 	s := newSession(name, o)
-	s.fallback, s.precision = fallback, o.Precision
+	s.fallback, s.precision = fallback, precisions[o.Precision]
 	err = Guard(func() error {
 		if err := read(s); err != nil {
 			return s.source.blame(err)

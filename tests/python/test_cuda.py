@@ -132,8 +132,9 @@ def test_without_a_driver_the_cause_is_named(model_path, monkeypatch):
         import sys, numpy, plait, pytest
 
         print(plait.get_available_providers(), plait.get_device())
-        with pytest.raises(plait.DeviceError, match="libabsent.so"):
+        with pytest.raises(plait.DeviceError, match="libabsent.so") as raised:
             plait.InferenceSession(sys.argv[1], providers=["{CUDA}"])
+        assert isinstance(raised.value, plait.InvalidArgumentError)
         with pytest.raises(plait.DeviceError, match="libabsent.so"):
             plait.OrtValue.ortvalue_from_numpy(numpy.ones(1), "cuda")
         with pytest.warns(UserWarning, match="libabsent.so") as warned:

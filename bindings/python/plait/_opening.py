@@ -6,10 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plait import _library
+from plait._errors import DeviceError, InvalidArgumentError
 from plait._options import SessionOptions, library_options
 from plait._providers import Choice
 
 Source = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+class NoProviderError(DeviceError, InvalidArgumentError):
+    """None of the providers that were listed can be used, so the list is a wrong argument too."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,13 @@ class Recipe:
         choice, handle = self.choice, _library.Session()
         options = library_options(self.options, device=choice.devices, precision=choice.precision)
         handle.operators = self.options._operators
-        if isinstance(self.model, bytes):
-            _library.session_open_bytes(self.model, len(self.model), options, handle)
-        else:
-            _library.session_open(_library.c_string(os.fsencode(self.model)), options, handle)
+        try:
+            if isinstance(self.model, bytes):
+                _library.session_open_bytes(self.model, len(self.model), options, handle)
+            else:
+                _library.session_open(_library.c_string(os.fsencode(self.model)), options, handle)
+        except DeviceError as error:
+            raise NoProviderError(*error.args) from None
         return handle if self.entry is None else open_entry(handle, self.entry)
 
     def anchored(self) -> "Recipe":
