@@ -54,6 +54,12 @@
          (const char *source, const char *destination, const plait_options *options,               \
           bool prepared),                                                                          \
          (source, destination, options, prepared))                                                 \
+    CALL(split,                                                                                    \
+         (const char *source, const char *folder, size_t stages, const char *balance,              \
+          const char *const *size_names, const int64_t *sizes, size_t size_count,                  \
+          const plait_options *options, bool prepared),                                            \
+         (source, folder, stages, balance, ARRAY(size_names), ARRAY(sizes), size_count, options,   \
+          prepared))                                                                               \
     CALL(session_input_count, (const plait_session *session, size_t *count), (session, count))     \
     CALL(session_output_count, (const plait_session *session, size_t *count), (session, count))    \
     CALL(session_input, (const plait_session *session, size_t index, plait_port *port),            \

@@ -198,6 +198,16 @@ plait_status *plait_session_open_bytes(const void *model, size_t bytes,
 plait_status *plait_convert(const char *source, const char *destination,
                             const plait_options *options, bool prepared);
 
+/* Cuts a model file into `stages` .plait files, which give its results when they run in order: each
+ * input of one is an input of the model, or the output of that name of an earlier one. They are
+ * "stage-0-of-2.plait" and so on in `folder`, which is made if need be; all are written, or none.
+ * `balance` is what they share evenly: "cost", which NULL also means, or "weights". `size_names` and
+ * `sizes` give `size_count` free sizes of the inputs to balance for, and do not restrict the parts.
+ * `options` and `prepared` are as for plait_convert. */
+plait_status *plait_split(const char *source, const char *folder, size_t stages,
+                          const char *balance, const char *const *size_names, const int64_t *sizes,
+                          size_t size_count, const plait_options *options, bool prepared);
+
 /* Releases a session. It waits for the runs in progress, whose outputs outlive it, but not for
  * their callbacks. Its states and queues may be released before or after it. */
 void plait_session_release(plait_session *session);

@@ -580,6 +580,23 @@ inline void convert(const std::string &source, const std::string &destination, c
     check(plait_convert(detail::c_str(source), detail::c_str(destination), options.get(), prepared));
 }
 
+// Cuts a model file into .plait files in a folder, and returns their paths in the order that they
+// run. They share its "cost" or its "weights" evenly, at the given free sizes.
+inline std::vector<std::string> split(const std::string &source, const std::string &folder, size_t stages,
+                                      const std::string &balance = "cost",
+                                      const std::map<std::string, int64_t> &sizes = {},
+                                      const Options &options = {}, bool prepared = true) {
+    std::vector<const char *> names;
+    std::vector<int64_t> values;
+    for (auto &[name, size] : sizes) names.push_back(detail::c_str(name)), values.push_back(size);
+    check(plait_split(detail::c_str(source), detail::c_str(folder), stages, detail::c_str(balance), names.data(),
+                      values.data(), sizes.size(), options.get(), prepared));
+    std::vector<std::string> paths;
+    for (size_t i = 0; i < stages; i++)
+        paths.push_back(folder + "/stage-" + std::to_string(i) + "-of-" + std::to_string(stages) + ".plait");
+    return paths;
+}
+
 // ---- Queues ----
 
 // Runs that overlap, and whose results keep their order. Any threads may push and pop. Its

@@ -14,7 +14,7 @@ import (
 const module = "github.com/plait-runtime/plait/"
 
 // core lists its packages from the bottom up. Each imports only those before it.
-var core = []string{"tensor", "graph", "device", "format", "workers", "weights", "kernel", "ops", "expand", "optimize", "lower", "backend", "plan"}
+var core = []string{"tensor", "graph", "device", "format", "workers", "weights", "kernel", "ops", "expand", "optimize", "lower", "backend", "split", "plan"}
 
 // layer returns the part of the project that a package belongs to, and its height.
 // The back ends and the executor are of one height, and so know nothing of each other.

@@ -21,7 +21,17 @@ type Value struct {
 	Fact
 	Producer *Node // nil for inputs and constants
 
-	uses int // by nodes and as outputs; kept during Rewrite
+	uses      int    // by nodes and as outputs; kept during Rewrite
+	successor *Value // that Rewrite put in its place
+}
+
+// Latest returns the value that stands for v after the rewrites so far. Its producer is no longer
+// in the graph if rules have bypassed it.
+func (v *Value) Latest() *Value {
+	for v.successor != nil {
+		v = v.successor
+	}
+	return v
 }
 
 // Constant returns a value that is always t.

@@ -160,7 +160,9 @@ func (g *Graph) sweep(infer Inference, rules []Rule) (changed bool, err error) {
 			countUses(added.Inputs)
 		}
 		for i, old := range n.Outputs {
-			replaced[old] = values[i]
+			if replaced[old] = values[i]; values[i] != old {
+				old.successor = values[i]
+			}
 			values[i].uses += old.uses
 		}
 		forget(n)

@@ -32,6 +32,7 @@ var errNoRoom = errors.New("the result is too large to fold")
 type folder struct {
 	ops     ops.Registry
 	memory  *device.Region
+	largest int                  // of the constants that it reads or makes, in bytes
 	used    int                  // beyond the room that the model's constants have earned
 	steps   float64              // beyond those that they have earned
 	tooLong map[*graph.Node]bool // for the steps that were left
@@ -40,8 +41,11 @@ type folder struct {
 	widened map[*graph.Value]*graph.Value
 }
 
-func newFolder(registry ops.Registry, memory *device.Region) *folder {
-	return &folder{ops: registry, memory: memory, tooLong: map[*graph.Node]bool{}, seen: map[*byte]bool{}, widened: map[*graph.Value]*graph.Value{}}
+func newFolder(registry ops.Registry, memory *device.Region, largest int) *folder {
+	return &folder{
+		ops: registry, memory: memory, largest: largest,
+		tooLong: map[*graph.Node]bool{}, seen: map[*byte]bool{}, widened: map[*graph.Value]*graph.Value{},
+	}
 }
 
 // see notes the data of a constant, and returns its size if it is new.
@@ -73,7 +77,7 @@ func (f *folder) metered() *kernel.Run {
 }
 
 func (f *folder) alloc(size int) ([]byte, error) {
-	if f.used+size > fixedRoom {
+	if size > f.largest || f.used+size > fixedRoom {
 		return nil, errNoRoom
 	}
 	f.used += size
@@ -108,7 +112,7 @@ func (f *folder) evaluate(p *graph.Patch, n *graph.Node) []*graph.Value {
 		if v == nil {
 			continue
 		}
-		if v.Const == nil {
+		if v.Const == nil || len(v.Const.Data) > f.largest {
 			return nil
 		}
 		inputs[i] = v.Const

@@ -7,6 +7,7 @@ package optimize
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
@@ -24,7 +25,17 @@ type Scope struct {
 // Run checks a linked graph, infers its facts and optimizes it. The constants that it computes lie
 // in memory, which must last as long as the graph.
 func (s Scope) Run(g *graph.Graph, memory *device.Region) error {
-	f := newFolder(s.Ops, memory)
+	return s.run(g, newFolder(s.Ops, memory, math.MaxInt))
+}
+
+// Outline is Run, but that it folds only small constants. So it finds the shapes and the patterns
+// of a model without reading its weights.
+func (s Scope) Outline(g *graph.Graph, memory *device.Region) error {
+	const small = 64 << 10
+	return s.run(g, newFolder(s.Ops, memory, small))
+}
+
+func (s Scope) run(g *graph.Graph, f *folder) error {
 	rules := forKernels(
 		followItems, splitKnownItems, readUnsplit, dropOptional,
 		f.foldConstants, foldSizes, fixReshapeTarget, dropIdentity,

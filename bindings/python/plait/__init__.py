@@ -2,7 +2,7 @@
 
 from plait import _library
 from plait._binding import IOBinding
-from plait._convert import convert
+from plait._convert import convert, split
 from plait._errors import (
     CancelledError,
     DeadlineExceededError,
@@ -62,6 +62,7 @@ __all__ = [
     "enable_telemetry_events",
     "get_all_providers",
     "get_available_providers",
+    "split",
     "get_device",
     "install_as_onnxruntime",
     "preload_dlls",

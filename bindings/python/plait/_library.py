@@ -210,6 +210,8 @@ options_add_operator = _checked(_SHORT, "options_add_operator", _Handle, POINTER
 options_release = _plain(_SHORT, "options_release", None, _Handle)
 
 convert = _checked(_LONG, "convert", c_char_p, c_char_p, _Handle, c_bool)
+_SIZES = (_Pointer, _Pointer, c_size_t)  # their names, values and count
+split = _checked(_LONG, "split", c_char_p, c_char_p, c_size_t, c_char_p, *_SIZES, _Handle, c_bool)
 
 session_open = _checked(_LONG, "session_open", c_char_p, _Handle, POINTER(_Handle))
 session_open_bytes = _checked(

@@ -204,6 +204,17 @@ unsafe extern "C" {
         options: *const plait_options,
         prepared: bool,
     ) -> *mut plait_status;
+    pub fn plait_split(
+        source: *const c_char,
+        folder: *const c_char,
+        stages: usize,
+        balance: *const c_char,
+        size_names: *const *const c_char,
+        sizes: *const i64,
+        size_count: usize,
+        options: *const plait_options,
+        prepared: bool,
+    ) -> *mut plait_status;
     pub fn plait_session_release(session: *mut plait_session);
     pub fn plait_session_entry_names(
         session: *const plait_session,
