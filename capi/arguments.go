@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/internal/engine"
@@ -52,31 +51,6 @@ func names(argument string, first *C.const_name, count int) ([]string, error) {
 		copied[i] = C.GoString(chars)
 	}
 	return copied, nil
-}
-
-// namesAgain is names, but makes no copy if they are those of the last call. No list is ever changed.
-func namesAgain(last *[]string, argument string, first *C.const_name, count int) (_ []string, err error) {
-	if first == nil {
-		return nil, nil
-	}
-	if *last == nil || !slices.EqualFunc(unsafe.Slice(first, count), *last, spells) {
-		*last, err = names(argument, first, count)
-	}
-	return *last, err
-}
-
-// spells reports whether a string of the caller's is this one, which has no zero byte.
-func spells(chars C.const_name, s string) bool {
-	if chars == nil {
-		return false
-	}
-	at := func(i int) byte { return *(*byte)(unsafe.Add(unsafe.Pointer(chars), i)) }
-	for i := range len(s) {
-		if at(i) != s[i] {
-			return false
-		}
-	}
-	return at(len(s)) == 0
 }
 
 func storeCount(out *C.size_t, count int) error {

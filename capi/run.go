@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -41,13 +40,6 @@ type run struct {
 	// The names of the last run that had any, which the next is likely to have too.
 	lastInputNames, lastOutputNames []string
 }
-
-// runs are used again, since allocating one would be a large part of a small model's time.
-var runs = sync.Pool{New: func() any {
-	r := new(run)
-	r.Alloc = r.alloc
-	return r
-}}
 
 //export core_session_run
 func core_session_run(h *C.plait_session, runOptions *C.const_run_options,
@@ -241,20 +233,6 @@ func (r *run) letGo() {
 	if r.session != nil {
 		r.session.done()
 	}
-}
-
-// reset ends a run. For the next it keeps the room in its lists, but nothing of the caller's.
-func (r *run) reset() {
-	r.letGo()
-	r.discard()
-	r.Request = engine.Request{Inputs: emptied(r.Inputs), Alloc: r.Alloc}
-	r.runSettings, r.session, r.state, r.ports = runSettings{}, nil, nil, nil
-	r.inputs, r.given, r.made = emptied(r.inputs), emptied(r.given), r.made[:0]
-}
-
-func emptied[T any](list []T) []T {
-	clear(list)
-	return list[:0]
 }
 
 func (r *run) inputLabel(i int) string { return label("input", i, r.InputNames, r.ports.Inputs()) }

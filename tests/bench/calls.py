@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 import onnx
 
@@ -30,7 +31,7 @@ _ROWS = {
     ("Rust", "kept"): "`run_into`",
     ("Rust", "new"): "`run`, and read and drop the output",
 }
-_TURNS = 4  # in each round: a program ends within one spell of the machine's noise
+_TURNS = 4  # in each round: they are short, and noise may last through one
 
 
 def print_table(rounds: int) -> bool:
@@ -46,11 +47,12 @@ def print_table(rounds: int) -> bool:
             for way, nanoseconds in map(str.split, printed.splitlines()):
                 times[caller, way].append(int(nanoseconds))
 
-    caption = "Calls: the least time of a tiny model's run, in ns, beside that of the core from Go"
+    caption = "Calls: a tiny model's run in ns, beside the core's own time from Go"
     table.print_head(caption, ["Caller", "Call"], ["Time", "Core", "Added"])
     for (caller, way), call in _ROWS.items():
-        time, core = min(times[caller, way]), min(times["Go", way])
-        table.print_row(caller, call, str(time), str(core), str(time - core))
+        own, core = times[caller, way], times["Go", way]
+        added = [time - bare for time, bare in zip(own, core, strict=True)]
+        table.print_row(caller, call, *(f"{median(each):.0f}" for each in (own, core, added)))
     return True
 
 

@@ -39,7 +39,7 @@ def test_the_core_exports_its_table_alone():
     assert exported("libplait_core.so") == {"plait_core"}
 
 
-@pytest.mark.parametrize("files", ["include/*.hpp", "bindings/rust/src/*.rs"])
+@pytest.mark.parametrize("files", ["include/**/*.hpp", "bindings/rust/src/*.rs"])
 def test_a_binding_covers_every_function(declared, files):
     text = "".join(path.read_text() for path in ROOT.glob(files))
     assert declared.functions.keys() - set(re.findall(r"\w+", text)) == set()
