@@ -148,16 +148,8 @@ func (r *run) takeOutputs(handles []handle) error {
 		if v.Type.Encoded() {
 			return invalid("%s: a run cannot write into a value of %s: give NULL", r.outputLabel(i), typeName(v.Type))
 		}
-		if other := slices.IndexFunc(r.inputs, v.overlaps); other >= 0 {
-			return invalid("%s: the value shares memory with %s", r.outputLabel(i), r.inputLabel(other))
-		}
-		for other, earlier := range r.given[:i] {
-			if earlier != nil && v.overlaps(earlier) {
-				return invalid("%s: the value shares memory with %s", r.outputLabel(i), r.outputLabel(other))
-			}
-		}
 	}
-	return nil
+	return r.checkOverlaps()
 }
 
 func (r *run) alloc(i int, t tensor.Type, shape tensor.Shape, size int) ([]byte, error) {

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/plait-runtime/plait/internal/engine"
 )
@@ -53,7 +56,21 @@ func marshal(value any) ([]byte, error) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
-	return text.Bytes(), err
+	return escapeUnseen(text.Bytes()), err
+}
+
+// escapeUnseen escapes what JSON allows in a string, and a terminal might obey.
+func escapeUnseen(text []byte) (escaped []byte) {
+	for _, r := range string(text) {
+		if r == '\n' || strconv.IsGraphic(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
 }
 
 // cause is a failure with a code that only the command line has.

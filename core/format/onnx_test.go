@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -255,4 +256,16 @@ func TestONNXFaultsAreNamed(t *testing.T) {
 		{name: "sparse without values", data: onnxWith(nested(15)), want: "a sparse tensor has no values"},
 		{name: "too deep", data: onnxNested(65), want: "nested more than 64 deep", unsupported: true},
 	})
+}
+
+func TestONNXWeightsLieInABoundedNumberOfFiles(t *testing.T) {
+	var initializers [][]byte
+	for i := range 60_001 {
+		initializers = append(initializers, nested(5, externalTensor(strconv.Itoa(i), 1, "location", strconv.Itoa(i))))
+	}
+	files := func(string) ([]byte, error) { return []byte{1}, nil }
+	_, err := format.Read(onnxWith(initializers[1:]...), files)
+	require.NoError(t, err)
+	_, err = format.Read(onnxWith(initializers...), files)
+	require.ErrorContains(t, err, "more than 60000 files")
 }

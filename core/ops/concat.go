@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/kernel"
@@ -73,7 +74,8 @@ func (p *parting) work() kernel.Work {
 	}
 	return kernel.Work{Launch: func(c *kernel.Context) error {
 		copyBlock := func(top, bottom, left, right int) {
-			for i := range p.copies {
+			first := sort.Search(len(p.copies), func(i int) bool { return p.copies[i].to+p.copies[i].length > left })
+			for i := first; i < len(p.copies) && p.copies[i].to < right; i++ {
 				t := p.block(i, top, bottom, left, right)
 				p.copyPart(c, i, &t)
 			}

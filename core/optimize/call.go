@@ -41,7 +41,7 @@ func (x expander) expandCall(p *graph.Patch, n *graph.Node) ([]*graph.Value, err
 	copy(inputs, n.Inputs)
 
 	extent := x.extents()[f]
-	if extent.nodes > maxDescribed {
+	if extent.nodes > graph.MaxNodes { // It would take seconds to spend the budget.
 		return nil, errTooLarge
 	}
 	if extent.recursive {

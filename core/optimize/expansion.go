@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"iter"
-
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 
@@ -12,9 +10,6 @@ import (
 // maxLinked bounds the nodes that are linked or inlined beyond those of the main graph. A few
 // functions that each call the next one twice describe any number of them.
 const maxLinked = 1 << 20
-
-// maxDescribed bounds the nodes that one call describes, needed or not. It takes no time to count them.
-const maxDescribed = 1 << 24
 
 // A node that is large in itself counts as one more for so many of its inputs and outputs, and for so
 // many bytes of names and elements of attributes.
@@ -61,7 +56,7 @@ func weightOf(n *graph.NodeDef) int {
 // extent is what follows for a function from the calls alone.
 type extent struct {
 	recursive bool // it lies on a cycle of calls
-	nodes     int  // with those of its calls that do not recurse written out, up to just past maxDescribed
+	nodes     int  // with those of its calls that do not recurse written out, needed or not, up to just past graph.MaxNodes
 }
 
 // extents returns that of each function of the model, in linear time.
@@ -73,8 +68,8 @@ func (s Scope) extents() map[*graph.Function]extent {
 		calls.AddNode(ids[f])
 	}
 	for _, f := range functions {
-		for callee := range s.calledBy(f) {
-			if callee != nil && callee != f {
+		for n := range f.AllNodes() {
+			if callee := s.Callee(n); callee != nil && callee != f {
 				calls.SetEdge(simple.Edge{F: ids[f], T: ids[callee]})
 			}
 		}
@@ -83,24 +78,14 @@ func (s Scope) extents() map[*graph.Function]extent {
 	for _, cycle := range topo.TarjanSCC(calls) { // Those that are called come first.
 		for _, id := range cycle {
 			f, e := functions[id.ID()], extent{recursive: len(cycle) > 1}
-			for callee := range s.calledBy(f) {
-				if e.recursive, e.nodes = e.recursive || callee == f, e.nodes+1; !extents[callee].recursive {
-					e.nodes = min(e.nodes+extents[callee].nodes, maxDescribed+1)
+			for n := range f.AllNodes() {
+				callee := s.Callee(n)
+				if e.recursive, e.nodes = e.recursive || callee == f, e.nodes+weightOf(n); !extents[callee].recursive {
+					e.nodes = min(e.nodes+extents[callee].nodes, graph.MaxNodes+1)
 				}
 			}
 			extents[f] = e
 		}
 	}
 	return extents
-}
-
-// calledBy yields, for each node of a function, the function that it calls or nil.
-func (s Scope) calledBy(f *graph.Function) iter.Seq[*graph.Function] {
-	return func(yield func(*graph.Function) bool) {
-		for n := range f.AllNodes() {
-			if !yield(s.Callee(n)) {
-				return
-			}
-		}
-	}
 }

@@ -8,7 +8,17 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import calls, footprint, litert, opening, resources, scheduler, speed
+from bench import (
+    calls,
+    footprint,
+    growing_onnx,
+    litert,
+    opening,
+    resources,
+    scaling,
+    scheduler,
+    speed,
+)
 from bench.cache import FORMATS, SILERO, model_file
 from bench.contestant import FURTHER, ORT, PLAIT
 from bench.workloads import WORKLOADS
@@ -24,6 +34,7 @@ _TABLES: dict[str, Callable[[argparse.Namespace], bool]] = {
     "load": lambda a: resources.print_load(_files(a, _UNDER_LOAD), a.threads, a.rounds),
     "litert": lambda a: litert.print_table(a.threads, a.rounds),
     "calls": lambda a: calls.print_table(a.rounds),
+    "scaling": lambda a: scaling.print_table(a.growing, scaling.FORMATS, a.processes),
     "scheduler": lambda a: scheduler.print_table(a.groups, a.rounds),
 }
 
@@ -67,6 +78,8 @@ def _arguments() -> argparse.Namespace:
     groups = list(scheduler.GROUPS)
     rows = parser.add_argument_group("the scheduler's table")
     rows.add_argument("--groups", nargs="+", choices=groups, default=groups)
+    growing = parser.add_argument_group("the table of scaling")
+    growing.add_argument("--growing", nargs="+", choices=list(growing_onnx.MODELS))
     args = parser.parse_args()
     if args.chart and not args.chart.parent.is_dir():
         parser.error(f"argument --chart: there is no folder {args.chart.parent}")

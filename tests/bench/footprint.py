@@ -45,20 +45,21 @@ def proc_field(file: str, key: str) -> str:
     return next((value.strip() for name, _, value in fields if name.strip() == key), "unknown")
 
 
-def _memory(key: str) -> int:
+def memory(key: str) -> int:
+    """Returns a size of this process in bytes, by its key in /proc/self/status."""
     return int(proc_field("self/status", key).removesuffix("kB")) * 1024
 
 
 def _report(runtime: str, path: Path, threads: int, feeds: Feeds) -> tuple[object, ...]:
     importlib.import_module(runtime)  # Importing is not part of opening.
-    start_bytes, start = _memory("VmRSS"), time.perf_counter()
+    start_bytes, start = memory("VmRSS"), time.perf_counter()
     session = open_session(runtime, path, threads)
     opened = time.perf_counter()
     results = session.run(None, feeds)
     ready = time.perf_counter()
     for _ in range(RUNS - 1):
         session.run(None, feeds)
-    return opened - start, ready - start, start_bytes, _memory("VmHWM"), results
+    return opened - start, ready - start, start_bytes, memory("VmHWM"), results
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ var signatures = []struct {
 // markup is how pages begin, and the errors of storage services. Its length keeps it from matching weights.
 var markup = regexp.MustCompile(`^(?i)\x{feff}?\s*(<!doctype html|<html[\s>]|<\?xml version|<!--[\s\S]*<html[\s>])`)
 
-var errWebPage = errors.New("the file is a web page; its download may have failed")
+var errWebPage = errors.New("the file is a web page, not a model or its weights; its download may have failed")
 
 // Substitute fails for what a download or a checkout leaves where it could not get the real file.
 func Substitute(data []byte) error {
