@@ -64,8 +64,6 @@ endfunction()
 
 plait_add_front(plait)
 add_library(plait::plait ALIAS plait)
-# The interface only grows, so no version changes the SONAME.
-set_target_properties(plait PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The Python package has a front of its own, which finds Python's functions in the interpreter.
 if(PROJECT_IS_TOP_LEVEL)

@@ -2,7 +2,14 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS plait EXPORT plait INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# A program that links the build folder's front is shipped with the file libplait.so, so only the
+# installed one has a version in its SONAME. The interface only grows, and that never changes.
+plait_add_front(plait_installed)
+set_target_properties(plait_installed PROPERTIES
+  OUTPUT_NAME plait EXPORT_NAME plait VERSION ${PROJECT_VERSION} SOVERSION 0
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/installed)
+
+install(TARGETS plait_installed EXPORT plait INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${core} TYPE LIB)
 install(DIRECTORY include/ TYPE INCLUDE)
 if(PLAIT_BUILD_CLI)

@@ -63,7 +63,7 @@ def test_a_cmake_project_links_it(shell, url, clone, unpacked, place, way):
     assert classifies(shell(place, "cmake -B build && cmake --build build && build/program"))
 
 
-def test_a_program_ships_with_two_libraries(shell, unpacked, place):
+def test_a_program_ships_with_two_libraries_of_an_installation(shell, unpacked, place):
     script = f"""
         cc program.c -o program -I{unpacked}/include -L{unpacked}/lib -lplait -Wl,-rpath,'$ORIGIN'
         cp {unpacked}/lib/libplait.so.0 {unpacked}/lib/libplait_core.so .
@@ -72,14 +72,11 @@ def test_a_program_ships_with_two_libraries(shell, unpacked, place):
     assert classifies(shell(place, script))
 
 
-def test_a_program_that_asks_for_the_library_without_a_version_loads(shell, unpacked, place):
-    script = f"""
-        nm -D --defined-only -j {unpacked}/lib/libplait.so | sed 's/.*/void &(void) {{}}/' > old.c
-        cc -shared old.c -Wl,-soname,libplait.so -o libplait.so
-        cc program.c -o program -I{unpacked}/include -L. -lplait
-        readelf -d program
-        LD_LIBRARY_PATH={unpacked}/lib ./program
+def test_a_program_of_a_build_folder_ships_or_takes_an_installation(shell, clone, unpacked, place):
+    script = """
+        cc program.c -o program -I"$CLONE/include" -L"$BUILD" -lplait -Wl,-rpath,'$ORIGIN'
+        cp "$BUILD/libplait.so" "$BUILD/libplait_core.so" .
+        ./program
     """
-    printed = shell(place, script)
-    assert "[libplait.so]" in printed
-    assert classifies(printed)
+    assert classifies(shell(place, script, CLONE=clone, BUILD=clone / "build" / "release"))
+    assert classifies(shell(place, "rm *.so && ./program", LD_LIBRARY_PATH=unpacked / "lib"))

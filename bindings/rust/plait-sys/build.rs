@@ -61,12 +61,7 @@ fn build(packages: &str, folder: PathBuf) -> Result<PathBuf, String> {
     for package in packages.lines() {
         println!("cargo::rerun-if-changed={package}");
     }
-    let settings = [
-        "-DPLAIT_BUILD_EXAMPLES=OFF",
-        "-DPLAIT_BUILD_TESTS=OFF",
-        // A program that carries its own copy needs no version in the library's name.
-        "-DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON",
-    ];
+    let settings = ["-DPLAIT_BUILD_EXAMPLES=OFF", "-DPLAIT_BUILD_TESTS=OFF"];
     let (mut configure, mut make) = (Command::new("cmake"), Command::new("cmake"));
     configure.args(settings).args(["-S", CHECKOUT, "-B"]);
     configure.arg(&folder);
