@@ -34,10 +34,11 @@ template <class T> constexpr plait_type type_of() {
 // The plait_type of an element. Specialize it for a type of your own, such as a 16-bit float.
 template <class T> inline constexpr plait_type type_of = detail::type_of<T>();
 
-// Borrowed elements.
+// Elements, and what keeps them, if anything.
 template <class T> class Span {
 public:
-    Span(T *data, size_t size) : data_(data), size_(size) {}
+    Span(T *data, size_t size, std::shared_ptr<void> owner = nullptr)
+        : data_(data), size_(size), owner_(std::move(owner)) {}
     T *data() const { return data_; }
     size_t size() const { return size_; }
     T *begin() const { return data_; }
@@ -47,11 +48,13 @@ public:
 private:
     T *data_;
     size_t size_;
+    std::shared_ptr<void> owner_;
 };
 
 using Shape = std::vector<int64_t>;
 
-// Describes a tensor or a container, whose memory it borrows.
+// Describes a tensor or a container. It keeps the Value that it came from, if any, as do its
+// elements and its items.
 class Tensor {
 public:
     explicit Tensor(const plait_tensor &described) : c_(described) {}
@@ -67,13 +70,14 @@ public:
         if (device() != "cpu") {
             throw Error(PLAIT_INVALID_ARGUMENT, "the tensor lies on " + std::string(device()) + ": copy it to cpu");
         }
-        if (type() == type_of<T>) return {static_cast<const T *>(data()), bytes() / sizeof(T)};
+        if (type() == type_of<T>) return {static_cast<const T *>(data()), bytes() / sizeof(T), value_};
         throw Error(PLAIT_INVALID_ARGUMENT, "the tensor has the plait_type " + std::to_string(type()) +
                                                 ", not " + std::to_string(type_of<T>));
     }
 
-    std::vector<std::string_view> strings() const {
-        std::vector<std::string_view> all;
+    // Copies the elements. `elements<plait_string>()` does not.
+    std::vector<std::string> strings() const {
+        std::vector<std::string> all;
         for (auto &each : elements<plait_string>()) all.emplace_back(each.data, each.bytes);
         return all;
     }
@@ -81,15 +85,20 @@ public:
     // The items of a sequence, the keys and the values of a map, or the item of an optional, if any.
     std::vector<Tensor> items() const {
         std::vector<Tensor> all;
-        for (size_t i = 0; i < c_.item_count; i++) all.emplace_back(*c_.items[i]);
+        for (size_t i = 0; i < c_.item_count; i++) all.push_back(Tensor(*c_.items[i], value_));
         return all;
     }
 
 private:
+    friend class Value;
+    Tensor(const plait_tensor &described, std::shared_ptr<plait_value> value)
+        : c_(described), value_(std::move(value)) {}
+
     plait_tensor c_;
+    std::shared_ptr<plait_value> value_;
 };
 
-// An input or an output of a run. Copies share it, and what it describes lasts as long as they do.
+// An input or an output of a run. Copies share it.
 class Value : public Tensor {
 public:
     // Takes over a handle, and keeps `memory` until that is released.
@@ -138,11 +147,11 @@ public:
                                                    handles.data(), handles.size()));
     }
 
-    plait_value *get() const { return handle_.get(); }
+    plait_value *get() const { return value_.get(); }
 
 private:
-    explicit Value(std::shared_ptr<plait_value> handle)
-        : Tensor(detail::result<plait_tensor>(plait_value_tensor, handle.get())), handle_(std::move(handle)) {}
+    explicit Value(const std::shared_ptr<plait_value> &handle)
+        : Tensor(detail::result<plait_tensor>(plait_value_tensor, handle.get()), handle) {}
 
     static plait_value *wrapped(plait_type type, const Shape &shape, const void *data, size_t bytes) {
         return detail::result<plait_value *>(plait_value_wrap, type, shape.data(), shape.size(), data, bytes);
@@ -152,8 +161,6 @@ private:
         using T = std::decay_t<decltype(*std::data(elements))>;
         return wrapped(type_of<T>, shape, std::data(elements), std::size(elements) * sizeof(T));
     }
-
-    std::shared_ptr<plait_value> handle_;
 };
 
 }  // namespace plait

@@ -84,7 +84,17 @@ TEST(strings_and_containers_go_through_a_run) {
     auto outputs = session.run({{"x", sequence}});
     auto items = outputs[0].items();
     CHECK(outputs[0].type() == PLAIT_SEQUENCE && items.size() == 2 && !session.inputs()[0].shape);
-    CHECK((items[0].strings() == std::vector<std::string_view>{odd, ""}) && items[1].strings()[0] == "c");
+    CHECK((items[0].strings() == std::vector<std::string>{odd, ""}) && items[1].strings()[0] == "c");
+}
+
+TEST(elements_and_items_keep_their_value) {
+    auto session = passing(tensor_type(PLAIT_FLOAT32));
+    auto seven = session.run({{"x", number(7)}})[0].elements<float>();
+    plait::Tensor eight = session.run({{"x", number(8)}})[0];
+    plait::Tensor nine = Value::compose("seq(tensor(float))", {number(9)}).items()[0];
+    auto successors = {session.run({{"x", number(0)}})[0], Value::compose("seq(tensor(float))", {number(0)})};
+    CHECK(successors.size() == 2 && seven[0] == 7 && eight.elements<float>()[0] == 8);
+    CHECK((nine.shape() == plait::Shape{1, 1}) && nine.elements<float>()[0] == 9);
 }
 
 TEST(metadata_is_what_the_file_says) {
