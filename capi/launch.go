@@ -72,7 +72,7 @@ func (l *launch) show(t *tensor.Tensor, out *C.plait_tensor) error {
 		t = &tensor.Tensor{Type: t.Type, Shape: t.Shape, Data: aligned}
 	}
 	pin(&l.pinned, t.Data)
-	described, err := l.describe(t)
+	described, err := l.describeFor(out, t)
 	if err != nil {
 		return err
 	}

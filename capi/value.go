@@ -158,7 +158,7 @@ func core_describe(h *C.const_value, out *C.plait_tensor) *C.plait_status {
 		v.own.Lock()
 		defer v.own.Unlock()
 		if v.own.tensor == nil {
-			d, err := v.own.describe(&v.Tensor)
+			d, err := v.own.describeFor(out, &v.Tensor)
 			if err != nil {
 				return err
 			}

@@ -13,12 +13,21 @@ import (
 // The descriptions point into its arena, and to numbers where they lie.
 type view struct {
 	arena
+	// structSize is that of the caller's plait_tensor, which may copy an item to one and pass that back.
+	structSize uintptr
 	// The maps of a sequence mostly have the same keys, and then share their description.
 	keys          *tensor.Tensor
 	describedKeys *C.plait_tensor
 }
 
-// describe needs the value's data to be C's memory, or pinned.
+// describeFor returns a description to fill `out` with. The value's data must be C's memory, or pinned.
+func (v *view) describeFor(out *C.plait_tensor, t *tensor.Tensor) (_ *C.plait_tensor, err error) {
+	if v.structSize, err = sizeOf("tensor", "tensor", out); err != nil {
+		return nil, err
+	}
+	return v.describe(t)
+}
+
 func (v *view) describe(t *tensor.Tensor) (*C.plait_tensor, error) {
 	sizes := t.Shape
 	if t.Type.IsContainer() {
@@ -35,7 +44,7 @@ func (v *view) describe(t *tensor.Tensor) (*C.plait_tensor, error) {
 	}
 	d := &described[0]
 	*d = C.plait_tensor{
-		struct_size: C.sizeof_plait_tensor,
+		struct_size: C.size_t(v.structSize),
 		_type:       publicType(t.Type),
 		rank:        C.size_t(len(shape)),
 		shape:       (*C.int64_t)(addressOf(shape)),

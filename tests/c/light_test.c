@@ -1,4 +1,6 @@
 /* Small tensors of numbers have a table of their own, which no caller should be able to tell. */
+#include <string.h>
+
 #include "onnx.h"
 
 enum { MANY = 1000 }; /* more than it holds */
@@ -58,6 +60,17 @@ TEST(threads_never_get_the_same_place) {
     pthread_t threads[4];
     for (size_t i = 0; i < COUNT(threads); i++) threads[i] = start_thread(churn, session);
     for (size_t i = 0; i < COUNT(threads); i++) join_thread(threads[i]);
+}
+
+TEST(a_program_from_before_devices_gets_structs_of_its_own_size) {
+    const size_t size = offsetof(plait_tensor, device);
+    plait_value *number = wrap_number(7), *sequence;
+    OK(plait_value_compose("seq(tensor(float))", &number, 1, &sequence));
+    plait_tensor whole = {.struct_size = size}, item = {.struct_size = size};
+    OK(plait_value_tensor(sequence, &whole));
+    memcpy(&item, whole.items[0], size);
+    OK(plait_value_tensor(number, &item));
+    CHECK(item.struct_size == size && !item.device && *(const float *)item.data == 7);
 }
 
 TEST(names_that_begin_alike_are_told_apart_from_run_to_run) {
