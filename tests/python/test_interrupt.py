@@ -103,3 +103,25 @@ def test_a_handler_that_is_set_between_runs_is_heeded():
         interrupt(lambda: time.sleep(60))
     """
     assert run_script(script) == "interrupted None\n" * 3
+
+
+def test_one_press_is_enough_as_a_run_begins():
+    script = """
+        import sys
+
+        def press():
+            begun.wait()
+            os.kill(os.getpid(), signal.SIGINT)
+
+        begun, options = threading.Event(), run_options(timeout=30)
+        session.run(None, TO_TEN, options)
+        threading.Thread(target=press).start()
+        sys.setswitchinterval(100)  # So that thread goes on only once the run gives up the GIL.
+        began = time.monotonic()
+        try:
+            begun.set()
+            session.run(None, ENDLESS, options)
+        except KeyboardInterrupt:
+            print("timed out" if time.monotonic() - began >= options.timeout else "interrupted")
+    """
+    assert run_script(script) == "interrupted\n"

@@ -1,6 +1,8 @@
 /* Python only notes a signal, and acts on it when the main thread is back in the interpreter. So a
- * thread watches that one's calls. Once a call has lasted a whole tick, it puts a handler of SIGINT
- * before Python's, for the rest of that call. A short call thus costs no system call. */
+ * handler of SIGINT goes before Python's during that thread's calls, and another thread stops them.
+ *
+ * The handler takes three system calls, so only the first few calls of a tick have it at once. Any
+ * other gets it if it lasts a whole tick. */
 #define _GNU_SOURCE
 #include "interrupt.h"
 
@@ -9,6 +11,7 @@
 #include <time.h>
 
 static const struct timespec tick = {.tv_nsec = 10 * 1000 * 1000};
+enum { HOOKED_AT_ONCE = 16 };
 
 static pthread_t main_thread;
 static bool (*will_raise)(void); /* whether Python turns SIGINT into KeyboardInterrupt */
@@ -20,7 +23,7 @@ static struct watch {
     pthread_mutex_t lock;
     pthread_cond_t begun;
     bool has_thread, hooked;
-    unsigned long calls;
+    unsigned calls; /* that began in this tick */
     void (*stop)(void *handle); /* NULL between calls */
     void *handle;
     plait_run_options *usual_options; /* of the runs that have none */
@@ -50,17 +53,19 @@ static void unhook(void) {
 static void *keep_watch(void *unused) {
     pthread_mutex_lock(&watch.lock);
     for (;;) {
-        unsigned long calls = watch.calls;
+        watch.calls = 0;
         pthread_mutex_unlock(&watch.lock);
         nanosleep(&tick, NULL);
         pthread_mutex_lock(&watch.lock);
-        if (watch.calls != calls) continue;
+        if (watch.calls > 0) continue;
         if (!watch.stop) {
             pthread_cond_wait(&watch.begun, &watch.lock);
         } else if (!watch.hooked) {
             hook();
         } else if (__atomic_exchange_n(&pressed, false, __ATOMIC_SEQ_CST) && will_raise()) {
             watch.stop(watch.handle);
+            /* The run may not have begun to heed its flag, so this is done again in each tick. */
+            __atomic_store_n(&pressed, true, __ATOMIC_SEQ_CST);
         }
     }
     return unused;
@@ -71,7 +76,7 @@ static bool on_main_thread(void) { return pthread_equal(pthread_self(), main_thr
 /* If there is no thread to be had, the call goes on, and Ctrl-C waits for it. */
 static void begin_watch(void (*stop)(void *), void *handle) {
     pthread_mutex_lock(&watch.lock);
-    watch.calls++;
+    if (watch.calls++ < HOOKED_AT_ONCE) hook();
     watch.stop = stop;
     watch.handle = handle;
     pthread_t thread;

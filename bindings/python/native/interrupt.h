@@ -4,8 +4,8 @@
 
 #include "load.h"
 
-/* Surround a run, without the GIL. It takes the options that watch_run returns. On the main thread,
- * Ctrl-C sets and clears their cancel flag, so no run of another thread may have them. */
+/* Surround a run, which takes the options that watch_run returns. On the main thread, Ctrl-C sets and
+ * clears their cancel flag, so no run of another thread may have them. end_watch must not hold the GIL. */
 const plait_run_options *watch_run(const plait_run_options *options);
 void end_watch(void);
 

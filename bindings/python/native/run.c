@@ -153,15 +153,15 @@ static PyObject *run(PyObject *python, PyObject *const *arguments, ssize_t argum
     }
 
     plait_session *session = PyLong_AsVoidPtr(arguments[0]);
-    plait_run_options *options = PyLong_AsVoidPtr(arguments[1]);
+    const plait_run_options *options = watch_run(PyLong_AsVoidPtr(arguments[1]));
     void *thread = PyEval_SaveThread();
     plait_status *status = load_core();
     if (!status) {
-        status = loaded_core()->run_direct(session, watch_run(options), c->names, c->inputs, inputs,
+        status = loaded_core()->run_direct(session, options, c->names, c->inputs, inputs,
                                            named ? c->names + inputs : NULL, c->outputs, c->small,
                                            outputs);
-        end_watch();
     }
+    end_watch();
     PyEval_RestoreThread(thread);
 
     PyObject *results = status ? PyObject_CallFunction(PyTuple_GetItem(python, RAISE_ERROR), "iy",
