@@ -79,6 +79,7 @@ func varied() (b *graphtest.Builder, output, input string) {
 }
 
 func TestAnAllocationThatFailsAtAnySiteLeavesTheSessionUsable(t *testing.T) {
+	simcuda.Library(t) // On hardware it skips here: the loop would never end.
 	b, output, input := varied()
 	model, want := file(t, b), b.Want(t)
 	sites := 0

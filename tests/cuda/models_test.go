@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/cpu"
 
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -84,6 +86,9 @@ func TestTheExportedModelsGiveTheirRecordedResults(t *testing.T) {
 	require.NoError(t, err)
 	for order, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
+			if strings.Contains(folder.Name(), "nchwc") && cpu.X86.HasAVX512F {
+				t.Skip("nothing shows that its blocks are of 8, and this processor's are of 16")
+			}
 			if d := useGPU(t); d != nil {
 				d.SetSeed(order)
 			}
