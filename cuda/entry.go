@@ -36,8 +36,7 @@ func address(t *tensor.Tensor) pointer {
 
 func addressOf(memory []byte) pointer { return pointer(driver.Address(memory)) }
 
-// launch queues the kernel. Its module is loaded when it is first needed, which is never within a
-// capture: what is captured has been run before.
+// launch queues the kernel. Its module is loaded when it is first needed.
 func (e entry[A]) launch(c *kernel.Context, g geometry, args A) error {
 	s := c.Stream.(*stream)
 	parameter := unsafe.Slice((*byte)(unsafe.Pointer(&args)), unsafe.Sizeof(args))
@@ -45,7 +44,8 @@ func (e entry[A]) launch(c *kernel.Context, g geometry, args A) error {
 	if err != nil {
 		return err
 	}
-	return s.gpu.Launch(&s.launcher, s.queue(), k, g.grid, g.block, g.shared, parameter)
+	s.launcher.Set(k, g.grid, g.block, g.shared, parameter)
+	return s.launch()
 }
 
 // code is what is loaded on a GPU.

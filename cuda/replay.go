@@ -2,17 +2,32 @@ package cuda
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/cuda/internal/driver"
 )
 
-// capture stands in for streams and events while their work is recorded. The real ones are never in
-// the driver's capturing state, in which other threads could not ask about them.
+// capture takes the work of some streams instead, as the nodes of a graph.
 type capture struct {
-	gpu     *gpu
-	streams map[*stream]driver.Stream
-	events  map[*event]driver.Event
+	draft driver.Draft
+	// What the next kernel of each stream must follow, and what each event stands for.
+	streams map[*stream][]driver.Node
+	events  map[*event][]driver.Node
+}
+
+func (c *capture) launch(s *stream) error {
+	node, err := s.gpu.Add(c.draft, c.streams[s], &s.launcher)
+	c.streams[s] = []driver.Node{node}
+	return err
+}
+
+func (c *capture) record(s *stream, e *event) { c.events[e] = c.streams[s] }
+
+func (c *capture) wait(s *stream, e *event) {
+	both := slices.Concat(c.streams[s], c.events[e])
+	slices.Sort(both)
+	c.streams[s] = slices.Compact(both)
 }
 
 // replay is a device.Replay: a CUDA graph.
@@ -22,21 +37,22 @@ type replay struct {
 	link    *event // between that stream and the others
 }
 
-// Capture returns the work that queue puts on the streams, of which each event is one of the given.
-func (g *gpu) Capture(streams []device.Stream, events []device.Event, queue func() error) (_ device.Replay, err error) {
+func (g *gpu) Capture(streams []device.Stream, queue func() error) (device.Replay, error) {
+	r, c := &replay{}, &capture{streams: map[*stream][]driver.Node{}, events: map[*event][]driver.Node{}}
+	for _, s := range streams {
+		r.streams = append(r.streams, s.(*stream))
+	}
 	link, err := g.NewEvent(false)
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{link: link.(*event)}
-	for _, s := range streams {
-		r.streams = append(r.streams, s.(*stream))
-	}
-	c := &capture{g, map[*stream]driver.Stream{}, map[*event]driver.Event{}}
-	defer c.end()
-	if err = c.begin(r.streams, append([]device.Event{link}, events...)); err == nil {
-		r.graph, err = g.Context.Capture(c.streams[r.streams[0]], func() error { return cmp.Or(r.fork(), queue(), r.join()) })
-	}
+	r.link = link.(*event)
+	r.graph, err = g.NewGraph(func(draft driver.Draft) error {
+		c.draft = draft
+		r.divert(c)
+		defer r.divert(nil)
+		return queue()
+	})
 	if err != nil {
 		link.Close()
 		return nil, err
@@ -44,37 +60,11 @@ func (g *gpu) Capture(streams []device.Stream, events []device.Event, queue func
 	return r, nil
 }
 
-func (c *capture) begin(streams []*stream, events []device.Event) error {
-	for _, s := range streams {
-		handle, err := c.gpu.Context.NewStream()
-		if err != nil {
-			return err
-		}
-		c.streams[s], s.capture = handle, c
-	}
-	for _, e := range events {
-		handle, err := c.gpu.Context.NewEvent(false)
-		if err != nil {
-			return err
-		}
-		c.events[e.(*event)] = handle
-	}
-	return nil
-}
-
-func (c *capture) end() {
-	for s, handle := range c.streams {
-		s.capture = nil
-		c.gpu.CloseStream(handle)
-	}
-	for _, handle := range c.events {
-		c.gpu.CloseEvent(handle)
+func (r *replay) divert(to *capture) {
+	for _, s := range r.streams {
+		s.capture = to
 	}
 }
-
-func (c *capture) record(s *stream, e *event) error { return c.gpu.Record(c.streams[s], c.events[e]) }
-
-func (c *capture) wait(s *stream, e *event) error { return c.gpu.Wait(c.streams[s], c.events[e]) }
 
 // fork makes the other streams wait for the first.
 func (r *replay) fork() (err error) {

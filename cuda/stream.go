@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/cuda/internal/driver"
 )
 
@@ -40,20 +41,36 @@ func (g *gpu) NewStream() (_ device.Stream, err error) {
 
 func (s *stream) Device() device.Device { return s.gpu }
 
-// queue returns the driver's stream that takes its work now.
-func (s *stream) queue() driver.Stream {
+// launch queues the kernel that its launcher describes.
+func (s *stream) launch() error {
 	if s.capture != nil {
-		return s.capture.streams[s]
+		return s.capture.launch(s)
 	}
-	return s.handle
+	return s.gpu.Launch(s.handle, &s.launcher)
 }
 
-func (s *stream) Copy(dst, src []byte) error { return s.gpu.Copy(s.queue(), dst, src) }
+// Copy uses a kernel. A graph's kernels hold bare addresses, and so stay right where the caller frees
+// a buffer and gets another in the same place, which the driver does not promise of a graph's copies.
+func (s *stream) Copy(dst, src []byte) error {
+	const most = 1 << 30 // bytes, which a kernel counts in 32 bits
+	c, whole := &kernel.Context{Stream: s}, len(src)&^(widestUnit-1)
+	for start := 0; start < len(src); {
+		size := cmp.Or(min(whole-start, most), len(src)-whole)
+		unit := unitOf(1, size)
+		args := stridedArgs{y: addressOf(dst[start:][:size]), x: addressOf(src[start:]), unit: int32(unit), count: int32(size / unit), walk: walk{outerStride: 1}}
+		if err := copyStrided.launch(c, eachOf(size/unit), args); err != nil {
+			return err
+		}
+		start += size
+	}
+	return nil
+}
 
 func (s *stream) Record(e device.Event) error {
 	own := e.(*event)
 	if s.capture != nil {
-		return s.capture.record(s, own)
+		s.capture.record(s, own)
+		return nil
 	}
 	own.sources = s.sources
 	return s.gpu.Record(s.handle, own.handle)
@@ -62,7 +79,8 @@ func (s *stream) Record(e device.Event) error {
 func (s *stream) Wait(e device.Event) error {
 	own := e.(*event)
 	if s.capture != nil {
-		return s.capture.wait(s, own)
+		s.capture.wait(s, own)
+		return nil
 	}
 	for _, source := range own.sources {
 		if !slices.Contains(s.sources, source) {

@@ -26,7 +26,7 @@ func (r *recording) close() {
 }
 
 // queueRegion queues a segment's region, as one launch if it can. A region is captured when it comes
-// the second time, so shapes that never return cost nothing, and its kernels are loaded.
+// the second time, so shapes that never return cost nothing.
 func (f *frame) queueRegion(index int) error {
 	segment := &f.Segments[index]
 	if f.run.tracer != nil {
@@ -34,7 +34,7 @@ func (f *frame) queueRegion(index int) error {
 	}
 	r := f.recording(index)
 	if r.queued == 1 && r.replay == nil {
-		r.replay, _ = f.capture(segment) // If that fails, as when another thread waits for the whole device, the steps still serve.
+		r.replay, _ = f.capture(segment) // If that fails, as for want of memory, the steps still serve.
 	}
 	if r.replay == nil {
 		err := f.queueSteps(segment)
@@ -86,12 +86,8 @@ func (f *frame) recording(index int) *recording {
 
 func (f *frame) capture(segment *plan.Segment) (device.Replay, error) {
 	var streams []device.Stream
-	var events []device.Event
 	for _, lane := range segment.Region.Lanes {
 		streams = append(streams, f.streams[lane])
 	}
-	for _, event := range segment.Region.Events {
-		events = append(events, f.events[event])
-	}
-	return f.device(segment.Lane).(device.Replayer).Capture(streams, events, func() error { return f.queueSteps(segment) })
+	return f.device(segment.Lane).(device.Replayer).Capture(streams, func() error { return f.queueSteps(segment) })
 }

@@ -26,9 +26,9 @@ type Device interface {
 // Replayer is a device that can record work once, and then queue all of it in one call.
 type Replayer interface {
 	// Capture records the work that queue puts on the streams, and does none of it. That may be
-	// kernels, copies within the device, and records of the events and waits for those records.
+	// kernels, copies within the device, and records of events and waits for those records.
 	// The addresses that it uses are fixed. It is called between Enter and Leave.
-	Capture(streams []Stream, events []Event, queue func() error) (Replay, error)
+	Capture(streams []Stream, queue func() error) (Replay, error)
 }
 
 // Replay is work that was captured.

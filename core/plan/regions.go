@@ -9,8 +9,8 @@ import (
 // Region is the part of a segment that a device can capture, and then replay as one launch. Such a
 // segment spans lanes: all that it waits for comes before the region, and all that it signals after.
 type Region struct {
-	First, End    int   // steps
-	Lanes, Events []int // that they use
+	First, End int   // steps
+	Lanes      []int // that they use
 }
 
 // replayable reports whether a node's work is the same in every run with one layout, and touches
@@ -87,7 +87,7 @@ func (c *cutter) addRegion(nodes []*Node) {
 		record := Step{Action: Record, Lane: n.Lane, Node: n, Event: c.events[n]}
 		if waiters := c.waiters[n.Index]; waiters != nil {
 			if waiters[0] <= last {
-				within, region.Events = append(within, record), append(region.Events, record.Event)
+				within = append(within, record)
 			}
 			if waiters[len(waiters)-1] > last {
 				after = append(after, record)

@@ -73,18 +73,17 @@ func TestShapesThatNeverReturnAreNotCaptured(t *testing.T) {
 	for n := range 5 {
 		check(t, s, b, b.Random(n+1, width))
 	}
-	assert.Zero(t, d.Calls("cuStreamBeginCapture_v2"))
+	assert.Zero(t, d.Calls("cuGraphCreate"))
 }
 
 func TestARegionThatCannotBeCapturedStillRuns(t *testing.T) {
-	const invalidated = 901
 	d, b := useSimulator(t), branches()
 	s := open(t, b)
-	d.Fail("cuGraphInstantiateWithFlags", 1, invalidated)
+	d.Fail("cuGraphInstantiateWithFlags", 1, outOfMemory)
 	for range 4 {
 		check(t, s, b, b.Random(2, width))
 	}
-	assert.Equal(t, 1, d.Calls("cuStreamBeginCapture_v2"))
+	assert.Equal(t, 1, d.Calls("cuGraphCreate"))
 	assert.Zero(t, d.Counts().GraphLaunches)
 }
 

@@ -24,18 +24,10 @@ const (
 	invalidPTX        = 218
 	unsupportedPTX    = 222
 	invalidHandle     = 400
-	illegalState      = 401
 	notFound          = 500
 	notReady          = 600
 	illegalAddress    = 700
 	misalignedAddress = 716
-	unsupported       = 900
-	invalidated       = 901
-	unmatched         = 903
-	unjoined          = 904
-	isolation         = 905
-	capturedEvent     = 907
-	wrongThread       = 908
 )
 
 // poison is what 4 bytes of fresh memory hold.
@@ -154,25 +146,6 @@ func (c client) read(from, stream uintptr) uint32 {
 	c.down(word, from, stream)
 	c.must("cuStreamSynchronize", stream)
 	return *word
-}
-
-// begin returns a new stream that is capturing.
-func (c client) begin() uintptr {
-	stream := c.stream()
-	c.must("cuStreamBeginCapture_v2", stream, 1)
-	return stream
-}
-
-func (c client) end(stream uintptr) (graph uintptr, result int) {
-	result = c.call("cuStreamEndCapture", stream, uintptr(unsafe.Pointer(&graph)))
-	return graph, result
-}
-
-func (c client) instantiate(stream uintptr) uintptr {
-	graph, result := c.end(stream)
-	require.Equal(c.t, success, result)
-	defer c.must("cuGraphDestroy", graph)
-	return c.get("cuGraphInstantiateWithFlags", graph, 0)
 }
 
 // elsewhere calls f on another thread, which has no current context.

@@ -124,21 +124,3 @@ func TestAnOldDriverSaysInItsLogWhyItCannotLoad(t *testing.T) {
 		2, uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values))))
 	assert.Equal(t, "PTX 8.0 is newer than the driver", unix.ByteSliceToString(log))
 }
-
-func TestAGraphReplaysTheParametersThatItCaptured(t *testing.T) {
-	c := open(t)
-	function, captured, later := c.increment(), c.word(0), c.word(0)
-	stream, argument := c.begin(), new(address(captured))
-	assert.Equal(t, success, c.launch(function, single, stream, argument))
-	*argument = address(later)
-	graph := c.instantiate(stream)
-	c.must("cuGraphLaunch", graph, c.stream())
-	c.must("cuGraphLaunch", graph, stream)
-	c.must("cuGraphExecDestroy", graph)
-	assert.Equal(t, success, c.launch(function, single, stream, argument))
-	c.must("cuStreamSynchronize", stream)
-
-	assert.Equal(t, []uint32{2, 1}, []uint32{*captured, *later})
-	counts := c.Counts()
-	assert.Equal(t, []int{1, 2, 2, 0}, []int{counts.DirectKernels, counts.GraphKernels, counts.GraphLaunches, counts.Graphs})
-}

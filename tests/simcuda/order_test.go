@@ -53,41 +53,20 @@ func TestThePerThreadStreamFollowsTheLegacyOneAndOthersDoNot(t *testing.T) {
 }
 
 func TestTheSeedsExposeAMissingWait(t *testing.T) {
-	for _, test := range []struct {
-		name          string
-		graph, broken bool
-		want          map[uint32]bool
-	}{
-		{"streams that wait", false, false, map[uint32]bool{1: true}},
-		{"streams without the wait", false, true, map[uint32]bool{1: true, poison: true}},
-		{"a graph that waits", true, false, map[uint32]bool{1: true}},
-		{"a graph without the wait", true, true, map[uint32]bool{1: true, poison: true}},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			c := open(t)
-			seen := map[uint32]bool{}
-			for seed := range 8 {
-				c.SetSeed(seed)
-				memory, from, to, producer, consumer := c.memory(), c.word(1), c.word(0), c.stream(), c.stream()
-				if test.graph {
-					producer = c.begin()
-				}
-				c.follow(consumer, producer)
-				c.up(memory, from, producer)
-				if test.broken {
-					c.DropWait(1)
-				}
-				c.follow(consumer, producer)
-				c.down(to, memory, consumer)
-				c.follow(producer, consumer)
-				if test.graph {
-					c.must("cuGraphLaunch", c.instantiate(producer), producer)
-				}
-				c.must("cuStreamSynchronize", producer)
-				seen[*to] = true
-			}
-			assert.Equal(t, test.want, seen)
-		})
+	for dropped, want := range []map[uint32]bool{{1: true}, {1: true, poison: true}} {
+		c, seen := open(t), map[uint32]bool{}
+		for seed := range 8 {
+			c.SetSeed(seed)
+			memory, from, to, producer, consumer := c.memory(), c.word(1), c.word(0), c.stream(), c.stream()
+			c.up(memory, from, producer)
+			c.DropWait(dropped)
+			c.follow(consumer, producer)
+			c.down(to, memory, consumer)
+			c.follow(producer, consumer)
+			c.must("cuStreamSynchronize", producer)
+			seen[*to] = true
+		}
+		assert.Equal(t, want, seen)
 	}
 }
 

@@ -102,11 +102,7 @@ func TestMemory(t *testing.T) {
 			return c.call("cuMemcpyHtoDAsync_v2", c.memory(), uintptr(unsafe.Pointer(new(uint32))), 4, 0)
 		}},
 		{"a copy stays in its allocation", invalidValue, "pass the end", func(c client) int {
-			return c.call("cuMemcpyDtoDAsync_v2", c.memory()+1, c.memory(), 4, 0)
-		}},
-		{"a copy does not overlap itself", invalidValue, "overlap", func(c client) int {
-			memory := c.memory()
-			return c.call("cuMemcpyDtoDAsync_v2", memory+1, memory, 2, 0)
+			return c.call("cuMemcpyHtoDAsync_v2", c.memory()+1, address(c.word(0)), 4, 0)
 		}},
 		{"memory is freed once", invalidValue, "live allocation", func(c client) int {
 			memory := c.memory()

@@ -39,7 +39,6 @@ var (
 	pointerGetAttribute = declare("cuPointerGetAttribute", "848")
 	memcpyHtoDAsync     = declare("cuMemcpyHtoDAsync_v2", "8888")
 	memcpyDtoHAsync     = declare("cuMemcpyDtoHAsync_v2", "8888")
-	memcpyDtoDAsync     = declare("cuMemcpyDtoDAsync_v2", "8888")
 
 	streamCreate      = declare("cuStreamCreate", "84")
 	streamDestroy     = declare("cuStreamDestroy_v2", "8")
@@ -57,8 +56,8 @@ var (
 	funcSetAttribute  = declare("cuFuncSetAttribute", "844")
 	launchKernel      = declare("cuLaunchKernel", "84444444888")
 
-	streamBeginCapture = declare("cuStreamBeginCapture_v2", "84")
-	streamEndCapture   = declare("cuStreamEndCapture", "88")
+	graphCreate        = declare("cuGraphCreate", "84")
+	graphAddKernelNode = declare("cuGraphAddKernelNode_v2", "88888")
 	graphInstantiate   = declare("cuGraphInstantiateWithFlags", "888")
 	graphDestroy       = declare("cuGraphDestroy", "8")
 	graphLaunch        = declare("cuGraphLaunch", "88")
@@ -93,7 +92,6 @@ const (
 	hostMapped        = 2 // CU_MEMHOSTALLOC_DEVICEMAP
 	streamNonBlocking = 1 // CU_STREAM_NON_BLOCKING
 	eventUntimed      = 2 // CU_EVENT_DISABLE_TIMING
-	captureLocally    = 1 // CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
 
 	jitErrorLog           = 5 // CU_JIT_ERROR_LOG_BUFFER
 	jitErrorLogSize       = 6 // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,6 +17,7 @@ import (
 
 // The C++ compiler is the judge. A name that cuda.h redirects is an old one, with another signature.
 const preamble = `#include <cuda.h>
+#include <cstddef>
 #include <string_view>
 #define SPELLING(name) #name
 #define MEANING(name) SPELLING(name)
@@ -39,6 +41,14 @@ func TestTheBindingAgreesWithTheHeader(t *testing.T) {
 		fmt.Fprintf(&program, "static_assert(%s == %s);\n", c[2], c[1])
 	}
 	fmt.Fprintf(&program, "static_assert(CUDA_VERSION == %d);\n", oldest)
+	var l launch
+	fmt.Fprintf(&program, "static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS) == %d);\n", unsafe.Sizeof(l))
+	for field, offset := range map[string]uintptr{
+		"func": unsafe.Offsetof(l.kernel), "gridDimX": unsafe.Offsetof(l.grid), "blockDimX": unsafe.Offsetof(l.block),
+		"sharedMemBytes": unsafe.Offsetof(l.shared), "kernelParams": unsafe.Offsetof(l.parameters),
+	} {
+		fmt.Fprintf(&program, "static_assert(offsetof(CUDA_KERNEL_NODE_PARAMS, %s) == %d);\n", field, offset)
+	}
 
 	compiler := exec.CommandContext(t.Context(), "c++", "-std=c++17", "-fsyntax-only", "-I", filepath.Join(simcuda.Toolkit(t), "include"), "-x", "c++", "-")
 	compiler.Stdin = strings.NewReader(program.String())

@@ -12,8 +12,8 @@ import (
 // Context is the primary context of a GPU, which other libraries in the process share. It is
 // retained for good: to release the last hold would destroy what those have made in it.
 //
-// The methods that queue work on a stream must be called between Enter and Leave. The others see to
-// that themselves.
+// The methods that queue work on a stream, or make a graph, must be called between Enter and Leave.
+// The others see to that themselves.
 type Context struct {
 	Properties
 

@@ -77,9 +77,6 @@ func (c *Context) Download(s Stream, dst, src []byte) error {
 	return c.copy(memcpyDtoHAsync, s, dst, src)
 }
 
-// Copy queues a copy within the device.
-func (c *Context) Copy(s Stream, dst, src []byte) error { return c.copy(memcpyDtoDAsync, s, dst, src) }
-
 func (c *Context) copy(f *function, s Stream, dst, src []byte) error {
 	if len(src) == 0 {
 		return nil

@@ -43,21 +43,39 @@ func (c *Context) AllowShared(k Kernel, bytes int) error {
 	return c.entered(funcSetAttribute, uintptr(k), functionDynamicShared, uintptr(bytes))
 }
 
-// Launcher holds the arguments of a launch, so that none allocates. It must lie on the heap, where
-// it does not move, and serves one goroutine at a time.
+// Launcher describes a launch of a kernel that has one parameter, and holds its arguments, so that
+// none allocates. It must lie on the heap, where it does not move, and serves one goroutine at a time.
 type Launcher struct {
+	launch
 	parameter [128]uint64
 	list      [1]unsafe.Pointer
 	call      [11]uintptr
 }
 
-// Launch queues a kernel that has one parameter, which is copied.
-func (c *Context) Launch(l *Launcher, s Stream, k Kernel, grid, block [3]int, shared int, parameter []byte) error {
+// launch mirrors CUDA_KERNEL_NODE_PARAMS.
+type launch struct {
+	kernel      Kernel
+	grid, block [3]uint32
+	shared      uint32
+	parameters  unsafe.Pointer
+	_           [3]uintptr // other ways to give the parameters, the kernel and its context
+}
+
+// Set describes the next launch. It copies the parameter.
+func (l *Launcher) Set(k Kernel, grid, block [3]int, shared int, parameter []byte) {
 	l.list[0] = unsafe.Pointer(&l.parameter)
 	copy(unsafe.Slice((*byte)(l.list[0]), unsafe.Sizeof(l.parameter))[:len(parameter)], parameter)
-	l.call = [11]uintptr{0: uintptr(k), 7: uintptr(shared), 8: uintptr(s), 9: uintptr(unsafe.Pointer(&l.list))}
+	l.kernel, l.shared, l.parameters = k, uint32(shared), unsafe.Pointer(&l.list)
 	for axis := range 3 {
-		l.call[1+axis], l.call[4+axis] = uintptr(max(grid[axis], 1)), uintptr(max(block[axis], 1))
+		l.grid[axis], l.block[axis] = uint32(max(grid[axis], 1)), uint32(max(block[axis], 1))
+	}
+}
+
+// Launch queues a kernel.
+func (c *Context) Launch(s Stream, l *Launcher) error {
+	l.call = [11]uintptr{0: uintptr(l.kernel), 7: uintptr(l.shared), 8: uintptr(s), 9: uintptr(l.parameters)}
+	for axis := range 3 {
+		l.call[1+axis], l.call[4+axis] = uintptr(l.grid[axis]), uintptr(l.block[axis])
 	}
 	return c.do(launchKernel, l.call[:]...)
 }

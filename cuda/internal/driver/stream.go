@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"time"
 	"unsafe"
 )
@@ -12,8 +11,6 @@ type (
 	Stream uintptr
 	// Event is a CUevent.
 	Event uintptr
-	// Graph is a CUgraphExec.
-	Graph uintptr
 )
 
 // NewStream returns a stream that never waits for the default one.
@@ -69,30 +66,3 @@ func (c *Context) Between(start, end Event) (time.Duration, error) {
 	err := c.entered(eventElapsedTime, uintptr(unsafe.Pointer(&milliseconds)), uintptr(start), uintptr(end))
 	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
 }
-
-// Capture returns as a graph the work that queue puts on a stream, and on those that fork from it
-// and join it again. Meanwhile the thread may not allocate, load or wait, though others may.
-func (c *Context) Capture(s Stream, queue func() error) (exec Graph, err error) {
-	if err := c.do(streamBeginCapture, uintptr(s), captureLocally); err != nil {
-		return 0, err
-	}
-	var graph uintptr
-	func() {
-		// Even after a panic, or the thread would stay barred.
-		defer func() { err = cmp.Or(err, c.do(streamEndCapture, uintptr(s), uintptr(unsafe.Pointer(&graph)))) }()
-		err = queue()
-	}()
-	if graph != 0 {
-		defer c.destroy(graphDestroy, graph)
-	}
-	if err == nil {
-		err = c.do(graphInstantiate, uintptr(unsafe.Pointer(&exec)), graph, 0)
-	}
-	return exec, err
-}
-
-// Replay queues a graph.
-func (c *Context) Replay(s Stream, g Graph) error { return c.do(graphLaunch, uintptr(g), uintptr(s)) }
-
-// CloseGraph destroys a graph, once its launches are done.
-func (c *Context) CloseGraph(g Graph) { c.destroy(graphExecDestroy, uintptr(g)) }

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <vector>
 
-#include "capture.h"
 #include "memory.h"
 
 namespace simcuda::driver {
@@ -54,8 +53,6 @@ void admit(const char *function, unsigned rules) {
         if (!current().retained) refuse(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the current context has been released");
         if (current().poison) fail(current().poison);
     }
-    if (has(outside_capture) && thread_capture())
-        refuse(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "not permitted on a thread that is capturing");
     if (by_name || by_kind) fail(by_name ? by_name : by_kind);
 }
 
@@ -69,10 +66,6 @@ CUresult call(const char *function, unsigned rules, const std::function<void()> 
         body();
         return CUDA_SUCCESS;
     } catch (const Error &error) {
-        if (auto capture = thread_capture()) {
-            capture->invalidated = true;
-            if (rules & ends_capture) end_thread_capture();
-        }
         return error.code;
     }
 }

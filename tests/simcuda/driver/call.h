@@ -69,9 +69,7 @@ enum Rules : unsigned {
     at_any_time = 0,
     after_init = 1,
     in_context = 2 | after_init,  // and that context is not poisoned
-    outside_capture = 4,
-    allocates = 8,
-    ends_capture = 16,  // even if it fails, so that the streams can be used again
+    allocates = 4,
 };
 
 // Runs the body of an exported function under the lock, if its rules are met.

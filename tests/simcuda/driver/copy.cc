@@ -46,7 +46,6 @@ CUresult copy(const char *function, End to, End from, size_t size, CUstream stre
         if (size == 0) return;
         check(to, size);
         check(from, size);
-        require(to.address - from.address >= size && from.address - to.address >= size, "the ranges overlap");
         submit(stream, {"a copy of " + std::to_string(size) + " bytes", false, {to.address, from.address},
                         [=](std::string *reason) { return transfer(to, from, size, reason); }});
     });
@@ -60,8 +59,4 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstre
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream) {
     return copy(__func__, on_host(to), on_device(from), size, stream);
-}
-
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
-    return copy(__func__, on_device(to), on_device(from), size, stream);
 }

@@ -99,7 +99,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device) {
-    return call(__func__, after_init | outside_capture, [&] {
+    return call(__func__, after_init, [&] {
         Context &context = context_of(device);
         out(handle) = reinterpret_cast<CUcontext>(&context);
         context.retained++;
@@ -107,7 +107,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    return call(__func__, after_init | outside_capture, [&] {
+    return call(__func__, after_init, [&] {
         Context &context = context_of(device);
         if (!context.retained) refuse(CUDA_ERROR_INVALID_CONTEXT, "the context is not retained");
         if (--context.retained == 0) reset(context);

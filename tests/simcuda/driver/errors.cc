@@ -48,15 +48,6 @@ constexpr Error errors[] = {
     ERROR(SYSTEM_NOT_READY, "the system is not ready"),
     ERROR(SYSTEM_DRIVER_MISMATCH, "the library and the kernel's driver differ in version"),
     ERROR(COMPAT_NOT_SUPPORTED_ON_DEVICE, "the device lacks forward compatibility"),
-    ERROR(STREAM_CAPTURE_UNSUPPORTED, "not permitted during a capture"),
-    ERROR(STREAM_CAPTURE_INVALIDATED, "an earlier error invalidated the capture"),
-    ERROR(STREAM_CAPTURE_MERGE, "two captures would merge"),
-    ERROR(STREAM_CAPTURE_UNMATCHED, "the capture began on another stream"),
-    ERROR(STREAM_CAPTURE_UNJOINED, "a fork of the capture has not joined"),
-    ERROR(STREAM_CAPTURE_ISOLATION, "a dependency would leave the capture"),
-    ERROR(STREAM_CAPTURE_IMPLICIT, "the legacy stream would depend on a capture"),
-    ERROR(CAPTURED_EVENT, "the event was last recorded in a capture"),
-    ERROR(STREAM_CAPTURE_WRONG_THREAD, "the capture began on another thread"),
     ERROR(UNKNOWN, "unknown error"),
 };
 

@@ -120,7 +120,7 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
-    return call(__func__, in_context | outside_capture | allocates, [&] {
+    return call(__func__, in_context | allocates, [&] {
         CUdeviceptr &result = out(address);
         require(size > 0, "the size is 0");
         if (size > free_bytes()) fail(CUDA_ERROR_OUT_OF_MEMORY);
@@ -132,11 +132,11 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-    return call(__func__, in_context | outside_capture, [&] { free_block(address, false); });
+    return call(__func__, in_context, [&] { free_block(address, false); });
 }
 
 CUresult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
-    return call(__func__, in_context | outside_capture | allocates, [&] {
+    return call(__func__, in_context | allocates, [&] {
         void *&result = out(address);
         require(size > 0, "the size is 0");
         require(!(flags & ~(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)), "a flag is not simulated");
@@ -151,7 +151,7 @@ CUresult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
 }
 
 CUresult cuMemFreeHost(void *address) {
-    return call(__func__, in_context | outside_capture,
+    return call(__func__, in_context,
                 [&] { free_block(reinterpret_cast<uint64_t>(address), true); });
 }
 

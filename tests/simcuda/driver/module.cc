@@ -1,4 +1,6 @@
 // Modules, their functions, and launches.
+#include "module.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -122,7 +124,7 @@ std::vector<uint64_t> aligned_words(const std::vector<std::vector<char>> &parame
 }  // namespace
 
 CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count, CUjit_option *options, void **values) {
-    return call(__func__, in_context | outside_capture | allocates, [&] {
+    return call(__func__, in_context | allocates, [&] {
         CUmodule &result = out(handle);
         require(image, "the image is null");
         Log log(count, options, values);
@@ -134,7 +136,7 @@ CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count,
 }
 
 CUresult cuModuleGetFunction(CUfunction *handle, CUmodule module_handle, const char *name) {
-    return call(__func__, in_context | outside_capture, [&] {
+    return call(__func__, in_context, [&] {
         CUfunction &result = out(handle);
         require(name, "the name is null");
         auto module = get<Module>(module_handle);
@@ -164,24 +166,31 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
     });
 }
 
+Work simcuda::driver::kernel_work(const CUDA_KERNEL_NODE_PARAMS &p) {
+    auto function = get<Function>(p.func);
+    require(!p.extra && !p.kern && !p.ctx, "`extra`, `kern` and `ctx` are not simulated");
+    auto find = [context = &current()](uint64_t address) { return reachable(*context, address); };
+    simcuda::Launch launch{
+        {p.gridDimX, p.gridDimY, p.gridDimZ}, {p.blockDimX, p.blockDimY, p.blockDimZ}, p.sharedMemBytes, {}, 0, find};
+    check_limits(*function, launch);
+    void **parameters = p.kernelParams;
+    for (size_t size : simcuda::signature(*function->kernel).parameter_sizes) {
+        require(parameters && *parameters, "a parameter is null");
+        auto bytes = static_cast<const char *>(*parameters++);
+        launch.parameters.emplace_back(bytes, bytes + size);
+    }
+    auto run = [kernel = function->kernel, launch](std::string *reason) mutable {
+        launch.seed = draw();
+        return static_cast<CUresult>(simcuda::run(*kernel, launch, reason));
+    };
+    return {"kernel " + function->name, true, aligned_words(launch.parameters), run};
+}
+
 CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters,
                         void **extra) {
     return call(__func__, in_context, [&] {
-        auto function = get<Function>(handle);
-        require(!extra, "`extra` is not simulated");
-        auto find = [context = &current()](uint64_t address) { return reachable(*context, address); };
-        simcuda::Launch launch{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, {}, 0, find};
-        check_limits(*function, launch);
-        for (size_t size : simcuda::signature(*function->kernel).parameter_sizes) {
-            require(parameters && *parameters, "a parameter is null");
-            auto bytes = static_cast<const char *>(*parameters++);
-            launch.parameters.emplace_back(bytes, bytes + size);
-        }
-        auto run = [kernel = function->kernel, launch](std::string *reason) mutable {
-            launch.seed = draw();
-            return static_cast<CUresult>(simcuda::run(*kernel, launch, reason));
-        };
-        submit(stream, {"kernel " + function->name, true, aligned_words(launch.parameters), run});
+        submit(stream, kernel_work({handle, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, parameters, extra,
+                                    nullptr, nullptr}));
     });
 }

@@ -9,10 +9,7 @@ struct Event : Object {
     const char *count_name() const override { return "events"; }
 
     bool timed = true;
-    // Its last record: a step, or a node of a capture, or neither.
-    std::shared_ptr<Step> step;
-    std::shared_ptr<Capture> capture;
-    size_t node = 0;
+    std::shared_ptr<Step> step;  // of its last record
 };
 
 struct DefaultStreams {
@@ -43,7 +40,6 @@ void add_implicit_waits(const Stream &stream, Steps &after) {
 
 // The step of an event that the host asks about. Null, with a violation, if it was never recorded.
 std::shared_ptr<Step> recorded_step(const Event &event) {
-    if (event.capture) refuse(*event.capture, CUDA_ERROR_CAPTURED_EVENT, "the event was last recorded in a capture");
     if (!event.step) violation("the event has never been recorded");
     return event.step;
 }
@@ -73,8 +69,6 @@ std::shared_ptr<Step> enqueue(Stream &stream, std::shared_ptr<const Work> work, 
 void submit(CUstream handle, Work description) {
     auto stream = get_stream(handle);
     auto work = std::make_shared<const Work>(std::move(description));
-    if (stream->capture) return capture_work(*stream, work);
-    if (thread_capture()) violation(work->name + " is left out of the graph: its stream is not part of the capture");
     state.counts.direct_kernels += work->kernel;
     enqueue(*stream, work);
 }
@@ -92,19 +86,11 @@ CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
 }
 
 CUresult cuStreamDestroy(CUstream handle) {
-    return call(__func__, in_context, [&] {
-        if (auto capture = get<Stream>(handle)->capture)
-            refuse(*capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
-        destroy<Stream>(handle);
-    });
+    return call(__func__, in_context, [&] { destroy<Stream>(handle); });
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
-    return call(__func__, in_context | outside_capture, [&] {
-        auto stream = get_stream(handle);
-        if (stream->capture) refuse(*stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
-        complete(enqueue(*stream, nullptr));
-    });
+    return call(__func__, in_context, [&] { complete(enqueue(*get_stream(handle), nullptr)); });
 }
 
 CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent event_handle, unsigned flags) {
@@ -113,12 +99,7 @@ CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent event_handle, unsigne
         auto event = get<Event>(event_handle);
         require(flags == CU_EVENT_WAIT_DEFAULT, "a flag is not simulated");
         if (drop_this_wait()) return;
-        if (event->capture) return wait_for_node(stream, event->capture, event->node);
-        auto step = recorded_step(*event);
-        if (!step) return;
-        if (stream->capture)
-            refuse(*stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "the event is from outside the capture");
-        enqueue(*stream, nullptr, {step});
+        if (auto step = recorded_step(*event)) enqueue(*stream, nullptr, {step});
     });
 }
 
@@ -139,16 +120,13 @@ CUresult cuEventDestroy(CUevent handle) {
 CUresult cuEventRecord(CUevent event_handle, CUstream stream_handle) {
     return call(__func__, in_context, [&] {
         auto event = get<Event>(event_handle);
-        auto stream = get_stream(stream_handle);
-        event->node = stream->capture ? capture_event(*stream) : 0;
-        event->step = stream->capture ? nullptr : enqueue(*stream, nullptr);
-        event->capture = stream->capture;
+        event->step = enqueue(*get_stream(stream_handle), nullptr);
     });
 }
 
 CUresult cuEventQuery(CUevent handle) {
     bool done = true;
-    CUresult result = call(__func__, in_context | outside_capture, [&] {
+    CUresult result = call(__func__, in_context, [&] {
         auto step = recorded_step(*get<Event>(handle));
         if (!step) return;
         advance(step);
@@ -158,11 +136,11 @@ CUresult cuEventQuery(CUevent handle) {
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-    return call(__func__, in_context | outside_capture, [&] { complete(recorded_step(*get<Event>(handle))); });
+    return call(__func__, in_context, [&] { complete(recorded_step(*get<Event>(handle))); });
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start_handle, CUevent end_handle) {
-    return call(__func__, in_context | outside_capture, [&] {
+    return call(__func__, in_context, [&] {
         auto time_of = [](CUevent handle) {
             auto event = get<Event>(handle);
             if (!event->timed) refuse(CUDA_ERROR_INVALID_HANDLE, "the event was made without timing");

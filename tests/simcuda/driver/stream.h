@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture.h"
+#include "schedule.h"
 
 namespace simcuda::driver {
 
@@ -11,17 +11,15 @@ struct Stream : Object {
     static inline uint64_t made = 0;
     const uint64_t id = ++made;
     std::shared_ptr<Step> last;
-    std::shared_ptr<Capture> capture;  // while it is capturing
-    size_t last_node = 0;              // of that capture
 };
 
 // The stream that a handle stands for, which may be a default one.
 std::shared_ptr<Stream> get_stream(CUstream);
 
-// Queues a step that follows the stream's earlier ones and `after`. The stream is not capturing.
+// Queues a step that follows the stream's earlier ones and `after`.
 std::shared_ptr<Step> enqueue(Stream &, std::shared_ptr<const Work>, Steps after = {});
 
-// Queues or captures a copy or a kernel.
+// Queues a copy or a kernel.
 void submit(CUstream, Work);
 
 }  // namespace simcuda::driver
