@@ -27,7 +27,7 @@ type SplitOptions struct {
 //
 // The folder is made if need be. All the parts are written, or none.
 func Split(source, folder string, how SplitOptions, options ...Option) (paths []string, err error) {
-	parts, _, err := engine.Split(source, folder, engine.SplitOptions(how), combine(options))
+	parts, err := engine.Split(source, folder, engine.SplitOptions(how), combine(options))
 	for _, part := range parts {
 		paths = append(paths, part.Path)
 	}

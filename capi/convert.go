@@ -42,7 +42,7 @@ func core_split(sourceChars, folderChars *C.const_char, stages C.size_t, balance
 		occupy(1)
 		defer occupy(-1)
 		how := engine.SplitOptions{Stages: int(min(stages, math.MaxInt)), Balance: C.GoString(balance), Sizes: named, Prepared: bool(prepared)}
-		_, _, err := engine.Split(source, folder, how, o)
+		_, err := engine.Split(source, folder, how, o)
 		return err
 	})
 }

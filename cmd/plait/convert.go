@@ -40,15 +40,25 @@ processor, so that opening only maps them. Any processor and any later Plait can
 		if err != nil {
 			return nil, err
 		}
-		if missing != nil {
-			note("%s opens only with custom operators for %s, which Plait lacks", destination, tensor.List(missing))
-		}
-		info, err := os.Stat(destination)
+		file, err := describeFile(destination, missing)
 		if err != nil {
 			return nil, err
 		}
-		return conversion{destination, info.Size(), append([]graph.Op{}, missing...)}, nil
+		return file, nil
 	}
+}
+
+// describeFile describes a .plait file that has been written, and notes what it needs to be opened.
+func describeFile(path string, missing []graph.Op) (conversion, error) {
+	if missing != nil {
+		names := each(missing, func(op graph.Op) name { return name(op) })
+		note("%s opens only with custom operators for %s, which Plait lacks", path, tensor.List(names))
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return conversion{}, err
+	}
+	return conversion{path, info.Size(), append([]graph.Op{}, missing...)}, nil
 }
 
 type conversion struct {

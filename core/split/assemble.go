@@ -13,14 +13,14 @@ import (
 
 // stage is a part while it is put together.
 type stage struct {
-	*model
+	*declarer
 	earlier  []*stage
 	part     graph.Def // with only the ports that lead to other parts, and the nodes that are new
 	members  map[*node]bool
 	has      map[string]bool
 	gives    map[string]bool // of the model's outputs
 	waiting  []*node         // the measuring nodes that it needs
-	received float64
+	received int
 }
 
 // assemble returns the parts that have the given placed nodes.
@@ -28,31 +28,31 @@ func (m *model) assemble(placed [][]*node) []Part {
 	var stages []*stage
 	d := &declarer{model: m, names: map[string]bool{}, carriers: map[string]string{}}
 	for i, nodes := range placed {
-		s := &stage{model: m, earlier: stages, members: map[*node]bool{}, has: map[string]bool{}, gives: map[string]bool{}}
+		s := &stage{declarer: d, earlier: stages, members: map[*node]bool{}, has: map[string]bool{}, gives: map[string]bool{}}
 		s.part.Constants = map[string]*tensor.Tensor{}
 		for _, n := range nodes {
-			s.include(n, d)
+			s.include(n)
 		}
 		stages = append(stages, s)
 		for _, name := range namesOf(m.def.Outputs) {
 			if (s.has[name] || i == len(placed)-1) && !slices.ContainsFunc(stages, func(t *stage) bool { return t.gives[name] }) {
-				s.need(name, d)
+				s.need(name)
 				s.gives[name] = true
 			}
 		}
 		for i := 0; i < len(s.waiting); i++ {
-			s.measure(s.waiting[i], d)
+			s.measure(s.waiting[i])
 		}
 	}
 	// An input that nothing reads is still one that a run is given.
 	for _, port := range m.def.Inputs {
 		if holder(stages, port.Name) == nil {
-			stages[0].need(port.Name, d)
+			stages[0].need(port.Name)
 		}
 	}
 	parts := make([]Part, len(stages))
 	for i, s := range stages {
-		parts[i] = s.finish(len(stages), d)
+		parts[i] = s.finish(len(stages))
 	}
 	return parts
 }
@@ -65,34 +65,41 @@ func holder(stages []*stage, name string) *stage {
 	return nil
 }
 
-func (s *stage) include(n *node, d *declarer) {
+// include gives the stage a node, and all that it reads.
+func (s *stage) include(n *node) {
+	s.admit(n)
+	s.need(n.reads...)
+}
+
+func (s *stage) admit(n *node) {
 	s.members[n] = true
 	for _, name := range n.Outputs {
 		s.has[name] = true
 	}
-	for _, name := range n.reads {
-		s.need(name, d)
-	}
 }
 
-// need gives the stage a value.
-func (s *stage) need(name string, d *declarer) {
-	if s.has[name] {
-		return
-	}
-	s.has[name] = true
-	switch n := s.producers[name]; {
-	case n == nil:
-		if t := s.def.Constants[name]; t != nil {
-			s.part.Constants[name] = t
+// need gives the stage some values. It keeps its own queue, since a file decides the depth.
+func (s *stage) need(names ...string) {
+	for queue := slices.Clone(names); len(queue) > 0; queue = queue[1:] {
+		name := queue[0]
+		if s.has[name] {
+			continue
 		}
-	case n.role == copied:
-		s.include(n, d)
-	case n.role == measuring:
-		s.waiting = append(s.waiting, n)
-	default:
-		s.receive(holder(s.earlier, name), d.port(name))
-		s.received += s.bytes(name)
+		s.has[name] = true
+		switch n := s.producers[name]; {
+		case n == nil:
+			if t := s.def.Constants[name]; t != nil {
+				s.part.Constants[name] = t
+			}
+		case n.role == copied:
+			s.admit(n)
+			queue = append(queue, n.reads...)
+		case n.role == measuring:
+			s.waiting = append(s.waiting, n)
+		default:
+			s.receive(holder(s.earlier, name), s.port(name))
+			s.received += s.bytes(name)
+		}
 	}
 }
 
@@ -109,22 +116,22 @@ func (s *stage) receive(from *stage, port graph.Port) bool {
 // measure gives the stage the result of a Shape. If only an earlier stage has its input, the sizes
 // come as the further axes of an empty tensor. Those have names, which the elements of a list would
 // not, so the optimizer still knows which sizes are equal.
-func (s *stage) measure(n *node, d *declarer) {
+func (s *stage) measure(n *node) {
 	from := holder(s.earlier, n.reads[0])
 	if from == nil || s.has[n.reads[0]] {
-		s.include(n, d)
+		s.include(n)
 		return
 	}
 	sizes := n.Outputs[0]
-	port := d.carrier(sizes)
+	port := s.carrier(sizes)
 	s.add("Shape", graph.Attrs{"start": int64(1)}, sizes, port.Name)
 	if !s.receive(from, port) {
 		return
 	}
 	if !from.has[sizes] {
-		from.include(n, d)
+		from.include(n)
 	}
-	zero, shape := d.unused(sizes+"/zero"), d.unused(sizes+"/shape")
+	zero, shape := s.unused(sizes+"/zero"), s.unused(sizes+"/shape")
 	from.part.Constants[zero] = tensor.Vector[int64](0)
 	from.add("Concat", graph.Attrs{"axis": int64(0)}, shape, zero, sizes)
 	from.add("ConstantOfShape", nil, port.Name, shape)
@@ -135,13 +142,13 @@ func (s *stage) add(op graph.Op, attrs graph.Attrs, output string, inputs ...str
 }
 
 // finish puts the model's own ports, in its order, before those that lead to other parts.
-func (s *stage) finish(stages int, d *declarer) (p Part) {
+func (s *stage) finish(stages int) (p Part) {
 	def := &graph.Def{Constants: s.part.Constants}
 	p.Model = &graph.Model{Format: "plait", Producer: s.Model.Producer, Metadata: s.metadata(stages), Main: def}
 	p.Model.Functions = map[graph.FunctionName]*graph.Function{}
 	for _, port := range s.def.Inputs {
 		if s.has[port.Name] {
-			def.Inputs = append(def.Inputs, d.input(port, s.part.Inputs))
+			def.Inputs = append(def.Inputs, s.input(port, s.part.Inputs))
 		}
 	}
 	for _, port := range s.def.Outputs {
@@ -151,25 +158,24 @@ func (s *stage) finish(stages int, d *declarer) (p Part) {
 	}
 	def.Inputs, def.Outputs = append(def.Inputs, s.part.Inputs...), append(def.Outputs, s.part.Outputs...)
 
-	weights := map[weight]bool{}
-	weigh := func(t *tensor.Tensor) {
-		if len(t.Data) > 0 && !weights[weight{&t.Data[0], len(t.Data)}] {
-			weights[weight{&t.Data[0], len(t.Data)}], p.Weights = true, p.Weights+len(t.Data)
-		}
-	}
+	held := weights{}
 	for _, t := range def.Constants {
-		weigh(t)
+		held.add(t)
 	}
 	for _, n := range s.nodes {
 		if s.members[n] {
 			def.Nodes, p.Cost = append(def.Nodes, *n.NodeDef), p.Cost+time.Duration(n.cost)
-			s.within(n.NodeDef, weigh, p.Model.Functions)
+			s.within(n.NodeDef, held.add, p.Model.Functions)
 		}
 	}
-	def.Nodes, p.Received = append(def.Nodes, s.part.Nodes...), int(s.received)
+	for _, size := range held {
+		p.Weights += size
+	}
+	def.Nodes, p.Received = append(def.Nodes, s.part.Nodes...), s.received
 	return p
 }
 
+// metadata adds the keys that docs/split.md lists to the model's own.
 func (s *stage) metadata(stages int) graph.Metadata {
 	list := func(ports []graph.Port) string {
 		text, _ := json.Marshal(namesOf(ports)) // Strings cannot fail.
@@ -177,9 +183,10 @@ func (s *stage) metadata(stages int) graph.Metadata {
 	}
 	metadata := s.Model.Metadata
 	metadata.Custom = maps.Clone(metadata.Custom)
-	metadata.Set(KeyStage, strconv.Itoa(len(s.earlier)))
-	metadata.Set(KeyStages, strconv.Itoa(stages))
-	metadata.Set(KeyInputs, list(s.required()))
-	metadata.Set(KeyOutputs, list(s.def.Outputs))
+	metadata.Set("plait.stage", strconv.Itoa(len(s.earlier)))
+	metadata.Set("plait.stages", strconv.Itoa(stages))
+	metadata.Set("plait.inputs", list(Required(s.def)))
+	metadata.Set("plait.outputs", list(s.def.Outputs))
+	metadata.Set("plait.defaults", list(slices.DeleteFunc(slices.Clone(s.def.Inputs), func(p graph.Port) bool { return s.part.Constants[p.Name] == nil })))
 	return metadata
 }

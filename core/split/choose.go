@@ -1,9 +1,10 @@
 package split
 
 import (
-	"cmp"
 	"math"
 	"slices"
+
+	"github.com/plait-runtime/plait/core/optimize"
 )
 
 // dominating is the share of a model beyond which a node that holds graphs leaves nothing to split.
@@ -11,30 +12,23 @@ const dominating = 0.9
 
 // choose returns the placed nodes of each stage.
 func (m *model) choose(o Options) ([][]*node, error) {
-	order := m.placed(m.nodes)
+	// A file may interleave branches that are better taken one after the other.
+	orders := [][]*node{m.placed(m.nodes), m.placed(m.depthFirst())}
 	if o.Stages == 1 {
-		return [][]*node{order}, nil
+		return orders[:1], nil
 	}
 	if err := m.checkDominated(o); err != nil {
 		return nil, err
 	}
-	if len(order) < o.Stages {
-		return nil, refuse("it has too few nodes: %d, beside those that only prepare constants, sizes and masks", len(order))
+	if len(orders[0]) < o.Stages {
+		return nil, refuse("it has too few nodes: %d, beside those that only prepare constants, sizes and masks", len(orders[0]))
 	}
-	l, untyped := m.line(order, o.ByWeights)
-	starts, score := l.cut(o.Stages)
-	// A file may interleave branches that are better taken one after the other.
-	deep := m.placed(m.depthFirst())
-	other, _ := m.line(deep, o.ByWeights)
-	if otherStarts, otherScore := other.cut(o.Stages); otherScore.beats(score) {
-		order, starts = deep, otherStarts
+	best := cut([]line{m.line(orders[0], o.ByWeights), m.line(orders[1], o.ByWeights)}, o.Stages)
+	order, stages := orders[best.line], make([][]*node, o.Stages)
+	if err := m.checkTyped(order, best.starts); err != nil {
+		return nil, err
 	}
-	if starts == nil {
-		return nil, refuse("only a run tells the type of %q, from %v, and a part must declare the types of its inputs: "+
-			"register the custom operator that it comes from with the types of its outputs", untyped, m.producers[untyped])
-	}
-	stages := make([][]*node, o.Stages)
-	for i, start := range slices.Backward(starts) {
+	for i, start := range slices.Backward(best.starts) {
 		order, stages[i] = order[:start], order[start:]
 	}
 	return stages, nil
@@ -66,22 +60,45 @@ func (m *model) depthFirst() (order []*node) {
 	}
 }
 
+// checkDominated fails if nearly all of the model lies within one node's graphs.
 func (m *model) checkDominated(o Options) error {
-	all, what := map[any]float64{}, "cost"
+	sum := func(nodes ...*node) (total float64) {
+		for _, size := range m.burdens(nodes, o.ByWeights) {
+			total += size
+		}
+		return total
+	}
+	total, what := sum(m.nodes...), "cost"
 	if o.ByWeights {
 		what = "weights"
 	}
-	own := make([]float64, len(m.nodes))
-	var total float64
-	for i, n := range m.nodes {
-		for key, size := range m.burdens([]*node{n}, o.ByWeights) {
-			own[i], total, all[key] = own[i]+size, total+size-all[key], size
+	for _, n := range m.placed(m.nodes) {
+		whole := "control flow"
+		if m.Callee(n.NodeDef) != nil {
+			whole = "a call of a function"
+		} else if optimize.ControlFlow[n.Op] == 0 {
+			continue
+		}
+		if own := sum(n); own > dominating*total {
+			return refuse("%v has %.0f%% of its %s, and %s stays whole", n, 100*own/total, what, whole)
 		}
 	}
-	for i, n := range m.nodes {
-		if n.role == placed && n.control && own[i] > dominating*total {
-			return refuse("%v has %.0f%% of its %s, and control flow stays whole", n, 100*own[i]/total, what)
+	return nil
+}
+
+// checkTyped fails if a value of no known type crosses a cut, and names the node that is the cause.
+func (m *model) checkTyped(order []*node, starts []int) error {
+	untyped := func(name string) bool { return m.producers[name] != nil && m.certain.values[name].Type == 0 }
+	for _, s := range m.spans(order) {
+		if !untyped(s.name) || !slices.ContainsFunc(starts, func(start int) bool { return s.first < start && start <= s.last }) {
+			continue
 		}
+		cause := m.producers[s.name]
+		for slices.ContainsFunc(cause.reads, untyped) {
+			cause = m.producers[cause.reads[slices.IndexFunc(cause.reads, untyped)]]
+		}
+		return refuse("a part must declare the type of %q, which only a run of %v tells: "+
+			"register that operator with the types of its outputs", s.name, cause)
 	}
 	return nil
 }
@@ -94,8 +111,8 @@ func (m *model) burdens(nodes []*node, byWeights bool) map[any]float64 {
 			burdens[n] = n.cost
 			continue
 		}
-		for _, w := range m.weightsOf(n) {
-			burdens[w] = float64(w.size)
+		for where, size := range m.weightsOf(n) {
+			burdens[where] = float64(size)
 		}
 	}
 	return burdens
@@ -113,28 +130,23 @@ func (m *model) withCopies(n *node) []*node {
 	return group
 }
 
-// line lays placed nodes out in a row. It also returns a value of no known type that bars cuts, if any.
-func (m *model) line(order []*node, byWeights bool) (l line, untyped string) {
-	l = line{burdens: make([][]int, len(order)), gaps: make([]gap, len(order)+1)}
-	numbers, first, last := map[any]int{}, map[string]int{}, map[string]int{}
-	var values []string
+// span has the positions of the first and the last node that give or read a value.
+type span struct {
+	name        string
+	first, last int
+}
+
+// spans returns those of the values that may have to be sent: the inputs, and what placed nodes give.
+func (m *model) spans(order []*node) (spans []span) {
+	positions := map[string]int{}
 	meet := func(name string, i int) {
-		if _, met := first[name]; !met {
-			first[name], values = i, append(values, name)
+		if _, met := positions[name]; !met {
+			positions[name], spans = len(spans), append(spans, span{name: name, first: i})
 		}
-		last[name] = i
+		spans[positions[name]].last = i
 	}
 	for i, n := range order {
-		group := m.withCopies(n)
-		burdens := m.burdens(group, byWeights)
-		burdens[n] = math.Ceil(burdens[n]) + 1 // Nodes that have no weights are spread too.
-		for key, size := range burdens {
-			if _, known := numbers[key]; !known {
-				numbers[key], l.sizes = len(l.sizes), append(l.sizes, int64(size))
-			}
-			l.burdens[i] = append(l.burdens[i], numbers[key])
-		}
-		for _, member := range group {
+		for _, member := range m.withCopies(n) {
 			for _, name := range member.reads {
 				if from := m.producers[name]; from != nil && from.role == placed || from == nil && m.def.Constants[name] == nil {
 					meet(name, i)
@@ -145,34 +157,42 @@ func (m *model) line(order []*node, byWeights bool) (l line, untyped string) {
 			meet(name, i)
 		}
 	}
-	// Each value adds to the gaps that it spans: here at the first, and taken off again after the last.
-	for _, name := range values {
-		if first[name] == last[name] {
-			continue
-		}
-		crossing := m.crossing(name)
-		if crossing.barred > 0 {
-			untyped = cmp.Or(untyped, name)
-		}
-		l.gaps[first[name]+1].add(crossing, 1)
-		l.gaps[last[name]+1].add(crossing, -1)
-	}
-	for i := range order {
-		l.gaps[i+1].add(l.gaps[i], 1)
-	}
-	return l, untyped
+	return slices.DeleteFunc(spans, func(s span) bool { return s.first == s.last })
 }
 
-// crossing returns what it takes to send a value.
-func (m *model) crossing(name string) gap {
-	const most = 1 << 40 // so that no sum overflows
-	g, t := gap{bytes: int64(min(m.bytes(name), most))}, m.certain.values[name].Type
+// line lays placed nodes out in a row.
+func (m *model) line(order []*node, byWeights bool) line {
+	l, positions := line{burdens: make([][]int, len(order)), gaps: make([]price, len(order)+1)}, map[any]int{}
+	for i, n := range order {
+		burdens := m.burdens(m.withCopies(n), byWeights)
+		burdens[n] = math.Ceil(burdens[n]) + 1 // Nodes that have no weights are spread too.
+		for key, size := range burdens {
+			if _, known := positions[key]; !known {
+				positions[key], l.sizes = len(l.sizes), append(l.sizes, int64(size))
+			}
+			l.burdens[i] = append(l.burdens[i], positions[key])
+		}
+	}
+	// Each value adds to the gaps that it spans: here at the first, and taken off again after the last.
+	for _, s := range m.spans(order) {
+		p := m.price(s.name)
+		l.gaps[s.first+1], l.gaps[s.last+1] = l.gaps[s.first+1].plus(p, 1), l.gaps[s.last+1].plus(p, -1)
+	}
+	for i := range order {
+		l.gaps[i+1] = l.gaps[i+1].plus(l.gaps[i], 1)
+	}
+	return l
+}
+
+// price returns what it takes to send a value.
+func (m *model) price(name string) price {
+	p, t := price{sentBytes: int64(m.bytes(name))}, m.certain.values[name].Type
 	if t == 0 {
-		g.barred = 1
+		p[untypedValues] = 1
 	}
 	// Nothing tells how large a sequence is, and the optimizer no longer sees its items.
 	if m.fused[name] || t.IsContainer() && m.producers[name] != nil {
-		g.fusions = 1
+		p[fusedValues] = 1
 	}
-	return g
+	return p
 }

@@ -25,7 +25,7 @@ func (m *model) estimate(o Options) (err error) {
 	}
 	// Sizes may depend on one another, as a mask's does on a cache's, so the usual ones may not fit.
 	for _, assume := range []bool{true, false} {
-		if m.typical, err = m.outline(namesOf(m.def.Outputs), m.required(), m.sized(o.Sizes, assume)); err == nil {
+		if m.typical, err = m.outline(namesOf(m.def.Outputs), Required(m.def), m.sized(o.Sizes, assume)); err == nil {
 			break
 		}
 	}
@@ -90,11 +90,12 @@ func (m *model) sized(given map[string]int, assume bool) func(graph.Port) graph.
 }
 
 // bytes estimates the size of an input or of a node's output.
-func (m *model) bytes(name string) float64 {
+func (m *model) bytes(name string) int {
+	const most = 1 << 40 // so that no sum overflows
 	if v := m.typical.values[name]; v != nil {
-		return backend.Bytes(v)
+		return int(min(backend.Bytes(v), most))
 	}
-	return float64(len(m.def.Constants[name].Data))
+	return len(m.def.Constants[name].Data)
 }
 
 // estimator prices portable graphs as a back end will run them.

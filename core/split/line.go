@@ -1,114 +1,102 @@
 package split
 
 import (
-	"math"
 	"slices"
 	"sort"
 )
 
-// How much heavier than it must be the heaviest stage may become.
+// price is what crosses a cut, or several. Each kind counts for more than all those after it.
+type price [len(slacks)]int64
+
 const (
-	slackForFusions = 0.12
-	slackForBytes   = 0.04
+	untypedValues = iota // which no port can declare
+	fusedValues          // which the whole model never writes
+	sentBytes
 )
+
+// slacks has how much heavier the heaviest stage may become, for less of each kind.
+var slacks = [...]float64{untypedValues: 0.5, fusedValues: 0.08, sentBytes: 0.04}
+
+func (p price) plus(q price, times int64) price {
+	for kind := range p {
+		p[kind] += times * q[kind]
+	}
+	return p
+}
+
+func (p price) less(q price) bool { return slices.Compare(p[:], q[:]) < 0 }
 
 // line is a row of nodes, which is to be cut into stretches.
 type line struct {
 	burdens [][]int // of each node, as positions in sizes; a stretch bears each once
 	sizes   []int64
-	gaps    []gap // before each node, and after the last
+	gaps    []price // before each node, and after the last
 }
 
-// gap is what crosses a cut, or several.
-type gap struct {
-	barred  int // values that no port can declare
-	fusions int // values that the whole model never writes
-	bytes   int64
+// cuts is a way to cut one of several lines.
+type cuts struct {
+	line   int
+	starts []int // of the stretches
+	price  price
 }
 
-func (g *gap) add(h gap, sign int) {
-	g.barred, g.fusions, g.bytes = g.barred+sign*h.barred, g.fusions+sign*h.fusions, g.bytes+int64(sign)*h.bytes
-}
-
-func (g gap) less(h gap) bool {
-	return g.fusions < h.fusions || g.fusions == h.fusions && g.bytes < h.bytes
-}
-
-// score is how good some cuts are. That of none is zero.
-type score struct {
-	heaviest int64
-	gap
-}
-
-// beats reports whether cuts are clearly better than others.
-func (s score) beats(t score) bool {
-	if s.heaviest == 0 || t.heaviest == 0 {
-		return s.heaviest != 0
+// cut takes lines of the same nodes, at least one for each stage. Of the cuts that are nearly the best
+// balanced it returns the cheapest, and of those the best balanced.
+func cut(lines []line, stages int) cuts {
+	cheapest := func(limit int64) (best cuts) {
+		for i, l := range lines {
+			if starts, p := l.cheapest(stages, limit); starts != nil && (best.starts == nil || p.less(best.price)) {
+				best = cuts{i, starts, p}
+			}
+		}
+		return best
 	}
-	return widened(s.heaviest, slackForFusions) < t.heaviest || s.heaviest <= widened(t.heaviest, slackForBytes) && s.less(t.gap)
-}
-
-func widened(limit int64, slack float64) int64 { return limit + int64(slack*float64(limit)) }
-
-// cut returns where each stretch starts, or nil if too many gaps are barred. Of the cuts that are
-// nearly the best balanced, it takes those through the fewest fusions, then those across the fewest
-// bytes, and then the best balanced.
-func (l line) cut(stages int) ([]int, score) {
-	total := l.level(stages)
-	// lowest returns the least limit up to another at which the cheapest cuts are good enough.
-	lowest := func(most int64, enough func(gap) bool) int64 {
-		return int64(sort.Search(int(most), func(limit int) bool {
-			starts, price := l.cheapest(stages, int64(limit))
-			return starts != nil && enough(price)
+	var limit, largest int64
+	for _, size := range lines[0].sizes {
+		limit, largest = limit+size, max(largest, size)
+	}
+	// tighten lowers the limit as far as that does not raise the first kinds of the price.
+	tighten := func(kinds int) {
+		goal := cheapest(limit).price
+		limit = int64(sort.Search(int(limit), func(lower int) bool {
+			if int64(lower) <= largest/10 { // Two burdens that each fill a stretch would fit in one.
+				return false
+			}
+			c := cheapest(int64(lower))
+			return c.starts != nil && slices.Equal(c.price[:kinds], goal[:kinds])
 		}))
 	}
-	best := lowest(total, func(gap) bool { return true })
-	starts, price := l.cheapest(stages, widened(best, slackForFusions))
-	if starts == nil {
-		return nil, score{}
+	tighten(0)
+	for kind, slack := range slacks {
+		if kind != sentBytes { // Those alone are not worth the balance among the lighter stages.
+			limit = max(limit, largest)
+		}
+		limit += share(limit, slack)
+		tighten(kind + 1)
 	}
-	limit := lowest(widened(best, slackForFusions), func(g gap) bool { return g.fusions <= price.fusions })
-	limit = min(widened(limit, slackForBytes), widened(best, slackForFusions))
-	_, price = l.cheapest(stages, limit)
-	limit = lowest(limit, func(g gap) bool { return !price.less(g) })
-	starts, price = l.cheapest(stages, limit)
-	return starts, score{limit, price}
+	return cheapest(limit)
 }
 
-// level cuts down each burden that is more than a stage's share to that share, and returns the sum
-// of all. Such a burden then fills its stage, and the other stages are balanced among themselves.
-func (l line) level(stages int) (total int64) {
-	for _, size := range l.sizes {
-		total += size
-	}
-	rest, share := total, int64(math.MaxInt64)
-	for _, size := range slices.Backward(slices.Sorted(slices.Values(l.sizes))) {
-		if stages == 1 || size <= rest/int64(stages) {
-			break
-		}
-		rest, stages = rest-size, stages-1
-		share = max(rest/int64(stages), 1)
-	}
-	for i, size := range l.sizes {
-		l.sizes[i] = min(size, share)
-	}
-	return total
-}
+func share(size int64, fraction float64) int64 { return int64(fraction * float64(size)) }
 
 // earliest returns for each end of a stretch the first start at which it bears no more than a limit.
+//
+// A burden that alone is beyond the limit only fills its stretch, but for the least slack. So the
+// limit can fall below a large embedding, and the other stages are balanced among themselves.
 func (l line) earliest(limit int64) []int {
+	size := func(b int) int64 { return min(l.sizes[b], limit-share(l.sizes[b], slacks[sentBytes])) }
 	starts, bearers := make([]int, len(l.gaps)), make([]int, len(l.sizes))
 	start, borne := 0, int64(0)
 	for i, burdens := range l.burdens {
 		for _, b := range burdens {
 			if bearers[b]++; bearers[b] == 1 {
-				borne += l.sizes[b]
+				borne += size(b)
 			}
 		}
 		for ; borne > limit; start++ {
 			for _, b := range l.burdens[start] {
 				if bearers[b]--; bearers[b] == 0 {
-					borne -= l.sizes[b]
+					borne -= size(b)
 				}
 			}
 		}
@@ -117,46 +105,52 @@ func (l line) earliest(limit int64) []int {
 	return starts
 }
 
+// way is the cheapest one to cut the nodes before its end into some number of stretches.
+type way struct {
+	end    int
+	price  price
+	before *way
+}
+
 // cheapest returns the starts of the stretches that bear no more than a limit each and have the
 // least between them, or nil if there are none.
-func (l line) cheapest(stages int, limit int64) ([]int, gap) {
-	// way is the cheapest one to cut the nodes before its end into some number of stretches.
-	type way struct {
-		end    int
-		price  gap
-		before *way
+func (l line) cheapest(stages int, limit int64) ([]int, price) {
+	// A stretch that started before this would leave too much for itself and the later ones.
+	earliest, starts := l.earliest(limit), make([]int, stages+1)
+	starts[stages] = len(l.burdens)
+	for i := stages; i > 0; i-- {
+		starts[i-1] = earliest[starts[i]]
 	}
-	earliest, ways := l.earliest(limit), []*way{{}}
-	for range stages {
-		var longer, window []*way // The ways in the window rise both in their ends and in their prices.
-		for end := ways[0].end + 1; end < len(l.gaps) && len(ways)+len(window) > 0; end++ {
-			for ; len(ways) > 0 && ways[0].end < end; ways = ways[1:] {
-				for len(window) > 0 && !window[len(window)-1].price.less(ways[0].price) {
-					window = window[:len(window)-1]
-				}
-				window = append(window, ways[0])
+	if starts[0] > 0 {
+		return nil, price{}
+	}
+	ways := []way{{}}
+	for _, least := range starts[1:] {
+		ways = l.extend(ways, least, earliest)
+	}
+	for i, w := stages-1, ways[0].before; w != nil; i, w = i-1, w.before {
+		starts[i] = w.end
+	}
+	return starts[:stages], ways[0].price
+}
+
+// extend returns the ways that have one more stretch, to each end from the least on.
+func (l line) extend(ways []way, least int, earliest []int) (longer []way) {
+	var window []*way // They rise both in their ends and in their prices.
+	for end := max(least, ways[0].end+1); end < len(l.gaps); end++ {
+		for ; len(ways) > 0 && ways[0].end < end; ways = ways[1:] {
+			for len(window) > 0 && !window[len(window)-1].price.less(ways[0].price) {
+				window = window[:len(window)-1]
 			}
-			for len(window) > 0 && window[0].end < earliest[end] {
-				window = window[1:]
-			}
-			if len(window) > 0 && l.gaps[end].barred == 0 {
-				next := &way{end, window[0].price, window[0]}
-				next.price.add(l.gaps[end], 1)
-				longer = append(longer, next)
-			}
+			window = append(window, &ways[0])
 		}
-		if ways = longer; ways == nil {
-			return nil, gap{}
+		for len(window) > 0 && window[0].end < earliest[end] {
+			window = window[1:]
 		}
+		if len(window) == 0 {
+			break
+		}
+		longer = append(longer, way{end, window[0].price.plus(l.gaps[end], 1), window[0]})
 	}
-	last := ways[len(ways)-1]
-	if last.end != len(l.burdens) {
-		return nil, gap{}
-	}
-	var starts []int
-	for w := last.before; w != nil; w = w.before {
-		starts = append(starts, w.end)
-	}
-	slices.Reverse(starts)
-	return starts, last.price
+	return longer
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/format/plaitfile"
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -29,11 +30,10 @@ type model struct {
 // node is a node of the main graph, with all that its own graphs and its function hold.
 type node struct {
 	*graph.NodeDef
-	reads   []string // its inputs, and what its graphs capture
-	role    role
-	cost    float64 // in nanoseconds
-	impure  bool    // two copies of it may give different results
-	control bool    // it is, or calls, control flow
+	reads  []string // its inputs, and what its graphs capture
+	role   role
+	cost   float64 // in nanoseconds
+	impure bool    // two copies of it may give different results
 }
 
 func (n *node) String() string { return graph.Origin{NodeDef: n.NodeDef}.String() }
@@ -77,24 +77,23 @@ func (m *model) walk(values []string, enter func(n *node) bool) {
 	}
 }
 
-// weight knows the bytes of a constant by where they lie, since several names may share them.
-type weight struct {
-	first *byte
-	size  int
+// weights has the sizes of constants by where they lie, since several names may share their bytes.
+type weights map[plaitfile.Span]int
+
+func (w weights) add(t *tensor.Tensor) {
+	if t != nil {
+		w[plaitfile.SpanOf(t.Data)] = len(t.Data)
+	}
 }
 
 // weightsOf returns the constants that a node reads or holds, at any depth.
-func (m *model) weightsOf(n *node) (weights []weight) {
-	add := func(t *tensor.Tensor) {
-		if t != nil && len(t.Data) > 0 {
-			weights = append(weights, weight{&t.Data[0], len(t.Data)})
-		}
-	}
+func (m *model) weightsOf(n *node) weights {
+	w := weights{}
 	for _, name := range n.reads {
-		add(m.def.Constants[name])
+		w.add(m.def.Constants[name])
 	}
-	m.within(n.NodeDef, add, map[graph.FunctionName]*graph.Function{})
-	return weights
+	m.within(n.NodeDef, w.add, map[graph.FunctionName]*graph.Function{})
+	return w
 }
 
 // within meets the tensors that a node holds, and adds the functions that it calls, at any depth.
@@ -124,6 +123,11 @@ func (m *model) within(n *graph.NodeDef, meet func(*tensor.Tensor), called map[g
 		attributes(f.Defaults)
 		definition(f.Def)
 	}
+}
+
+// Required returns the inputs of a graph that have no default.
+func Required(def *graph.Def) []graph.Port {
+	return slices.DeleteFunc(slices.Clone(def.Inputs), func(p graph.Port) bool { return def.Constants[p.Name] != nil })
 }
 
 func present(names []string) []string {

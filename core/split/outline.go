@@ -75,18 +75,13 @@ func beforeRounding(v *graph.Value, o outline) *graph.Value {
 	return v
 }
 
-// required returns the inputs that have no default.
-func (m *model) required() []graph.Port {
-	return slices.DeleteFunc(slices.Clone(m.def.Inputs), func(p graph.Port) bool { return m.def.Constants[p.Name] != nil })
-}
-
 // survey finds what may be declared of each value, and which nodes must not be copied.
 func (m *model) survey() (err error) {
 	values := namesOf(m.def.Outputs)
 	for _, n := range m.nodes {
 		values = append(values, slices.DeleteFunc(slices.Clone(n.reads), func(name string) bool { return m.producers[name] == nil })...)
 	}
-	if m.tied, err = m.outline(values, m.required(), func(p graph.Port) graph.Fact { return p.Fact(true) }); err != nil {
+	if m.tied, err = m.outline(values, Required(m.def), func(p graph.Port) graph.Fact { return p.Fact(true) }); err != nil {
 		return err
 	}
 	// A run may replace a default, and give different sizes to axes of one name.
@@ -100,7 +95,6 @@ func (m *model) survey() (err error) {
 	}
 	m.attribute(m.tied, func(owner *node, n *graph.Node) {
 		owner.impure = owner.impure || m.impure(n, map[*graph.Body]bool{})
-		owner.control = owner.control || n.Control != nil
 	})
 	return nil
 }

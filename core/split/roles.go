@@ -45,7 +45,7 @@ func (m *model) assignRoles() {
 		budget += copiedShare * n.cost
 	}
 	bases := map[string]basis{}
-	for _, port := range m.required() {
+	for _, port := range Required(m.def) {
 		if bases[port.Name] = onData; isIndex(port.Type) {
 			bases[port.Name] = onIndices
 		}
@@ -107,10 +107,13 @@ func (m *model) isArithmetic(n *node) bool {
 	return !slices.ContainsFunc(present(n.Outputs), func(name string) bool { return m.bytes(name) > 8*graph.MaxElems })
 }
 
+// isWeightless reports whether a node, and the copied ones that it needs, have only small constants.
 func (m *model) isWeightless(n *node) bool {
 	weightless := true
 	check := func(n *node) {
-		weightless = weightless && !slices.ContainsFunc(m.weightsOf(n), func(w weight) bool { return w.size >= largeWeight })
+		for _, size := range m.weightsOf(n) {
+			weightless = weightless && size < largeWeight
+		}
 	}
 	check(n)
 	m.walk(n.reads, func(behind *node) bool {
@@ -125,7 +128,7 @@ func (m *model) isWeightless(n *node) bool {
 // shrinks reports whether a node's result is far less to send than an input of the model that it reads.
 func (m *model) shrinks(n *node) bool {
 	const far = 8 // as bools are, of int64
-	var written float64
+	written := 0
 	for _, name := range present(n.Outputs) {
 		written += m.bytes(name)
 	}

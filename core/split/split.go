@@ -15,14 +15,6 @@ import (
 	"github.com/plait-runtime/plait/core/optimize"
 )
 
-// The keys of a part's custom metadata. The last two hold JSON lists of the whole model's names.
-const (
-	KeyStage   = "plait.stage"
-	KeyStages  = "plait.stages"
-	KeyInputs  = "plait.inputs"
-	KeyOutputs = "plait.outputs"
-)
-
 // Options says how to cut.
 type Options struct {
 	Stages    int            // at least 1

@@ -32,13 +32,7 @@ func Convert(source, destination string, prepared bool, o Options) (missing []gr
 		}
 		missing = slices.Sorted(maps.Keys(missingOperators(s.optimizing)))
 		s.standIn(o.Operators, missing)
-		// What a missing operator hides may be all that is lacking.
-		if err := s.load(s.model.Main, nil); missing != nil && errors.Is(err, errors.ErrUnsupported) {
-			prepared = false
-		} else if err != nil {
-			return s.source.blame(err)
-		}
-		return s.write(destination, prepared, o.Writing)
+		return s.loadAndWrite(destination, prepared, missing, o.Writing)
 	})
 	if err != nil {
 		return nil, withCode(err, InvalidModel)
@@ -84,6 +78,17 @@ func (s *Session) standIn(operators []CustomOp, missing []graph.Op) {
 	}
 	s.optimizing.Ops, s.planning.Ops = registries(operators)
 	s.mount(operators)
+}
+
+// loadAndWrite writes the model once planning has found it sound.
+func (s *Session) loadAndWrite(path string, prepared bool, missing []graph.Op, writing func(bytes int) error) error {
+	// What a missing operator hides may be all that is lacking.
+	if err := s.load(s.model.Main, nil); missing != nil && errors.Is(err, errors.ErrUnsupported) {
+		prepared = false
+	} else if err != nil {
+		return s.source.blame(err)
+	}
+	return s.write(path, prepared, writing)
 }
 
 func (s *Session) write(path string, prepared bool, writing func(bytes int) error) error {

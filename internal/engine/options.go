@@ -34,8 +34,8 @@ type Options struct {
 	Precision string // as plait.h names it, or empty for the default
 	// Devices are the back ends beside the host's, with the number of streams that each may use.
 	Devices []plan.Place
-	// Writing, if set, hears from Convert before it makes its file, and then of each piece of that.
-	// An error stops the conversion, which leaves no file.
+	// Writing, if set, hears from Convert and Split before they make a file, and then of each piece of that.
+	// An error stops them, and they leave no file.
 	Writing func(bytes int) error
 }
 

@@ -10,7 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/ops"
+	"github.com/plait-runtime/plait/core/optimize"
 	"github.com/plait-runtime/plait/core/plan"
 	"github.com/plait-runtime/plait/core/split"
 	"github.com/plait-runtime/plait/core/weights"
@@ -25,52 +28,8 @@ type SplitOptions struct {
 	Prepared bool           // as for Convert
 }
 
-// Part describes a file that Split wrote.
-type Part struct {
-	Path            string
-	Inputs, Outputs []graph.Port
-	Cost            float64 // its estimated share of that of all parts
-	Weights         int     // in bytes
-	Received        int     // estimated bytes that a run takes from earlier parts
-}
-
-// Split writes a model file as .plait files in a folder, which run one after another: all of them, or
-// none. It holds the weights of one part at a time, and only if they are to be prepared. Like Convert, it
-// returns the operators that whoever opens the parts must register.
-func Split(source, folder string, how SplitOptions, o Options) (parts []Part, missing []graph.Op, err error) {
-	if err := cmp.Or(o.check(), how.check()); err != nil {
-		return nil, nil, err
-	}
-	o.TracePrefix, o.Devices = "", nil
-	s := newSession(source, o)
-	defer s.Close()
-	err = Guard(func() error {
-		if err := s.readWhole(source, o.WeightsDir); err != nil {
-			return s.source.blame(err)
-		}
-		missing = slices.Sorted(maps.Keys(missingOperators(s.optimizing)))
-		s.standIn(o.Operators, missing)
-		cut, err := s.cut(how)
-		if err != nil {
-			return err
-		}
-		if o.Writing != nil { // before there is a folder to leave behind
-			if err := o.Writing(0); err != nil {
-				return err
-			}
-		}
-		parts = describeParts(cut, folder)
-		return s.writeTogether(folder, parts, func(i int, path string) error {
-			return s.writePart(cut[i].Model, path, how.Prepared, missing != nil, o.Writing)
-		})
-	})
-	if err != nil {
-		return nil, nil, withCode(err, InvalidModel)
-	}
-	return parts, missing, nil
-}
-
-func (how *SplitOptions) check() error {
+// Check fails if the options suit no model.
+func (how *SplitOptions) Check() error {
 	if how.Stages < 1 {
 		return Errorf(InvalidArgument, "stages is %d, expected 1 or more", how.Stages)
 	}
@@ -80,9 +39,61 @@ func (how *SplitOptions) check() error {
 	return nil
 }
 
+// Part describes a file that Split wrote.
+type Part struct {
+	Path            string
+	Inputs, Outputs []graph.Port // without the inputs that have defaults
+	Cost            float64      // its estimated share of that of all parts
+	Weights         int          // in bytes
+	Received        int          // estimated bytes that a run takes from earlier parts
+	Missing         []graph.Op   // that whoever opens it must register, beyond the options' own
+}
+
+// Split writes a model file as .plait files in a folder, which run one after another: all of them, or
+// none. It holds the weights of one part at a time, and only if they are to be prepared.
+func Split(source, folder string, how SplitOptions, o Options) (parts []Part, err error) {
+	if err := cmp.Or(o.check(), how.Check()); err != nil {
+		return nil, err
+	}
+	o.TracePrefix, o.Devices = "", nil
+	s := newSession(source, o)
+	defer s.Close()
+	err = Guard(func() error {
+		if err := s.readWhole(source, o.WeightsDir); err != nil {
+			return s.source.blame(err)
+		}
+		known := s.optimizing.Ops
+		s.standIn(o.Operators, slices.Sorted(maps.Keys(missingOperators(s.optimizing))))
+		cut, err := s.cut(how)
+		if err != nil {
+			return err
+		}
+		if o.Writing != nil { // before there is a folder to leave behind
+			if err := o.Writing(0); err != nil {
+				return err
+			}
+		}
+		parts = describeParts(cut, folder, known)
+		return s.writeTogether(folder, parts, func(i int, path string) error {
+			s.turnTo(cut[i].Model)
+			s.standIn(o.Operators, parts[i].Missing)
+			if !how.Prepared {
+				return s.write(path, false, o.Writing)
+			}
+			return s.loadAndWrite(path, true, parts[i].Missing, o.Writing)
+		})
+	})
+	if err != nil {
+		return nil, withCode(err, InvalidModel)
+	}
+	return parts, nil
+}
+
 func (s *Session) cut(how SplitOptions) ([]split.Part, error) {
 	defer s.source.files.EvictAll()
-	if _, err := newPorts(s.model.Main, nil); err != nil {
+	const outlines = 3 // that are held together
+	_, err := newPorts(s.model.Main, nil)
+	if err := cmp.Or(err, checkNodes(s.model), device.Probe(outlines*nodeBytes*len(s.model.Main.Nodes))); err != nil {
 		return nil, s.source.blame(err)
 	}
 	parts, err := split.Cut(s.optimizing, split.Options{
@@ -94,7 +105,7 @@ func (s *Session) cut(how SplitOptions) ([]split.Part, error) {
 	return parts, s.source.blame(err)
 }
 
-func describeParts(cut []split.Part, folder string) (parts []Part) {
+func describeParts(cut []split.Part, folder string, known ops.Registry) (parts []Part) {
 	var total float64
 	for _, p := range cut {
 		total += float64(p.Cost)
@@ -102,31 +113,21 @@ func describeParts(cut []split.Part, folder string) (parts []Part) {
 	for i, p := range cut {
 		parts = append(parts, Part{
 			Path:   filepath.Join(folder, fmt.Sprintf("stage-%d-of-%d.plait", i, len(cut))),
-			Inputs: p.Model.Main.Inputs, Outputs: p.Model.Main.Outputs,
+			Inputs: split.Required(p.Model.Main), Outputs: p.Model.Main.Outputs,
 			Cost: float64(p.Cost) / max(total, 1), Weights: p.Weights, Received: p.Received,
+			Missing: slices.Sorted(maps.Keys(missingOperators(optimize.Scope{Ops: known, Model: p.Model}))),
 		})
 	}
 	return parts
 }
 
-// writePart makes the session one of a part, writes that, and lets its weights go.
-func (s *Session) writePart(part *graph.Model, path string, prepared, lacking bool, watch func(bytes int) error) error {
-	defer func() {
-		s.entries.each((*executor.Executor).Close)
-		s.entries.ready.Clear()
-		s.planning.Store.Close()
-		s.planning.Store = weights.NewStore(s.source.files.Evict)
-	}()
-	s.model, s.optimizing.Model = part, part
-	if prepared {
-		// What a missing operator hides may be all that is lacking.
-		if err := s.load(part.Main, nil); lacking && errors.Is(err, errors.ErrUnsupported) {
-			prepared = false
-		} else if err != nil {
-			return s.source.blame(err)
-		}
-	}
-	return s.write(path, prepared, watch)
+// turnTo makes the session one of another model from the same source, and lets its plans and weights go.
+func (s *Session) turnTo(model *graph.Model) {
+	s.entries.each((*executor.Executor).Close)
+	s.entries.ready.Clear()
+	s.planning.Store.Close()
+	s.planning.Store = weights.NewStore(s.source.files.Evict)
+	s.model, s.optimizing.Model = model, model
 }
 
 // writeTogether has the parts written out of sight, and moves them to their paths once all are whole.
@@ -136,15 +137,13 @@ func (s *Session) writeTogether(folder string, parts []Part, write func(i int, p
 			return err
 		}
 	}
-	if _, absent := os.Stat(folder); absent != nil {
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return err
+	defer func(made []string) {
+		for i := 0; err != nil && i < len(made); i++ {
+			_ = os.Remove(made[i]) // It stays if another has written to it meanwhile.
 		}
-		defer func() {
-			if err != nil {
-				_ = os.Remove(folder) // It stays if another has written to it meanwhile.
-			}
-		}()
+	}(absentFolders(folder))
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return writing(folder, err)
 	}
 	hidden, err := os.MkdirTemp(folder, ".split")
 	if err != nil {
@@ -169,6 +168,14 @@ func (s *Session) writeTogether(folder string, parts []Part, write func(i int, p
 		}
 	}
 	return nil
+}
+
+// absentFolders returns a folder and those around it, as far as they have yet to be made.
+func absentFolders(folder string) []string {
+	if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return append([]string{folder}, absentFolders(filepath.Dir(folder))...)
 }
 
 // writing returns a failure of the file system as one to write a path that the caller knows.

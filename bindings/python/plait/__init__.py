@@ -62,12 +62,12 @@ __all__ = [
     "enable_telemetry_events",
     "get_all_providers",
     "get_available_providers",
-    "split",
     "get_device",
     "install_as_onnxruntime",
     "preload_dlls",
     "set_default_logger_severity",
     "set_default_logger_verbosity",
+    "split",
 ]
 
 __version__: str = _library.decode(_library.version())

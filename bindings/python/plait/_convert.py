@@ -52,7 +52,7 @@ def split(
     stages = _count("stages", stages)
     sizes = {name: _count(f"size {name!r}", size) for name, size in (sizes or {}).items()}
     names, values = _library.c_strings(*sizes), (ctypes.c_int64 * len(sizes))(*sizes.values())
-    options = library_options(SessionOptions() if sess_options is None else sess_options)
+    options = library_options(snapshot(sess_options))
     by = _library.encode(balance)
     _library.split(*paths, stages, by, names, values, len(sizes), options, prepared)
     return [Path(os.fsdecode(folder), f"stage-{i}-of-{stages}.plait") for i in range(stages)]
