@@ -17,7 +17,7 @@ import (
 // commands is in the order of the help. One that is listed here gets --json, progress, Ctrl-C and
 // the exit statuses with no code of its own.
 var commands = []func() (*cobra.Command, action){
-	runCommand, infoCommand, planCommand, benchCommand, profileCommand, verifyCommand, convertCommand, doctorCommand,
+	runCommand, infoCommand, planCommand, benchCommand, profileCommand, verifyCommand, convertCommand, splitCommand, doctorCommand,
 }
 
 // action is what a command does with its arguments. It prints nothing but notes, and may give what
@@ -33,8 +33,8 @@ func main() {
 	var asJSON bool
 	root := &cobra.Command{
 		Use:   "plait",
-		Short: "Describe, run, measure and convert .onnx, .ort, .tflite, .circle and .plait models",
-		Long: `Describe, run, measure and convert .onnx, .ort, .tflite, .circle and .plait models.
+		Short: "Describe, run, measure, convert and split .onnx, .ort, .tflite, .circle and .plait models",
+		Long: `Describe, run, measure, convert and split .onnx, .ort, .tflite, .circle and .plait models.
 
 The exit status is 0 for success, 1 for a failure, 2 for a mistake of usage, and 130 after Ctrl-C.`,
 		Example: `  plait info model.onnx

@@ -163,6 +163,19 @@ TEST(a_started_run_keeps_its_values_and_may_be_cancelled) {
     CHECK(written.get()[0].data() == y && y[0] == 2);
 }
 
+TEST(the_parts_of_a_split_model_give_its_results) {
+    const std::string model = DIGITS "/digits.ort";
+    auto paths = plait::split(model, "parts", 2, "weights", {{"batch", 8}});
+    float pixels[64] = {0, 3, 16, 9};
+    auto image = Value::wrap({1, 64}, pixels), value = image;
+    for (auto &path : paths) {
+        plait::Session part(path);
+        value = part.run({{part.inputs()[0].name, value}})[0];
+    }
+    CHECK(paths.size() == 2 && first({value}) == first(plait::Session(model).run({{"pixels", image}})));
+    THROWS(plait::split(model, "parts", 2, "cost", {{"rows", 8}}), PLAIT_INVALID_ARGUMENT, "no size");
+}
+
 TEST(a_queue_keeps_its_order_through_failures) {
     plait::Queue queue(gated(), 3);
     for (float ticket : {1, -1, 2}) queue.push({{"x", number(ticket)}}, {"y", "x"});

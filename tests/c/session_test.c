@@ -27,6 +27,24 @@ TEST(a_converted_model_gives_the_same_results) {
     FAILS(plait_convert("missing.ort", "digits.plait", NULL, true), PLAIT_FILE_ERROR, "missing.ort");
 }
 
+TEST(the_parts_of_a_split_model_give_its_results) {
+    const int64_t sizes[] = {8, 8};
+    OK(plait_split(DIGITS_MODEL, "parts", 2, "weights", NAMES("batch"), sizes, 1, NULL, true));
+    plait_value *values[3] = {wrap_images(0, 10)};
+    for (int i = 0; i < 2; i++) {
+        plait_session *part;
+        OK(plait_session_open(i ? "parts/stage-1-of-2.plait" : "parts/stage-0-of-2.plait", NULL, &part));
+        OK(plait_session_run(part, NULL, NULL, &values[i], 1, NULL, &values[i + 1], 1));
+    }
+    check_probabilities(values[2], 0, 10);
+    OK(plait_split(DIGITS_MODEL, "parts", 1, NULL, NULL, NULL, 0, NULL, false));
+    INVALID(plait_split(DIGITS_MODEL, NULL, 2, NULL, NULL, NULL, 0, NULL, true), "folder is NULL");
+    INVALID(plait_split(DIGITS_MODEL, "parts", SIZE_MAX, NULL, NULL, NULL, 0, NULL, true), "too few nodes");
+    INVALID(plait_split(DIGITS_MODEL, "parts", 2, NULL, NULL, sizes, 1, NULL, true), "size_names is NULL");
+    INVALID(plait_split(DIGITS_MODEL, "parts", 2, NULL, NAMES("batch"), NULL, 1, NULL, true), "sizes is NULL");
+    INVALID(plait_split(DIGITS_MODEL, "parts", 2, NULL, NAMES("batch", "batch"), sizes, 2, NULL, true), "twice");
+}
+
 TEST(bytes_are_copied) {
     bytes model = read_file(DIGITS_MODEL);
     plait_session *session;

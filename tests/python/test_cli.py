@@ -297,7 +297,11 @@ def test_a_mistake_of_usage_exits_with_2(cli, arguments):
 
 
 @pytest.mark.parametrize(
-    "command", ["info", "plan", "run named.npz", "bench --runs=1", "verify", "convert out.plait"]
+    "command",
+    [
+        *("info", "plan", "run named.npz", "bench --runs=1", "verify"),
+        *("convert out.plait", "split --stages=2"),
+    ],
 )
 def test_weights_may_lie_in_another_folder(cli, command, tmp_path):
     (tmp_path / "far").mkdir()

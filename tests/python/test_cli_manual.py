@@ -14,10 +14,10 @@ from material import ROOT
 from samples import samples
 from tiny_models import parsed
 
-COMMANDS = ["run", "info", "plan", "bench", "profile", "verify", "convert", "doctor"]
+COMMANDS = ["run", "info", "plan", "bench", "profile", "verify", "convert", "split", "doctor"]
 SCRIPTS = {
     f"{page}: {name}": script
-    for page in ("docs/cli.md", "docs/options.md")
+    for page in ("docs/cli.md", "docs/options.md", "docs/split.md")
     for name, script in samples(page, "sh").items()
 }
 
@@ -28,9 +28,10 @@ def shell(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(ROOT / "build"), prepend=os.pathsep)
     classifier = """g (float[n, 3, h, w] image) => (float[n, 3, 1, 1] logits) {
-        logits = GlobalMaxPool (image) }"""
+        features = Relu (image)  logits = GlobalMaxPool (features) }"""
     encoder = """g (int64[batch, sequence] input_ids, int64[batch, sequence] attention_mask)
-        => (int64[batch, sequence] logits) { logits = Mul (input_ids, attention_mask) }"""
+        => (int64[batch, sequence] logits) {
+        kept = Mul (input_ids, attention_mask)  logits = Neg (kept) }"""
     onnx.save(parsed(classifier), "model.onnx")
     onnx.save(parsed(encoder), "encoder.onnx")
     shutil.copy(ROOT / "examples/digits/digits.ort", "model.ort")

@@ -1,4 +1,4 @@
-//! Metadata, converting, memory and traces, and what may cross threads.
+//! Metadata, converting, splitting, memory and traces, and what may cross threads.
 
 mod onnx;
 
@@ -6,7 +6,9 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::PathBuf;
 use std::{fs, thread};
 
-use plait::{Code, Execution, Options, Request, Result, Session, Tensor, TensorView};
+use plait::{
+    Balance, Code, Execution, Options, Request, Result, Session, Split, Tensor, TensorView,
+};
 
 const DIGITS: &str = "../../examples/digits/digits.ort";
 
@@ -66,6 +68,24 @@ fn a_converted_model_gives_the_same_results() -> Result<()> {
         let session = Session::open(scratch("digits.plait"), &usual)?;
         assert_eq!(classify(&session, 2)?.bytes()?, expected.bytes()?);
     }
+    Ok(())
+}
+
+#[test]
+fn the_parts_of_a_split_model_give_its_results() -> Result<()> {
+    let (usual, folder) = (Options::new(), scratch("parts"));
+    let split = Split::new(2).balance(Balance::Weights).prepared(false);
+    let paths = split
+        .clone()
+        .size("batch", 8)
+        .write(DIGITS, &folder, &usual)?;
+    let between = classify(&Session::open(&paths[0], &usual)?, 2)?;
+    let last = Session::open(&paths[1], &usual)?;
+    let outputs = last.run(&[(&last.inputs()[0].name, between.view())])?;
+    let expected = classify(&Session::open(DIGITS, &usual)?, 2)?;
+    assert_eq!(outputs[0].bytes()?, expected.bytes()?);
+    let refusal = split.size("rows", 8).write(DIGITS, &folder, &usual);
+    assert_eq!(refusal.unwrap_err().code(), Code::InvalidArgument);
     Ok(())
 }
 
