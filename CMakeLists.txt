@@ -69,7 +69,7 @@ add_library(plait::plait ALIAS plait)
 if(PROJECT_IS_TOP_LEVEL)
   set(native bindings/python/native)
   plait_add_front(plait_python
-    ${native}/assign.c ${native}/dlpack.c ${native}/interrupt.c ${native}/run.c)
+    ${native}/dlpack.c ${native}/interrupt.c ${native}/private.c ${native}/run.c)
   add_dependencies(plait plait_python)
 endif()
 

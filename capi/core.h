@@ -119,6 +119,17 @@
          (context, count, body, user_data))                                                        \
     CALL(context_check_stop, (const plait_context *context), (context))
 
+/* Those that only the Python package has, for the interface of onnxruntime. value_assign overwrites
+ * a tensor of numbers, as plait_value_copy would fill a new one. An overridable is an input that has
+ * a default. set_seed is for the random nodes that are planned from then on, and have no seed. */
+#define PLAIT_PYTHON_FUNCTIONS(CALL)                                                               \
+    CALL(value_assign, (plait_value *value, const plait_value *source), (value, source))           \
+    CALL(session_overridable_count, (const plait_session *session, size_t *count),                 \
+         (session, count))                                                                         \
+    CALL(session_overridable, (const plait_session *session, size_t index, plait_port *port),      \
+         (session, index, port))                                                                   \
+    CALL(set_seed, (uint64_t seed), (seed))
+
 #define RUN_PARAMETERS(outputs_type)                                                               \
     const plait_run_options *run_options, const char *const *input_names,                          \
     plait_value *const *inputs, size_t input_count, const char *const *output_names,               \
@@ -157,8 +168,7 @@ struct plait_core {
                                 size_t input_count, const char *const *output_names,
                                 plait_value **outputs, struct small_output *small,
                                 size_t output_count);
-    /* For it too: overwrites a tensor of numbers, as plait_value_copy would fill a new one. */
-    plait_status *(*value_assign)(plait_value *value, const plait_value *source);
+    PLAIT_PYTHON_FUNCTIONS(PLAIT_CALL_FIELD)
 };
 
 /* A status lives in C's memory, so that the front can make and read one without the core. */

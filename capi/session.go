@@ -22,9 +22,10 @@ type session struct {
 	callers         atomic.Int64  // that are running it now
 	turns           chan struct{} // holds a token for each job that computes
 
-	pinning  sync.Mutex
-	pinned   runtime.Pinner    // all that the session has shown to C
-	metadata *C.plait_metadata // made when it is first asked for
+	pinning     sync.Mutex
+	pinned      runtime.Pinner    // all that the session has shown to C
+	metadata    *C.plait_metadata // made when it is first asked for
+	overridable []C.plait_port    // likewise
 }
 
 var noText = C.CString("")

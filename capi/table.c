@@ -28,5 +28,5 @@ const struct plait_core plait_core = {
     PLAIT_FUNCTIONS(CALL_ENTRY, RELEASE_ENTRY)
     .set_ancestry = core_set_ancestry,
     .run_direct = core_run_direct,
-    .value_assign = core_value_assign,
+    PLAIT_PYTHON_FUNCTIONS(CALL_ENTRY)
 };

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -29,9 +30,24 @@ type dice struct {
 	launches atomic.Uint64
 }
 
+// seeds are for the nodes that have none.
+var seeds = struct {
+	sync.Mutex
+	source *rand.PCG
+}{source: rand.NewPCG(rand.Uint64(), rand.Uint64())}
+
+// Seed makes the draws repeatable of the nodes that are built from now on, in the whole process.
+func Seed(seed uint64) {
+	seeds.Lock()
+	defer seeds.Unlock()
+	seeds.source.Seed(seed, 0)
+}
+
 func readDice(n *Node) *dice {
 	if !n.Has("seed") {
-		return &dice{seed: rand.Uint64()}
+		seeds.Lock()
+		defer seeds.Unlock()
+		return &dice{seed: seeds.source.Uint64()}
 	}
 	return &dice{seed: uint64(math.Float32bits(n.Float("seed", 0)))}
 }

@@ -100,6 +100,17 @@ func (p *ports) defaultOf(input int) *tensor.Tensor { return p.def.Constants[p.d
 // Accepted returns the names of the inputs that a run may be given, those with defaults among them.
 func (s *Session) Accepted() []string { return slices.Sorted(maps.Keys(s.ports.inputsByName)) }
 
+// Overridable describes the inputs that have defaults, and so are not among Inputs.
+func (s *Session) Overridable() (list []graph.Port) {
+	for i, port := range s.ports.inputs {
+		if _, hidden := s.ports.variables[i]; !hidden && s.ports.defaultOf(i) != nil {
+			port.Quantization = nil // It was not checked.
+			list = append(list, port)
+		}
+	}
+	return list
+}
+
 // ownAxes returns the axes of the value itself. Those that a container declares are of each tensor in
 // it, where one name may stand for different sizes.
 func ownAxes(port *graph.Port) []graph.Axis {

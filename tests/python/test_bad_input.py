@@ -193,7 +193,7 @@ def test_a_bad_run_option_is_named(name, value, error):
     ("arguments", "error", "message"),
     [
         ({"providers": ["DmlExecutionProvider"]}, plait.InvalidArgumentError, "only .*'CPUExec"),
-        ({"providers": [["CPUExecutionProvider", {}]]}, TypeError, "expected a name"),
+        ({"providers": [["CPUExecutionProvider", {}]]}, plait.InvalidArgumentError, "has only"),
         ({"providers": "CPUExecutionProvider"}, TypeError, "expected a list"),
         (
             {"providers": ["CPUExecutionProvider"], "provider_options": [{}, {}]},

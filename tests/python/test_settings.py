@@ -1,5 +1,6 @@
 """What programs for onnxruntime set and ask, beside running a model."""
 
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
@@ -7,7 +8,7 @@ import pytest
 import plait
 from material import shared
 from peers import either_runtime, run_python
-from tiny_models import FEEDS, SUM, affine, assert_same
+from tiny_models import FEEDS, SUM, affine, assert_same, parsed
 
 CPU = "CPUExecutionProvider"
 FIELDS = [
@@ -82,6 +83,69 @@ def test_setting_providers_opens_the_model_again(runtime, model_path):
     session.set_providers([CPU], [{}])
     assert session.get_provider_options() == {CPU: {}}
     assert_same(session.run(["sum"], FEEDS), [SUM])
+
+
+def test_a_wrong_option_of_cudas_is_an_error_unless_the_cpu_is_listed(model_path):
+    wrong = ("CUDAExecutionProvider", {"device_id": -1})
+    with pytest.raises(plait.InvalidArgumentError, match="device_id is '-1'"):
+        plait.InferenceSession(model_path, providers=[wrong])
+    with pytest.warns(UserWarning, match="device_id is '-1'.*runs on the CPU"):
+        session = plait.InferenceSession(model_path, providers=[wrong, CPU])
+    assert session.get_providers() == [CPU]
+
+
+@pytest.mark.parametrize("odd", [None, ["CoreMLExecutionProvider", {}]], ids=str)
+def test_what_is_no_provider_is_passed_over(model_path, odd):
+    with pytest.warns(UserWarning, match="Plait has no provider"):
+        assert plait.InferenceSession(model_path, providers=[odd, CPU]).get_providers() == [CPU]
+
+
+@either_runtime
+def test_inputs_with_defaults_are_listed_apart(runtime, session):
+    proto = parsed("""
+        g (float[2] z = {1, 2}, float[2] x, int64 a = {3}) => (float[2] y) <float k = {2}> {
+            b = Cast <to = 1> (a)
+            y = Sum (z, x, b, k)
+        }""")
+    ports = runtime.InferenceSession(proto.SerializeToString()).get_overridable_initializers()
+    expected = [("z", "tensor(float)", [2]), ("a", "tensor(int64)", [])]
+    assert [(port.name, port.type, port.shape) for port in ports] == expected
+    assert session.get_overridable_initializers() == []
+
+
+@either_runtime
+def test_a_session_has_the_path_that_libraries_read(runtime, model_path):
+    assert runtime.InferenceSession(model_path)._model_path == str(model_path)
+    assert runtime.InferenceSession(model_path.read_bytes())._model_path is None
+
+
+@either_runtime
+def test_a_seed_repeats_the_draws_of_later_sessions(runtime):
+    proto = parsed("""
+        g (float[64] x) => (float[64] a, float[64] b, float[64] c) {
+            a = RandomUniformLike (x)
+            b = RandomUniformLike (x)
+            c = RandomNormalLike (x)
+        }""")
+
+    def draws(seed):
+        runtime.set_seed(seed)
+        session = runtime.InferenceSession(proto.SerializeToString())
+        return np.array([session.run(None, {"x": np.zeros(64, np.float32)}) for _ in range(2)])
+
+    first = draws(-7)
+    assert len(np.unique(first.reshape(6, 64), axis=0)) == 6
+    assert all(np.array_equal(draws(-7), first) for _ in range(5))
+    assert not np.array_equal(draws(800), first)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("add_initializer", "feed them"), ("register_custom_ops_library", "register_custom_op$")],
+)
+def test_a_method_that_plait_lacks_says_what_to_do(name, advice):
+    with pytest.raises(AttributeError, match=f"Plait has no SessionOptions.{name}: .*{advice}"):
+        getattr(plait.SessionOptions(), name)
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ from plait._options import ExecutionMode, ExecutionOrder, GraphOptimizationLevel
 from plait._ports import NodeArg, Quantization
 from plait._providers import get_all_providers, get_available_providers, get_device
 from plait._run_options import RunOptions, State
+from plait._seed import set_seed
 from plait._session import InferenceSession, MemoryUsage
 from plait._stand_in import install_as_onnxruntime
 from plait._value import OrtValue
@@ -67,6 +68,7 @@ __all__ = [
     "preload_dlls",
     "set_default_logger_severity",
     "set_default_logger_verbosity",
+    "set_seed",
     "split",
 ]
 

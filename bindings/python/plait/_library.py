@@ -203,6 +203,7 @@ value_tensor = _checked(_SHORT, "value_tensor", _Handle, POINTER(Tensor))
 value_release = _plain(_SHORT, "value_release", None, _Handle)
 
 device_check = _checked(_LONG, "device_check", c_char_p)
+set_seed = _checked(_LONG, "python_set_seed", ctypes.c_uint64)
 
 options_create = _checked(_LONG, "options_create", POINTER(_Handle))
 options_set = _checked(_SHORT, "options_set", _Handle, c_char_p, c_char_p)
@@ -226,6 +227,8 @@ session_input_count = _checked(_SHORT, "session_input_count", _Handle, POINTER(c
 session_output_count = _checked(_SHORT, "session_output_count", _Handle, POINTER(c_size_t))
 session_input = _checked(_SHORT, "session_input", _Handle, c_size_t, POINTER(Port))
 session_output = _checked(_SHORT, "session_output", _Handle, c_size_t, POINTER(Port))
+overridable_count = _checked(_SHORT, "python_session_overridable_count", _Handle, POINTER(c_size_t))
+overridable = _checked(_SHORT, "python_session_overridable", _Handle, c_size_t, POINTER(Port))
 session_metadata = _checked(_SHORT, "session_metadata", _Handle, POINTER(Metadata))
 session_device = _checked(_SHORT, "session_device", _Handle, POINTER(c_char_p), POINTER(c_char_p))
 session_usage = _checked(_LONG, "session_usage", _Handle, POINTER(Usage))

@@ -1,6 +1,7 @@
 """The part of a session that opens its model, and describes it."""
 
 import ctypes
+import functools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -91,6 +92,16 @@ class OpenModel:
     def get_outputs(self) -> list[NodeArg]:
         """Returns the outputs that a run can give."""
         return list(self._outputs)
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """Returns the inputs that have defaults in the model, which a run may be given too."""
+        sizes = self._recipe.options._sizes
+        return read_ports(self._handle, _library.overridable_count, _library.overridable, sizes)
+
+    @functools.cached_property
+    def _model_path(self) -> str | None:
+        # It is private in onnxruntime too, but Optimum and kokoro-onnx read it.
+        return self._recipe.model if isinstance(self._recipe.model, str) else None
 
     def get_modelmeta(self) -> ModelMetadata:
         """Returns what the file says about the model."""

@@ -6,7 +6,7 @@ import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import DTypeLike
 
@@ -15,6 +15,13 @@ from plait._operators import Operator
 
 # The one configuration key of onnxruntime's that means something here.
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
+
+# The methods of onnxruntime's that programs call and Plait lacks, and what to do instead.
+_ABSENT = {
+    "add_initializer": "save the weights in the model, or make them inputs and feed them",
+    "add_external_initializers": f"name the folder of the weights in {_WEIGHTS_FOLDER!r}",
+    "register_custom_ops_library": "give each operator to register_custom_op",
+}
 
 
 class ExecutionMode(enum.IntEnum):
@@ -107,6 +114,13 @@ class SessionOptions:
         self.optimized_model_filepath: str = ""
         self.use_deterministic_compute: bool = False
         self.use_per_session_threads: bool = True
+
+    if not TYPE_CHECKING:  # A checker would take any name for one that is there.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _ABSENT:
+                raise AttributeError(f"Plait has no SessionOptions.{name}: {_ABSENT[name]}")
+            return object.__getattribute__(self, name)
 
     def add_session_config_entry(self, key: str, value: str) -> None:
         """Sets one of onnxruntime's configuration keys. Those that Plait lacks have no effect.

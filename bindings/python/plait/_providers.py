@@ -79,7 +79,17 @@ def choose(
     if known[0] == CPU_PROVIDER:
         return Choice()
 
-    given = {str(key): str(value) for key, value in listed[CUDA_PROVIDER].items()}
+    try:
+        return _on_cuda(listed[CUDA_PROVIDER], or_cpu=CPU_PROVIDER in known)
+    except InvalidArgumentError as error:
+        if CPU_PROVIDER not in known:
+            raise
+        warnings.warn(f"{error}; the session runs on the CPU", stacklevel=3)
+        return Choice()
+
+
+def _on_cuda(options: Mapping[Any, Any], or_cpu: bool) -> Choice:
+    given = {str(key): str(value) for key, value in options.items()}
     left = dict(given)
     device = f"cuda:{_number(left, 'device_id')}"
     stream = _number(left, "user_compute_stream")
@@ -88,8 +98,8 @@ def choose(
     if precision == "tf32" and not tf32:
         raise InvalidArgumentError(f"{CUDA_PROVIDER}: precision is 'tf32', but use_tf32 is off")
     for key in sorted(left.keys() - _CUDA_TUNING):
-        warnings.warn(f"{CUDA_PROVIDER} has no option {key!r}", stacklevel=3)
-    return Choice(f"{device},{CPU}" if CPU_PROVIDER in known else device, precision, stream, given)
+        warnings.warn(f"{CUDA_PROVIDER} has no option {key!r}", stacklevel=4)
+    return Choice(f"{device},{CPU}" if or_cpu else device, precision, stream, given)
 
 
 def _by_name(
@@ -105,9 +115,7 @@ def _by_name(
     listed: dict[str, Mapping[Any, Any]] = {}
     for provider, more in zip(providers, provider_options or [{}] * len(providers), strict=True):
         name, options = provider if isinstance(provider, tuple) else (provider, {})
-        if not isinstance(name, str):
-            raise TypeError(f"a provider is {provider!r}, expected a name or (name, options)")
-        listed.setdefault(name, {**(options or {}), **(more or {})})
+        listed.setdefault(str(name), {**(options or {}), **(more or {})})
     return listed
 
 
