@@ -13,8 +13,8 @@ namespace plait {
 
 // A value that a run is asked for: a name, and perhaps the caller's memory to write it to.
 struct Output {
-    Output(const char *name) : name(name) {}
-    Output(std::string name, std::optional<Value> into = {}) : name(std::move(name)), into(std::move(into)) {}
+    Output(const char *named) : name(named) {}
+    Output(std::string named, std::optional<Value> memory = {}) : name(std::move(named)), into(std::move(memory)) {}
 
     std::string name;
     std::optional<Value> into;

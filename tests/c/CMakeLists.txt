@@ -31,6 +31,8 @@ if(CMAKE_CXX_COMPILER)
   set_target_properties(cpp_test PROPERTIES
     CXX_STANDARD 17 CXX_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME cpp COMMAND cpp_test)
+  add_test(NAME cpp_header_suits_strict_projects
+    COMMAND ${CMAKE_CXX_COMPILER} -x c++ -std=c++17 -Wshadow -Wconversion -Wold-style-cast -Werror -fsyntax-only ${header}pp)
 endif()
 
 if(PLAIT_BUILD_EXAMPLES)
