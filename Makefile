@@ -17,7 +17,7 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
-.PHONY: test test-go test-c test-python test-rust test-install test-models
+.PHONY: test test-go test-c test-python test-rust test-install test-models test-ray
 .PHONY: gpu-bundle ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
@@ -97,11 +97,15 @@ test-cuda: all python simcuda
 gpu-bundle: c $(venv)/installed build/sanitizer/installed
 	tests/cuda/hardware/pack
 
+# plait.ray, on a cluster of two nodes that can reach nothing else.
+test-ray: python $(venv)/ray-installed
+	tests/ray/loopback $(venv)/pytest tests/ray
+
 # Fetches or exports large trained models, so it is not a part of `make test`.
-test-models: all python
+test-models: all python $(venv)/ray-installed
 	$(venv)/pytest tests/models
 
-bench: python
+bench: python $(venv)/ray-installed
 	PYTHONPATH=tests $(venv)/python -m bench $(ARGS)
 
 lint: lint-go lint-generated lint-ptx c lint-python lint-rust
@@ -149,6 +153,10 @@ clean:
 $(venv)/installed: requirements-dev.txt
 	$(PYTHON) -m venv --clear build/venv
 	$(venv)/pip install --quiet -r $<
+	touch $@
+
+$(venv)/ray-installed: tests/ray/requirements.txt $(venv)/installed
+	$(venv)/pip install --quiet --no-compile -r $< -c requirements-dev.txt
 	touch $@
 
 $(golangci):

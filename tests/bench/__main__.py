@@ -14,6 +14,7 @@ from bench import (
     growing_onnx,
     litert,
     opening,
+    pipeline,
     resources,
     scaling,
     scheduler,
@@ -36,6 +37,7 @@ _TABLES: dict[str, Callable[[argparse.Namespace], bool]] = {
     "calls": lambda a: calls.print_table(a.rounds),
     "scaling": lambda a: scaling.print_table(a.growing, scaling.FORMATS, a.processes),
     "scheduler": lambda a: scheduler.print_table(a.groups, a.rounds),
+    "pipeline": lambda a: pipeline.print_table(a.rounds),
 }
 
 

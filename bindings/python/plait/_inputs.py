@@ -96,7 +96,7 @@ def _tensor(label: str, value: object, code: int | None) -> Input:
         value = np.array(value, object)  # NumPy's own strings lose the zeros at their ends.
     expected = dtype_of(code) if code and code != STRING else None
     if isinstance(value, (list, tuple)) or type(value) in (bool, int, float):
-        value = _from_numbers(label, value, expected)
+        value = from_numbers(label, value, expected)
     array = dense(value)
     if array.dtype in CODES:
         return array
@@ -109,7 +109,8 @@ def _tensor(label: str, value: object, code: int | None) -> Input:
     raise InvalidArgumentError(f"{label}: type {found}, {wanted}")
 
 
-def _from_numbers(label: str, numbers: Any, dtype: np.dtype[Any] | None) -> NDArray[Any]:
+def from_numbers(label: str, numbers: Any, dtype: np.dtype[Any] | None) -> NDArray[Any]:
+    """Returns numbers in a type, unless that is one of integers which cannot hold them."""
     try:
         exact = np.asarray(numbers)
         if dtype is None or not (exact.dtype.kind in "biuf" or code_of(exact.dtype)):
