@@ -40,8 +40,8 @@ func (m *model) assemble(placed [][]*node) []Part {
 				s.gives[name] = true
 			}
 		}
-		for i := 0; i < len(s.waiting); i++ {
-			s.measure(s.waiting[i])
+		for ; len(s.waiting) > 0; s.waiting = s.waiting[1:] {
+			s.measure(s.waiting[0])
 		}
 	}
 	// An input that nothing reads is still one that a run is given.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/optimize"
 )
 
@@ -191,8 +192,18 @@ func (m *model) price(name string) price {
 		p[untypedValues] = 1
 	}
 	// Nothing tells how large a sequence is, and the optimizer no longer sees its items.
-	if m.fused[name] || t.IsContainer() && m.producers[name] != nil {
-		p[fusedValues] = 1
+	if m.fused[name] || m.hidesSize(name) || t.IsContainer() && m.producers[name] != nil {
+		p[fusedBytes] = max(p[sentBytes], 1)
 	}
 	return p
+}
+
+// hidesSize reports whether the whole model knows a size of a value that a port cannot promise, such
+// as a number of heads that a Reshape infers. Patterns after the cut might then not match.
+func (m *model) hidesSize(name string) bool {
+	certain, tied := m.certain.values[name], m.tied.values[name]
+	return certain.Ranked && !slices.EqualFunc(certain.Shape, tied.Shape, func(promised, usual graph.Dim) bool {
+		size, known := usual.Value()
+		return !known || promised.Is(size)
+	})
 }

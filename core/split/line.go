@@ -10,12 +10,12 @@ type price [len(slacks)]int64
 
 const (
 	untypedValues = iota // which no port can declare
-	fusedValues          // which the whole model never writes
+	fusedBytes           // of values that the whole model never writes, or knows more of
 	sentBytes
 )
 
 // slacks has how much heavier the heaviest stage may become, for less of each kind.
-var slacks = [...]float64{untypedValues: 0.5, fusedValues: 0.08, sentBytes: 0.04}
+var slacks = [...]float64{untypedValues: 0.5, fusedBytes: 0.08, sentBytes: 0.04}
 
 func (p price) plus(q price, times int64) price {
 	for kind := range p {

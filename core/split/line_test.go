@@ -97,7 +97,7 @@ func TestANodeBeyondItsShareFillsAStage(t *testing.T) {
 }
 
 func TestANodeThatFillsAStageHasTheSlackOfItsOwnSize(t *testing.T) {
-	for kind, next := range map[int]int64{untypedValues: 400, fusedValues: 70, sentBytes: 30} {
+	for kind, next := range map[int]int64{untypedValues: 400, fusedBytes: 70, sentBytes: 30} {
 		l := lineOf(1000, next, 1, 1, 1)
 		l.gaps[1][kind] = 1
 		assert.Greater(t, cut([]line{l}, 2).starts[1], 1, "kind %d", kind)
@@ -105,7 +105,7 @@ func TestANodeThatFillsAStageHasTheSlackOfItsOwnSize(t *testing.T) {
 }
 
 func TestEachKindOfPriceIsWorthSomeImbalance(t *testing.T) {
-	for kind, worth := range map[int]int64{untypedValues: 500, fusedValues: 80, sentBytes: 40} {
+	for kind, worth := range map[int]int64{untypedValues: 500, fusedBytes: 80, sentBytes: 40} {
 		// The even cut is after the third node, and only that has a price.
 		for moved, want := range map[int64]int{worth - 1: 2, worth + 130: 3} {
 			l := lineOf(200, 800-moved, moved, 640, 360)

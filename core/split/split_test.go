@@ -308,6 +308,16 @@ func TestAFusionIsNotCutThroughForFewerBytes(t *testing.T) {
 	assert.Equal(t, []int{1, 0}, each(cut, counting("Relu")))
 }
 
+func TestACutAvoidsASizeThatOnlyTheWholeModelKnows(t *testing.T) {
+	// There are 4 heads if both inputs have one batch, which a run need not keep to.
+	b := graphtest.New(0)
+	x, rows := layers(b, b.Input(batch, width), 1), b.With("Shape", graph.Attrs{"end": 1}, b.Input(batch))
+	heads := b.Op("Reshape", x, b.With("Concat", graph.Attrs{"axis": 0}, rows, b.Ints(-1, width/4)))
+	few := b.With("ReduceMax", graph.Attrs{"keepdims": 0}, heads, b.Ints(2))
+	b.Output(b.Op("MatMul", few, matrix(b, 4, width*width/4)))
+	assert.Contains(t, inputsOf(parts(t, b, Options{Stages: 2, ByWeights: true})[1]), x)
+}
+
 func TestQuantizedValuesCrossAsCodes(t *testing.T) {
 	b := graphtest.New(0)
 	scale, zero := b.Number(0.25), b.Const(tensor.Scalar[int8](0))

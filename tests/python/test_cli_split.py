@@ -1,6 +1,7 @@
 """The command that splits a model."""
 
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import numpy as np
 import onnx
 import pytest
 
-from material import ROOT
+from material import ROOT, shared
 from test_cli_terminal import PATIENCE, started
 from test_split import X, assert_agree, files, layers, with_custom_operator
 from tiny_models import model, node, port
@@ -71,6 +72,19 @@ def test_the_balance_can_be_chosen(cli):
     for balance, kibibytes in {"cost": [96, 32], "weights": [64, 64]}.items():
         result = cli("split", "model.onnx", "--stages=2", "--balance", balance, "--json")
         assert [p["weight_bytes"] >> 10 for p in json.loads(result.stdout)["parts"]] == kibibytes
+
+
+@pytest.mark.parametrize("name", ["bert_torchscript", "whisper_torchscript"])
+def test_the_parts_keep_the_fusions_of_the_whole(cli, name):
+    def fusions(path):
+        plan = cli("plan", path, "--json").stdout
+        return re.findall(r'"operator": "[a-z.]*(Attention|LayerNorm|MatMul)', plan)
+
+    source = shared(f"models/exported/{name}/model.onnx")
+    cli("split", source, "--stages", "3")
+    kept = [each for path in Path("model-stages").iterdir() for each in fusions(path)]
+    assert sorted(kept) == sorted(fusions(source))
+    assert "Attention" in kept
 
 
 def test_the_part_that_lacks_an_operator_is_noted(cli):
