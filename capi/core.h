@@ -121,13 +121,15 @@
 
 /* Those that only the Python package has, for the interface of onnxruntime. value_assign overwrites
  * a tensor of numbers, as plait_value_copy would fill a new one. An overridable is an input that has
- * a default. set_seed is for the random nodes that are planned from then on, and have no seed. */
+ * a default. set_seed is for the random nodes that are planned from then on, and have no seed.
+ * session_stamp gives a number that tells the files which a session was read from, as they were. */
 #define PLAIT_PYTHON_FUNCTIONS(CALL)                                                               \
     CALL(value_assign, (plait_value *value, const plait_value *source), (value, source))           \
     CALL(session_overridable_count, (const plait_session *session, size_t *count),                 \
          (session, count))                                                                         \
     CALL(session_overridable, (const plait_session *session, size_t index, plait_port *port),      \
          (session, index, port))                                                                   \
+    CALL(session_stamp, (const plait_session *session, uint64_t *stamp), (session, stamp))         \
     CALL(set_seed, (uint64_t seed), (seed))
 
 #define RUN_PARAMETERS(outputs_type)                                                               \
@@ -152,6 +154,9 @@ struct small_output {
 
 /* Each runtime takes some of the little static thread-local storage that the loader has. */
 #define PLAIT_MAX_ANCESTRY 15
+
+/* A handle's top bits tell how many runtimes its maker had inherited: see handles.go. */
+#define PLAIT_ANCESTRY_OF(handle) ((uintptr_t)(handle) >> 60)
 
 /* The table that the core exports under the name plait_core. */
 struct plait_core {

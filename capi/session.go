@@ -130,5 +130,13 @@ func core_session_end_trace(h *C.plait_session, out **C.const_char) *C.plait_sta
 	})
 }
 
+//export core_session_stamp
+func core_session_stamp(h *C.const_session, out *C.uint64_t) *C.plait_status {
+	return callOn(handleOf(h), func(s *session) error {
+		*out = C.uint64_t(s.Stamp())
+		return nil
+	})
+}
+
 //export core_session_release
 func core_session_release(h *C.plait_session) { release[*session](handleOf(h)) }

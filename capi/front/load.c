@@ -63,6 +63,8 @@ static bool has_room_for_runtime(void) {
 
 const struct plait_core *loaded_core(void) { return __atomic_load_n(&core, __ATOMIC_ACQUIRE); }
 
+bool is_inherited(const void *handle) { return handle && PLAIT_ANCESTRY_OF(handle) < ancestry; }
+
 /* Returns a file in memory that holds the core, or -1 and errno. */
 static int copy_core(void) {
     int source = open(core_path, O_RDONLY | O_CLOEXEC);

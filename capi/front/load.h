@@ -10,4 +10,7 @@ const struct plait_core *loaded_core(void);
 /* Makes loaded_core give the core, or returns why it cannot. */
 plait_status *load_core(void);
 
+/* Tells whether a handle was made before this process was forked. */
+bool is_inherited(const void *handle);
+
 #endif /* PLAIT_LOAD_H */

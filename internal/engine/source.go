@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/format"
 	"github.com/plait-runtime/plait/core/format/plaitfile"
@@ -154,6 +156,15 @@ func (s *source) checkUnchanged() error {
 		}
 	}
 	return nil
+}
+
+// Stamp tells the files that the model was read from, as they were then. Another session has the same
+// one only if it read the same files, and none was written to between.
+func (s *Session) Stamp() (sum uint64) {
+	for _, info := range s.source.mapped {
+		sum += xxh3.Hash(fmt.Append(nil, info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano()))
+	}
+	return sum
 }
 
 func errOverwritten(path string) error {

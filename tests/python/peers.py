@@ -19,5 +19,5 @@ def run_python(script, *arguments):
     result = subprocess.run(
         command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=120, check=False
     )
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
     return result.stdout

@@ -144,6 +144,23 @@ def test_without_a_driver_the_cause_is_named(model_path, monkeypatch):
     assert run_python(script, model_path) == f"['{CPU}'] CPU\n['{CPU}'] <string>\n"
 
 
+@on_gpu
+def test_a_forked_child_is_told_that_the_gpu_stayed_with_its_parent():
+    session = on_cuda(affine())
+
+    def run():
+        with pytest.raises(plait.DeviceError, match="on cuda:0 before this process was forked"):
+            session.run(None, FEEDS)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # Of a fork beside other threads.
+        child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert_same(session.run(["sum"], FEEDS), [SUM])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

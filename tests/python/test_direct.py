@@ -1,7 +1,6 @@
 """Runs of plain arrays, which go past ctypes and must behave as all others do."""
 
 import contextlib
-import os
 import sys
 from types import MappingProxyType
 
@@ -126,17 +125,3 @@ def test_large_outputs_are_freed(session, monkeypatch, interrupted):
     feeds = {name: np.tile(array, (1 << 17, 1)) for name, array in FEEDS.items()}
     before = resident_after(5)
     assert resident_after(40) - before < 10 * feeds["b"].nbytes
-
-
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-def test_an_inherited_session_refuses_to_run(session):
-    if child := os.fork():
-        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 0
-        assert_same(session.run(None, FEEDS), [SUM, PRODUCT])
-        return
-    try:
-        session.run(None, FEEDS)
-    except plait.UnsupportedError:
-        os._exit(0)
-    finally:
-        os._exit(1)

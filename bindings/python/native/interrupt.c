@@ -112,7 +112,9 @@ const plait_run_options *watch_run(const plait_run_options *options) {
 
 /* The thread that forks is the child's main one, and its only one. */
 static void after_fork_in_child(void) {
-    unhook();
+    struct sigaction now; /* The watcher may have been between that and `hooked`. */
+    sigaction(SIGINT, NULL, &now);
+    if (now.sa_handler == on_signal) sigaction(SIGINT, &pythons, NULL);
     main_thread = pthread_self();
     watch = (struct watch){.lock = PTHREAD_MUTEX_INITIALIZER, .begun = PTHREAD_COND_INITIALIZER};
 }

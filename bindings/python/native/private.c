@@ -1,4 +1,4 @@
-/* The entries of the core that plait.h lacks, for ctypes to call. */
+/* The entries of the core and of the front that plait.h lacks, for ctypes to call. */
 #include "load.h"
 
 #define FORWARD(name, parameters, arguments)                    \
@@ -8,3 +8,5 @@
     }
 
 PLAIT_PYTHON_FUNCTIONS(FORWARD)
+
+bool plait_python_is_inherited(const void *handle) { return is_inherited(handle); }

@@ -128,7 +128,10 @@ static PyObject *results_of(PyObject *python, const struct call *c, size_t count
 static PyObject *run(PyObject *python, PyObject *const *arguments, ssize_t argument_count) {
     (void)argument_count;
     PyObject *none = &_Py_NoneStruct, *names = arguments[2], *feed = arguments[4];
-    if (!is_exactly(feed, &PyDict_Type) || (names != none && !is_exactly(names, &PyList_Type))) {
+    plait_session *session = PyLong_AsVoidPtr(arguments[0]);
+    const plait_run_options *options = PyLong_AsVoidPtr(arguments[1]);
+    if (!is_exactly(feed, &PyDict_Type) || (names != none && !is_exactly(names, &PyList_Type)) ||
+        is_inherited(session) || is_inherited(options)) {
         Py_IncRef(none);
         return none;
     }
@@ -152,8 +155,7 @@ static PyObject *run(PyObject *python, PyObject *const *arguments, ssize_t argum
         return none;
     }
 
-    plait_session *session = PyLong_AsVoidPtr(arguments[0]);
-    const plait_run_options *options = watch_run(PyLong_AsVoidPtr(arguments[1]));
+    options = watch_run(options);
     void *thread = PyEval_SaveThread();
     plait_status *status = load_core();
     if (!status) {

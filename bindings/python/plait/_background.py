@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
-from plait import _library
+from plait import _fork, _library
 from plait._errors import Error
 from plait._operators import is_computing
 from plait._request import Request, Results
@@ -88,7 +88,7 @@ class _Queue:
         self._session = session
         self.requests: collections.deque[Request] = collections.deque()
         self._handle = ctypes.c_void_p()
-        self._releasing = threading.Lock()  # Only the first release waits for the runs.
+        self._releasing = _fork.Lock()  # Only the first release waits for the runs.
 
     def open(self, capacity: int) -> None:
         _library.queue_create(self._session, min(capacity, sys.maxsize), self._handle)
@@ -109,7 +109,7 @@ class _Queue:
             yield self.pop()
 
     def stop(self) -> None:
-        with self._releasing:
+        with self._releasing.here():
             _library.queue_release(self._handle)
 
     def close(self) -> None:
@@ -120,10 +120,10 @@ class _Queue:
 
 
 def stream(
-    session: _library.Session, requests: Iterator[Request], capacity: int
+    session: _fork.Renewed[_library.Session], requests: Iterator[Request], capacity: int
 ) -> Generator[Results, None, None]:
     """Yields the results of the requests in order, with up to `capacity` of them in flight."""
-    queue = _Queue(session)
+    queue = _Queue(session._here())
     try:
         queue.open(capacity)
         while True:

@@ -23,5 +23,6 @@ run: Callable[[int, int, object, int, object], list[Any] | None] = _library.pyth
 named, and the feed.
 
 It returns None, having done nothing, unless the names are None or a list, and the feed is a dict of
-aligned, row-major arrays of NumPy's own numbers, in the machine's byte order.
+aligned, row-major arrays of NumPy's own numbers, in the machine's byte order. It also does
+so for a handle that was inherited.
 """

@@ -1,6 +1,6 @@
 """plait.h, as ctypes sees it. A function that returns a status raises it instead.
 
-Loading the library does not start the Go runtime, so a process may still fork after the import.
+Loading the library does not start the Go runtime, so a fork after the import costs nothing.
 """
 
 import ctypes
@@ -16,6 +16,7 @@ from ctypes import (
     c_int32,
     c_int64,
     c_size_t,
+    c_uint64,
     c_void_p,
     py_object,
 )
@@ -181,6 +182,7 @@ version = _plain(_SHORT, "version", c_char_p)
 
 # The functions whose names in C begin with "plait_python" are in the folder native.
 python_run = _plain(_SHORT, "python_run", py_object, py_object)
+is_inherited = _plain(_SHORT, "python_is_inherited", c_bool, _Handle)
 watch = _plain(_SHORT, "python_watch", None, ctypes.c_ulong, Question)
 dlpack_give = _plain(_SHORT, "python_dlpack_give", py_object, _Pointer, c_bool, py_object)
 dlpack_take = _plain(_SHORT, "python_dlpack_take", py_object, py_object)
@@ -231,6 +233,7 @@ overridable_count = _checked(_SHORT, "python_session_overridable_count", _Handle
 overridable = _checked(_SHORT, "python_session_overridable", _Handle, c_size_t, POINTER(Port))
 session_metadata = _checked(_SHORT, "session_metadata", _Handle, POINTER(Metadata))
 session_device = _checked(_SHORT, "session_device", _Handle, POINTER(c_char_p), POINTER(c_char_p))
+session_stamp = _checked(_SHORT, "python_session_stamp", _Handle, POINTER(c_uint64))
 session_usage = _checked(_LONG, "session_usage", _Handle, POINTER(Usage))
 session_trim = _checked(_LONG, "session_trim", _Handle)
 session_end_trace = _checked(_LONG, "session_end_trace", _Handle, POINTER(c_char_p))

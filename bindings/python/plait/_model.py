@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from plait import _library
 from plait._buffer import CPU
 from plait._metadata import ModelMetadata, read_metadata
-from plait._opening import Recipe, Source, device_of
+from plait._opening import Model, Recipe, Source
 from plait._options import SessionOptions, snapshot
 from plait._ports import NodeArg, read_ports
 from plait._providers import CPU_PROVIDER, CUDA_PROVIDER, Provider, choose
@@ -51,13 +51,16 @@ class OpenModel:
         self._open(Recipe(model, options, choice))
 
     def _open(self, recipe: Recipe) -> None:
-        handle = recipe.open()
-        if fallback := device_of(handle)[1]:
-            warnings.warn(f"{CUDA_PROVIDER}: {fallback}; the session runs on the CPU", stacklevel=3)
-        self._own(handle, recipe.anchored())
+        model = Model(recipe)
+        if model.fallback:
+            warnings.warn(
+                f"{CUDA_PROVIDER}: {model.fallback}; the session runs on the CPU", stacklevel=3
+            )
+        self._own(model, recipe.anchored())
 
-    def _own(self, handle: _library.Session, recipe: Recipe) -> None:
-        sizes, (device, _) = recipe.options._sizes, device_of(handle)
+    def _own(self, model: Model, recipe: Recipe) -> None:
+        opened = model.session(recipe.entry)
+        handle, sizes, device = opened._here(), recipe.options._sizes, model.device
         self._inputs = read_ports(
             handle, _library.session_input_count, _library.session_input, sizes
         )
@@ -70,10 +73,17 @@ class OpenModel:
         # Neither _direct nor the library would put an array in an optional.
         direct = not handle.operators and not any(each.items for each in types.values())
         self._direct_handle = handle.value if direct else None
-        self._handle, self._recipe = handle, recipe
+        self._opened_model, self._opened, self._recipe = model, opened, recipe
+
+    @property
+    def _handle(self) -> _library.Session:
+        handle = self._opened._here()
+        if self._direct_handle:
+            self._direct_handle = handle.value  # In a forked child, it is a new one.
+        return handle
 
     def __getstate__(self) -> dict[str, Any]:
-        made = ("_direct_handle", "_handle", "_inputs", "_outputs", "_signature")
+        made = ("_direct_handle", "_inputs", "_opened", "_opened_model", "_outputs", "_signature")
         return {name: value for name, value in vars(self).items() if name not in made}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

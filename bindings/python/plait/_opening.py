@@ -5,9 +5,10 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plait import _library
-from plait._errors import DeviceError, InvalidArgumentError
-from plait._options import SessionOptions, library_options
+from plait import _fork, _library
+from plait._buffer import CPU
+from plait._errors import DeviceError, FileError, InvalidArgumentError, InvalidModelError
+from plait._options import SessionOptions, library_options, snapshot
 from plait._providers import Choice
 
 Source = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -28,7 +29,7 @@ class Recipe:
     entry: str | None = None
 
     def open(self) -> _library.Session:
-        """Returns a new session."""
+        """Returns a new session of the whole model, whatever `entry` is."""
         choice, handle = self.choice, _library.Session()
         options = library_options(self.options, device=choice.devices, precision=choice.precision)
         handle.operators = self.options._operators
@@ -39,7 +40,7 @@ class Recipe:
                 _library.session_open(_library.c_string(os.fsencode(self.model)), options, handle)
         except DeviceError as error:
             raise NoProviderError(*error.args) from None
-        return handle if self.entry is None else open_entry(handle, self.entry)
+        return handle
 
     def anchored(self) -> "Recipe":
         """Returns one that does not depend on the current folder."""
@@ -48,16 +49,66 @@ class Recipe:
         return replace(self, model=str(Path(self.model).absolute()))
 
 
-def open_entry(session: _library.Session, name: str) -> _library.Session:
-    """Returns a session of an entry, which shares the model."""
-    handle = _library.Session()
-    handle.operators = session.operators
-    _library.session_entry(session, _library.encode(name), handle)
-    return handle
+class Model(_fork.Renewed[_library.Session]):
+    """A session of the library's, which a forked child opens again when it first needs it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe.open())
+        self._recipe, self._stamp = recipe.anchored(), _stamp_of(self._handle)
+        device, fallback = ctypes.c_char_p(), ctypes.c_char_p()
+        _library.session_device(self._handle, device, fallback)
+        self.device = _library.decode(device.value or b"")
+        self.fallback = _library.decode(fallback.value or b"")
+        """Why any devices that were listed before that one are not used, or ""."""
+
+    def session(self, entry: str | None) -> _fork.Renewed[_library.Session]:
+        """Returns that of an entry, or of the whole model for None."""
+        return self if entry is None else _Entry(self, entry)
+
+    def end_trace(self) -> str:
+        """Returns the path of the trace that it writes, or "" if it was not tracing."""
+        path, options = ctypes.c_char_p(), snapshot(self._recipe.options)
+        _library.session_end_trace(self._here(), path)
+        options.enable_profiling = False  # Or a child would begin again.
+        self._recipe = replace(self._recipe, options=options)
+        return os.fsdecode(path.value or b"")
+
+    def _renew(self) -> _library.Session:
+        if self.device != CPU:
+            raise DeviceError(
+                f"the session was opened on {self.device} before this process was forked, and CUDA "
+                'does not survive that: open it after the fork, or use the start method "spawn"'
+            )
+        try:
+            handle = replace(self._recipe, choice=Choice()).open()
+            if _stamp_of(handle) != self._stamp:
+                raise FileError("its files have changed since")
+        except (FileError, InvalidModelError) as error:
+            raise FileError(
+                f"the session was opened before this process was forked, and {self._name()} cannot "
+                f"be opened again as it was: {error}"
+            ) from None
+        return handle
+
+    def _name(self) -> str:
+        return "its model" if isinstance(self._recipe.model, bytes) else self._recipe.model
 
 
-def device_of(session: _library.Session) -> tuple[str, str]:
-    """Returns the device in use, and why any that were listed before it are not, or ""."""
-    device, fallback = ctypes.c_char_p(), ctypes.c_char_p()
-    _library.session_device(session, device, fallback)
-    return _library.decode(device.value or b""), _library.decode(fallback.value or b"")
+class _Entry(_fork.Renewed[_library.Session]):
+    """The session of one of a model's entries, which shares that model in a forked child too."""
+
+    def __init__(self, model: Model, name: str) -> None:
+        self._model, self._name = model, _library.encode(name)
+        super().__init__(self._renew())
+
+    def _renew(self) -> _library.Session:
+        model, handle = self._model._here(), _library.Session()
+        handle.operators = model.operators
+        _library.session_entry(model, self._name, handle)
+        return handle
+
+
+def _stamp_of(session: _library.Session) -> int:
+    stamp = ctypes.c_uint64()
+    _library.session_stamp(session, stamp)
+    return stamp.value

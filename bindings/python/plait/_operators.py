@@ -1,6 +1,7 @@
 """Custom operators that Python functions compute."""
 
 import ctypes
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -77,6 +78,7 @@ class Operator:
 
 
 _computing: set[int] = set()  # the threads that are inside an operator
+os.register_at_fork(after_in_child=_computing.clear)
 
 
 def is_computing() -> bool:

@@ -43,7 +43,7 @@ class Choice:
 def get_available_providers() -> list[str]:
     """Returns the names of the execution providers that a session can use, the best first."""
     try:
-        # Without a driver the core need not start, so the process may still fork.
+        # Without a driver the core need not start, which a later fork would make it do again.
         ctypes.CDLL(os.environ.get("PLAIT_CUDA_DRIVER") or "libcuda.so.1")
         _library.device_check(b"cuda")
     except (OSError, Error):

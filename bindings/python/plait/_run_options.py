@@ -2,36 +2,61 @@
 
 import math
 import numbers
-import threading
+import weakref
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from plait import _library
+from plait import _fork, _library
 from plait._buffer import CPU
-from plait._errors import InvalidArgumentError
+from plait._errors import InvalidArgumentError, UnsupportedError
+from plait._opening import Model
 
 _MAX_TIMEOUT = 1e9  # seconds; the library counts nanoseconds in 64 bits
 
 
-class State:
+class State(_fork.Renewed[_library.State]):
     """Values that are carried from each run to the next. Sessions make these.
 
     It serves all the entries of its model, one run at a time, and changes only when a run succeeds.
     """
 
-    __slots__ = ("_handle", "_outputs")
+    __slots__ = ("_entry", "_model", "_outputs", "_pairs", "_used", "_users")
 
-    def __init__(self, session: _library.Session, pairs: Mapping[str, str]) -> None:
+    def __init__(self, model: Model, entry: str | None, pairs: Mapping[str, str]) -> None:
         if not isinstance(pairs, Mapping):
             raise TypeError(f"pairs is a {type(pairs).__name__}, expected a dict {{output: input}}")
-        outputs, inputs = _library.c_strings(*pairs), _library.c_strings(*pairs.values())
-        self._outputs = frozenset(pairs)
-        self._handle = _library.State()
-        _library.state_create(session, outputs, inputs, len(pairs), self._handle)
+        self._model, self._entry = weakref.ref(model), entry  # It does not keep the weights.
+        self._pairs, self._outputs = dict(pairs), frozenset(pairs)
+        self._used = False  # since it was made or reset
+        self._users: weakref.WeakSet[RunOptions] = weakref.WeakSet()
+        super().__init__(self._renew())
 
     def reset(self) -> None:
         """Makes the state as it was before its first run. It fails while a run is using it."""
-        _library.state_reset(self._handle)
+        with self._lock.here():
+            if not _library.is_inherited(self._handle):
+                _library.state_reset(self._handle)
+            self._used = False
+            for options in self._users:
+                options._applied = [None, None]  # Their next run notes its use again.
+
+    def _add_user(self, options: "RunOptions") -> None:
+        with self._lock.here():
+            self._here()  # Any failure comes before the options change.
+            self._users.add(options)
+
+    def _renew(self) -> _library.State:
+        if self._used:
+            raise UnsupportedError(
+                "the state was run before this process was forked, and its values stayed in the "
+                "parent: call its reset(), or make another"
+            )
+        if not (model := self._model()):
+            raise InvalidArgumentError("the state belongs to a session that has gone")
+        session, handle = model.session(self._entry), _library.State()
+        names = _library.c_strings(*self._pairs), _library.c_strings(*self._pairs.values())
+        _library.state_create(session._here(), *names, len(self._pairs), handle)
+        return handle
 
 
 class Use(NamedTuple):
@@ -47,6 +72,7 @@ class RunOptions:
     """Options for any number of runs. Once a run has started, it heeds only `terminate`."""
 
     __slots__ = (
+        "__weakref__",
         "_applied",
         "_config",
         "_handles",
@@ -64,12 +90,12 @@ class RunOptions:
         self._terminate = False
         self._timeout: float | None = None
         self._state: State | None = None
-        # The first run makes a handle, so that a process may still fork until then.
+        # The first run makes a handle, so that these alone do not start the core.
         self._handles: dict[Use, _library.RunOptions] = {}
         # For plain runs to take in one look, by whether they are interruptible: an address of one
         # of those, and the state.
         self._applied: list[tuple[int, State | None] | None] = [None, None]
-        self._lock = threading.RLock()  # A signal handler may set `terminate` inside it.
+        self._lock = _fork.Lock()  # A signal handler may set `terminate` inside it.
 
         # These are onnxruntime's, and have no effect.
         self._config: dict[str, str] = {}
@@ -109,6 +135,8 @@ class RunOptions:
     def state(self, state: State | None) -> None:
         if not isinstance(state, State | None):
             raise TypeError(f"state is {state!r}, expected a plait.State or None")
+        if state:
+            state._add_user(self)
         self._set("_state", state)
 
     def add_run_config_entry(self, key: str, value: str) -> None:
@@ -122,8 +150,9 @@ class RunOptions:
         return self._config[key]
 
     def _set(self, slot: str, value: object) -> None:
-        with self._lock:
+        with self._lock.here():
             setattr(self, slot, value)
+            self._forget_inherited()
             for handle in list(self._handles.values()):
                 self._apply(handle)
             self._applied = [None, None]
@@ -138,11 +167,18 @@ class RunOptions:
     def _library_handle(self, use: Use) -> _library.RunOptions:
         handle = self._handles.get(use)
         # Ctrl-C may have cleared the library's flag just as `terminate` set it.
-        if handle is None or self._terminate:
-            with self._lock:
+        if handle is None or self._terminate or _library.is_inherited(handle):
+            with self._lock.here():
+                self._forget_inherited()
                 handle = self._handles[use] = self._handles.get(use) or self._new_handle(use)
                 self._apply(handle)
+        if state := self._state:
+            state._used = True
         return handle
+
+    def _forget_inherited(self) -> None:
+        if any(map(_library.is_inherited, list(self._handles.values()))):
+            self._handles, self._applied = {}, [None, None]
 
     def _new_handle(self, use: Use) -> _library.RunOptions:
         handle = _library.RunOptions()
@@ -155,5 +191,5 @@ class RunOptions:
     def _apply(self, handle: _library.RunOptions) -> None:
         milliseconds = math.ceil(min(self._timeout or 0, _MAX_TIMEOUT) * 1000)
         _library.run_options_set(handle, b"timeout_ms", b"%d" % milliseconds)
-        _library.run_options_set_state(handle, self._state._handle if self._state else None)
+        _library.run_options_set_state(handle, self._state._here() if self._state else None)
         _library.run_options_set_cancelled(handle, self._terminate)

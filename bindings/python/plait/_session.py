@@ -2,7 +2,6 @@
 
 import ctypes
 import operator
-import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from threading import get_ident
@@ -13,7 +12,6 @@ from plait._binding import IOBinding
 from plait._buffer import CPU, Buffer
 from plait._errors import InvalidArgumentError
 from plait._model import OpenModel
-from plait._opening import open_entry
 from plait._outputs import Output
 from plait._request import Feed, Request, Results, checked, unpaired
 from plait._run_options import RunOptions, State
@@ -47,7 +45,8 @@ class InferenceSession(OpenModel):
         It shares this one's weights, threads, working memory and states, and may outlive it.
         """
         session = InferenceSession.__new__(InferenceSession)
-        session._own(open_entry(self._handle, name), replace(self._recipe, entry=name))
+        _library.encode(name)  # None would mean the whole model.
+        session._own(self._opened_model, replace(self._recipe, entry=name))
         return session
 
     def run(
@@ -128,15 +127,16 @@ class InferenceSession(OpenModel):
         places: Sequence[Buffer | str] = (),
         reader: Callable[[Output], Any] = Output.value,
     ) -> Results:
-        interruptible = get_ident() == _interrupt.main_thread and not self._handle.operators
+        handle = self._handle
+        interruptible = get_ident() == _interrupt.main_thread and not handle.operators
         request = Request(self._signature, names, feed, options, interruptible, places, reader)
-        if self._handle.operators:
+        if handle.operators:
             # Python raises Ctrl-C in whatever function the main thread enters next. An operator
             # could not return a status then, so they are kept on the library's threads.
-            (results,) = _background.stream(self._handle, iter([request]), 1)
+            (results,) = _background.stream(self._opened, iter([request]), 1)
             return results
         try:
-            _library.session_run(self._handle, *request.begin())
+            _library.session_run(handle, *request.begin())
         finally:
             # Ctrl-C is raised as the run returns, when the outputs exist and need an owner.
             owners = request.end()
@@ -183,7 +183,7 @@ class InferenceSession(OpenModel):
         requests = (
             Request(self._signature, output_names, feed, run_options) for feed in input_feeds
         )
-        return _background.stream(self._handle, requests, max_in_flight)
+        return _background.stream(self._opened, requests, max_in_flight)
 
     def create_state(self, pairs: Mapping[str, str] | None = None) -> State:
         """Returns a state of the model's variables, and of outputs that it feeds back to inputs.
@@ -191,7 +191,7 @@ class InferenceSession(OpenModel):
         Those are given as {output: input}. A run without a state starts from the initial values of
         the variables, so a streaming model needs one.
         """
-        return State(self._handle, {} if pairs is None else pairs)
+        return State(self._opened_model, self._recipe.entry, {} if pairs is None else pairs)
 
     def memory_usage(self) -> MemoryUsage:
         """Returns the memory that the session holds. Outputs are not a part of it."""
@@ -205,6 +205,4 @@ class InferenceSession(OpenModel):
 
     def end_profiling(self) -> str:
         """Stops tracing, and returns the path of the trace that it writes, or "" if not tracing."""
-        path = ctypes.c_char_p()
-        _library.session_end_trace(self._handle, path)
-        return os.fsdecode(path.value or b"")
+        return self._opened_model.end_trace()
