@@ -44,7 +44,7 @@ func core_session_entry(h *C.plait_session, chars *C.const_char, out **C.plait_s
 			if err != nil {
 				return nil, err
 			}
-			return newSession(func() (*engine.Session, error) { return s.Entry(name) })
+			return newSession(s.footprint, func() (*engine.Session, error) { return s.Entry(name) })
 		})
 	})
 }

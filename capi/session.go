@@ -21,6 +21,7 @@ type session struct {
 	fallback        *C.char
 	callers         atomic.Int64  // that are running it now
 	turns           chan struct{} // holds a token for each job that computes
+	footprint       *footprint
 
 	pinning     sync.Mutex
 	pinned      runtime.Pinner    // all that the session has shown to C
@@ -35,6 +36,7 @@ func (*session) kind() string { return "session" }
 func (s *session) free() {
 	s.pinned.Unpin()
 	s.Close()
+	s.footprint.leave()
 }
 
 // open opens a model with the options of a handle.
@@ -43,18 +45,20 @@ func open(h handle, how func(engine.Options) (*engine.Session, error)) (*session
 	if err != nil {
 		return nil, err
 	}
-	return newSession(func() (*engine.Session, error) { return how(o) })
+	defer returnMemory() // of a model that failed to open
+	return newSession(new(footprint), func() (*engine.Session, error) { return how(o) })
 }
 
 // newSession makes a session of the engine, and describes its ports and entries for C.
-func newSession(build func() (*engine.Session, error)) (*session, error) {
+func newSession(f *footprint, build func() (*engine.Session, error)) (_ *session, err error) {
 	occupy(1)
 	defer occupy(-1)
-	opened, err := build()
+	s := &session{turns: make(chan struct{}, maxComputing), footprint: f}
+	f.join(func() { s.Session, err = build() })
 	if err != nil {
+		f.leave()
 		return nil, err
 	}
-	s := &session{Session: opened, turns: make(chan struct{}, maxComputing)}
 	if s.fallback = noText; s.Fallback() != nil {
 		s.fallback = pinText(&s.pinned, s.Fallback().Error())
 	}
@@ -139,4 +143,7 @@ func core_session_stamp(h *C.const_session, out *C.uint64_t) *C.plait_status {
 }
 
 //export core_session_release
-func core_session_release(h *C.plait_session) { release[*session](handleOf(h)) }
+func core_session_release(h *C.plait_session) {
+	release[*session](handleOf(h))
+	returnMemory() // Only now does nothing lead to the session.
+}
