@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/plait-runtime/plait/core/workers"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/cuda"
 	"github.com/plait-runtime/plait/internal/engine"
@@ -66,7 +67,7 @@ type processorFound struct {
 }
 
 func lookAtProcessor() processorFound {
-	p := processorFound{Model: cpuid.CPU.BrandName, Processors: runtime.NumCPU(), Threads: runtime.GOMAXPROCS(0)}
+	p := processorFound{Model: cpuid.CPU.BrandName, Processors: runtime.NumCPU(), Threads: workers.Processors()}
 	p.Kernels, p.Cause = cpu.Kernels()
 	return p
 }

@@ -2,10 +2,10 @@ package engine
 
 import (
 	"cmp"
-	"runtime"
 	"strconv"
 
 	"github.com/plait-runtime/plait/core/plan"
+	"github.com/plait-runtime/plait/core/workers"
 	"github.com/plait-runtime/plait/cpu"
 	"github.com/plait-runtime/plait/executor"
 )
@@ -97,13 +97,9 @@ func (o *Options) check() error {
 	return nil
 }
 
-// processors is how many the process may use, given its affinity and its container's quota.
-// It is read before the C library raises GOMAXPROCS.
-var processors = runtime.GOMAXPROCS(0)
-
 func (o *Options) threads() int {
 	if o.Threads == 0 {
-		return processors
+		return workers.Processors()
 	}
 	return o.Threads
 }
