@@ -11,6 +11,7 @@ option(PLAIT_BUILD_CLI "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
 option(PLAIT_BUILD_EXAMPLES "Build the C and C++ examples" ${PROJECT_IS_TOP_LEVEL})
 option(PLAIT_BUILD_TESTS "Build the C and C++ tests" ${PROJECT_IS_TOP_LEVEL})
 option(PLAIT_INSTALL "Add Plait to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
+option(PLAIT_SANITIZE "Build all C with AddressSanitizer, for the tests" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -18,6 +19,13 @@ endif()
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wpedantic)
+if(PLAIT_SANITIZE)
+  add_compile_options(-fsanitize=address -g1)
+  add_link_options(-fsanitize=address)
+  # A recent kernel may put a position-independent program where an older sanitizer has its heap.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+  set(core_tags -tags=sanitize)
+endif()
 
 # The front looks for the core beside itself. The generator expression keeps a generator of several
 # configurations from adding a folder for each.
@@ -36,7 +44,7 @@ set(cli ${PROJECT_BINARY_DIR}/bin/plait)
 # checkouts and build folders share its cache.
 set(go_build ${PLAIT_GO} build -trimpath -buildvcs=false)
 add_custom_target(plait_core
-  COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 CC=${CMAKE_C_COMPILER} ${go_build} -buildmode=c-shared
+  COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=1 CC=${CMAKE_C_COMPILER} ${go_build} ${core_tags} -buildmode=c-shared
           "-ldflags=-extldflags '-Wl,-soname,libplait_core.so -Xlinker \"--version-script=${exports}\"'"
           -o ${core} ./capi
   BYPRODUCTS ${core} ${library_dir}/libplait_core.h

@@ -17,7 +17,7 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all c cli python run generate bench clean
 .PHONY: release install package abi
-.PHONY: test test-go test-c test-python test-rust test-install test-models test-ray
+.PHONY: test test-go test-c test-python test-rust test-install test-models test-ray test-race soak
 .PHONY: gpu-bundle ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
@@ -75,6 +75,15 @@ test-go:
 
 test-c: c
 	ctest --test-dir build --output-on-failure
+	cmake -S . -B build/asan -DPLAIT_SANITIZE=ON -DPLAIT_BUILD_CLI=OFF -DPLAIT_BUILD_EXAMPLES=OFF \
+		-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER= --log-level=WARNING
+	+cmake --build build/asan
+	ctest --test-dir build/asan --output-on-failure
+
+# A few minutes of runs, and of opening and closing, so it is not a part of `make test`.
+soak: c
+	+cmake --build build --target soak
+	cd build/tests/c && ./soak
 
 test-python: all python
 	$(venv)/pytest --ignore tests/python/test_cuda.py

@@ -8,6 +8,7 @@ import "C"
 
 import (
 	"strings"
+	"time"
 	"unsafe"
 
 	_ "github.com/plait-runtime/plait/cuda" // for the device of that name
@@ -15,6 +16,10 @@ import (
 )
 
 func main() {}
+
+// Go takes two file descriptors at its first timer or file, and ends the process if there are none.
+// The front has just seen that there are.
+func init() { time.AfterFunc(time.Hour, func() {}).Stop() }
 
 // call runs the body of an export, and returns its error or its panic as a status.
 func call(body func() error) *C.plait_status { return statusOf(engine.Guard(body)) }

@@ -11,8 +11,11 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CORE_FILE "libplait_core.so"
@@ -20,6 +23,9 @@
 /* Go reserves address space as it starts, and ends the process if it cannot. It takes about
  * 1.3 GB, and malloc reserves 64 MB more for each of its threads. */
 #define RUNTIME_MEGABYTES 2048
+
+/* It does the same without file descriptors. It keeps up to four, and reads some files. */
+#define RUNTIME_DESCRIPTORS 8
 
 static char core_path[PATH_MAX + sizeof CORE_FILE] = CORE_FILE;
 static const struct plait_core *core;
@@ -61,15 +67,39 @@ static bool has_room_for_runtime(void) {
     return room != MAP_FAILED && munmap(room, bytes) == 0;
 }
 
+static bool has_descriptors(int count) {
+    int taken = eventfd(0, EFD_CLOEXEC);
+    bool enough = taken >= 0 && (count == 1 || has_descriptors(count - 1));
+    if (taken >= 0) close(taken);
+    return enough;
+}
+
+/* Go raises this limit as it starts, which breaks a host that uses select, and its children. */
+static void restore_file_limit(const struct rlimit *before) {
+    struct rlimit now;
+    if (getrlimit(RLIMIT_NOFILE, &now) == 0 && now.rlim_cur == before->rlim_max - 1) {
+        setrlimit(RLIMIT_NOFILE, before);
+    }
+}
+
 const struct plait_core *loaded_core(void) { return __atomic_load_n(&core, __ATOMIC_ACQUIRE); }
 
 bool is_inherited(const void *handle) { return handle && PLAIT_ANCESTRY_OF(handle) < ancestry; }
+
+/* To write past ulimit -f brings a signal that ends the process, even in memory. */
+static bool may_copy(int file) {
+    struct stat about;
+    struct rlimit limit;
+    if (fstat(file, &about) || getrlimit(RLIMIT_FSIZE, &limit)) return false;
+    errno = EFBIG;
+    return (rlim_t)about.st_size < limit.rlim_cur;
+}
 
 /* Returns a file in memory that holds the core, or -1 and errno. */
 static int copy_core(void) {
     int source = open(core_path, O_RDONLY | O_CLOEXEC);
     if (source < 0) return -1;
-    int copy = memfd_create(CORE_FILE, MFD_CLOEXEC);
+    int copy = may_copy(source) ? memfd_create(CORE_FILE, MFD_CLOEXEC) : -1;
     ssize_t sent = copy < 0 ? -1 : 1;
     while (sent > 0) sent = sendfile(copy, source, NULL, INT_MAX);
     int cause = errno;
@@ -105,6 +135,13 @@ static plait_status *load(void) {
             "Plait needs %d MB of free address space to start: raise the limit (ulimit -v)",
             RUNTIME_MEGABYTES);
     }
+    if (!has_descriptors(RUNTIME_DESCRIPTORS)) {
+        return failure(PLAIT_FILE_ERROR,
+                       "Plait needs %d free file descriptors to start: raise the limit (ulimit -n)",
+                       RUNTIME_DESCRIPTORS);
+    }
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
     void *library = NULL;
     plait_status *status = NULL;
     __atomic_store_n(&started, true, __ATOMIC_SEQ_CST);
@@ -123,7 +160,8 @@ static plait_status *load(void) {
     if (!table || table->struct_size != sizeof *table) {
         return failure(PLAIT_INTERNAL, "%s is not the core of Plait " PLAIT_VERSION, core_path);
     }
-    if (ancestry > 0) table->set_ancestry(ancestry);
+    table->set_ancestry(ancestry); /* As any call does, it waits until the runtime has started. */
+    restore_file_limit(&files);
     __atomic_store_n(&core, table, __ATOMIC_RELEASE);
     return NULL;
 }

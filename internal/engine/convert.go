@@ -35,7 +35,7 @@ func Convert(source, destination string, prepared bool, o Options) (missing []gr
 		return s.loadAndWrite(destination, prepared, missing, o.Writing)
 	})
 	if err != nil {
-		return nil, withCode(err, InvalidModel)
+		return nil, withCode(cmp.Or(s.source.checkUnchanged(), err), InvalidModel)
 	}
 	return missing, nil
 }

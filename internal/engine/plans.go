@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -120,9 +121,13 @@ func (s *Session) build(v variant) (e *executor.Executor, results []graph.Fact, 
 	if e != nil {
 		s.restores.Add(1)
 	} else {
-		err = s.optimized(&v, s.declared(&v), from)
+		err = Guard(func() error { return s.optimized(&v, s.declared(&v), from) })
 	}
-	return e, results, err
+	// A file that was written to meanwhile may have given any bytes, or none.
+	if err := cmp.Or(s.source.checkUnchanged(), err); err != nil {
+		return nil, nil, err
+	}
+	return e, results, nil
 }
 
 func (s *Session) plan(g *graph.Graph, v *variant) (_ *executor.Executor, results []graph.Fact, err error) {

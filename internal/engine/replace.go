@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 // Replace writes a whole file, or leaves what was there.
@@ -19,7 +20,7 @@ func Replace(path string, write func(w io.Writer) error) error {
 		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err == nil {
 		defer func() { _ = file.Cleanup() }() // The failure that left the file unfinished is the one to report.
-		if err = write(file); err == nil {
+		if err = write(withinLimit(file.File)); err == nil {
 			err = file.CloseAtomicallyReplace()
 		}
 	}
@@ -43,6 +44,20 @@ func ReplaceWatched(path string, watch func(bytes int) error, write func(w io.Wr
 		return err
 	}
 	return Replace(path, func(w io.Writer) error { return write(watchedWriter{w, watch}) })
+}
+
+// withinLimit returns a writer of a new file that fails before it would pass ulimit -f. The system's
+// own refusal comes with a signal, which ends a C program.
+func withinLimit(file *os.File) io.Writer {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) // Fails only for a bad pointer.
+	var size uint64
+	return watchedWriter{file, func(bytes int) error {
+		if size += uint64(bytes); size > limit.Cur {
+			return &fs.PathError{Op: "write", Path: file.Name(), Err: unix.EFBIG}
+		}
+		return nil
+	}}
 }
 
 type watchedWriter struct {

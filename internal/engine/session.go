@@ -95,8 +95,8 @@ func open(name string, o Options, read func(s *Session) error) (*Session, error)
 		return s.source.blame(s.load(s.model.Main, nil))
 	})
 	if err != nil {
-		s.Close()
-		return nil, withCode(err, InvalidModel)
+		defer s.Close()
+		return nil, withCode(cmp.Or(s.source.checkUnchanged(), err), InvalidModel)
 	}
 	return s, nil
 }

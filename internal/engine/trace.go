@@ -26,7 +26,7 @@ func (s *Session) EndTrace() (path string, err error) {
 	if err != nil {
 		return "", withCode(err, FileError)
 	}
-	buffered := bufio.NewWriter(file)
+	buffered := bufio.NewWriter(withinLimit(file))
 	if err := cmp.Or(s.running.Trace.End(buffered), buffered.Flush(), file.Close()); err != nil {
 		_ = os.Remove(path) // Half a trace is of no use.
 		return "", withCode(err, FileError)

@@ -11,14 +11,20 @@ target_compile_definitions(test_fixtures PUBLIC
   FRONT="$<TARGET_FILE:plait>"
   CORE="$<TARGET_FILE_DIR:plait>/libplait_core.so"
   VERSION="${PROJECT_VERSION}")
-foreach(name IN ITEMS value light container session run handle process stop state entry async queue operator memory metadata trace cuda)
+foreach(name IN ITEMS value light container session run handle process fork shortage stop state entry async queue operator memory metadata trace cuda)
   add_executable(${name}_test ${name}_test.c)
   target_link_libraries(${name}_test PRIVATE test_fixtures ${CMAKE_DL_LIBS})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  if(NOT name STREQUAL cuda) # That one needs a driver, which `make test-cuda` gives it.
+  # The first needs a driver, which `make test-cuda` gives it. The sanitizer's own locks do not survive
+  # a fork beside other threads.
+  if(NOT name STREQUAL cuda AND NOT (PLAIT_SANITIZE AND name STREQUAL fork))
     add_test(NAME ${name} COMMAND ${name}_test)
   endif()
 endforeach()
+
+add_executable(soak EXCLUDE_FROM_ALL soak.c)
+target_link_libraries(soak PRIVATE test_fixtures)
+set_target_properties(soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(header ${PROJECT_SOURCE_DIR}/include/plait.h)
 add_test(NAME header_is_cpp

@@ -1,11 +1,13 @@
 #include "check.h"
 
+#include <dirent.h>
 #include <ftw.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,6 +55,7 @@ pid_t start_child(void (*body)(void)) {
     if (child > 0) return child;
     alarm(HANG_SECONDS);
     body();
+    fflush(NULL);
     _exit(EXIT_SUCCESS);
 }
 
@@ -94,6 +97,15 @@ bytes read_file(const char *path) {
 void write_file(const char *path, const void *data, size_t size) {
     FILE *file = fopen(path, "wb");
     CHECK(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
+int files_in(const char *path) {
+    DIR *folder = opendir(path);
+    int count = -2; /* for "." and ".." */
+    CHECK(folder);
+    while (readdir(folder)) count++;
+    closedir(folder);
+    return count;
 }
 
 plait_value *wrap_floats(const float *data, int64_t rows, int64_t columns) {
@@ -141,7 +153,29 @@ plait_run_options *run_options_with(plait_state *state) {
     return run_options;
 }
 
+size_t set_limit(int resource, size_t limit) {
+    struct rlimit usual;
+    CHECK(getrlimit(resource, &usual) == 0);
+    CHECK(setrlimit(resource, &(struct rlimit){limit, usual.rlim_max}) == 0);
+    return usual.rlim_cur;
+}
+
+long process_figure(const char *key) {
+    char text[8192] = "";
+    FILE *file = fopen("/proc/self/status", "r");
+    CHECK(file && fread(text, 1, sizeof text - 1, file) && fclose(file) == 0 && strstr(text, key));
+    return atol(strstr(text, key) + strlen(key));
+}
+
+#ifdef __SANITIZE_ADDRESS__
+size_t __sanitizer_get_current_allocated_bytes(void);
+size_t allocated(void) { return __sanitizer_get_current_allocated_bytes(); }
+
+/* Plait must see malloc fail. Tests leave what they make to the end of their process. */
+const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_leaks=0"; }
+#else
 size_t allocated(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+#endif
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
     (void)about, (void)kind, (void)place;

@@ -57,6 +57,7 @@ typedef struct {
 
 bytes read_file(const char *path);
 void write_file(const char *path, const void *data, size_t size);
+int files_in(const char *folder);
 
 plait_value *wrap_floats(const float *data, int64_t rows, int64_t columns);
 plait_tensor describe(const plait_value *value);
@@ -68,6 +69,12 @@ float number_in(const plait_value *value);
 plait_options *options_with(const char *key, const char *value);
 plait_run_options *new_run_options(void);
 plait_run_options *run_options_with(plait_state *state);
+
+/* Sets a soft limit of setrlimit, and returns what it was. */
+size_t set_limit(int resource, size_t limit);
+
+/* Returns a number of /proc/self/status, such as "Threads:", or "VmRSS:" in KiB. */
+long process_figure(const char *key);
 
 /* Returns the bytes that malloc has given out. */
 size_t allocated(void);

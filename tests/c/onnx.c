@@ -1,6 +1,7 @@
 #include "onnx.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,10 +165,48 @@ fields model_property(const char *key, const char *value, size_t size) {
     return nested(14, JOIN(text(1, key), blob(2, value, size)));
 }
 
-fields model_of(fields graph) {
+static fields versions(void) {
     fields ir_version = number(1, 8), opset = nested(8, number(2, 17));
-    fields own_opset = nested(8, JOIN(text(1, DOMAIN), number(2, 1)));
-    return JOIN(ir_version, nested(7, graph), opset, own_opset);
+    return JOIN(ir_version, opset, nested(8, JOIN(text(1, DOMAIN), number(2, 1))));
+}
+
+fields model_of(fields graph) { return JOIN(versions(), nested(7, graph)); }
+
+static void put(FILE *file, fields part) {
+    CHECK(fwrite(part.data, 1, part.size, file) == part.size);
+}
+
+void write_chain(const char *path, int length) {
+    char *graph, from[16] = "x", to[16];
+    size_t size;
+    FILE *file = open_memstream(&graph, &size);
+    CHECK(file);
+    put(file, JOIN(graph_input("x", "n", "1"), graph_output("y", "n", "1"),
+                   graph_call("Constant", "", "one", attribute_float("value_float", 1))));
+    for (int i = 1; i <= length; i++, strcpy(from, to)) {
+        snprintf(to, sizeof to, i < length ? "x%d" : "y", i);
+        put(file, graph_node("Add", from, "one", to));
+    }
+    CHECK(fclose(file) == 0 && (file = fopen(path, "wb")));
+    fields head = versions();
+    append_varint(&head, 7 << 3 | 2);
+    append_varint(&head, size);
+    put(file, head);
+    CHECK(fwrite(graph, 1, size, file) == size && fclose(file) == 0);
+    free(graph);
+}
+
+void write_product(const char *path, int size) {
+    char columns[16];
+    snprintf(columns, sizeof columns, "%d", size);
+    fields model = model_of(JOIN(graph_input("x", "n", columns), graph_output("y", "n", columns),
+                                 graph_external_weight("w", size, size, "weights"),
+                                 graph_node("MatMul", "x", "w", "y")));
+    write_file(path, model.data, model.size);
+    FILE *file = fopen("weights", "wb");
+    CHECK(file);
+    for (int i = 0; i < size * size; i++) fwrite(&(float){i % (size + 1) == 0}, sizeof(float), 1, file);
+    CHECK(fclose(file) == 0);
 }
 
 plait_session *open_graph(fields graph) { return open_graph_with(NULL, graph); }
@@ -183,6 +222,16 @@ plait_options *options_for(const plait_operator *op) {
     plait_options *options = options_with("threads", "2");
     OK(plait_options_add_operator(options, op));
     return options;
+}
+
+fields loop_graph(void) {
+    fields body = JOIN(graph_input_of_type("i", PLAIT_INT64), graph_input_of_type("go", PLAIT_BOOL),
+                       graph_input("sum", "1", "1"), graph_node("Add", "sum", "x", "more"),
+                       graph_call("Identity", "go", "again", NO_ATTRIBUTES),
+                       graph_output_of_type("again", PLAIT_BOOL), graph_output("more", "1", "1"));
+    return JOIN(graph_input_of_type("trips", PLAIT_INT64), graph_input("x", "1", "1"),
+                graph_call("Loop", "trips,,x", "y", attribute_graph("body", body)),
+                graph_output("y", "1", "1"));
 }
 
 plait_session *open_arithmetic(void) {

@@ -54,11 +54,22 @@ fields model_about(const char *producer, const char *domain, size_t version,
 fields model_property(const char *key, const char *value, size_t size);
 
 fields model_of(fields graph);
+
+/* Writes a model whose output y is its input x, of shape [n, 1], plus so many ones, a node for each. */
+void write_chain(const char *path, int length);
+
+/* Writes a model whose output y is its input x, of shape [n, size], times the identity, and beside it
+ * the file "weights". */
+void write_product(const char *path, int size);
+
 plait_session *open_graph(fields graph);
 plait_session *open_graph_with(const plait_options *options, fields graph);
 
 /* Returns options with a custom operator. */
 plait_options *options_for(const plait_operator *op);
+
+/* A Loop that adds x, of shape [1, 1], to itself `trips` times. */
+fields loop_graph(void);
 
 /* Opens sum = a + b and product = a * b, all of shape [n, 2]. */
 plait_session *open_arithmetic(void);

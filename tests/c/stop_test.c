@@ -6,15 +6,8 @@
 static plait_session *session;
 static plait_run_options *options;
 
-/* Opens a Loop that adds x to itself `trips` times. */
 static void open_loop(void) {
-    fields body = JOIN(graph_input_of_type("i", PLAIT_INT64), graph_input_of_type("go", PLAIT_BOOL),
-                       graph_input("sum", "1", "1"), graph_node("Add", "sum", "x", "more"),
-                       graph_call("Identity", "go", "again", NO_ATTRIBUTES),
-                       graph_output_of_type("again", PLAIT_BOOL), graph_output("more", "1", "1"));
-    session = open_graph(JOIN(graph_input_of_type("trips", PLAIT_INT64), graph_input("x", "1", "1"),
-                              graph_call("Loop", "trips,,x", "y", attribute_graph("body", body)),
-                              graph_output("y", "1", "1")));
+    session = open_graph(loop_graph());
     options = new_run_options();
 }
 
