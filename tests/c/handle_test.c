@@ -44,6 +44,7 @@ static void check_refused_as_run_options(void *handle, const char *why) {
     INVALID(plait_run_options_set(handle, "timeout_ms", "1"), "run_options", why);
     INVALID(plait_run_options_set_cancelled(handle, true), "run_options", why);
     INVALID(plait_run_options_set_state(handle, NULL), "run_options", why);
+    INVALID(plait_run_options_set_stream(handle, NULL), "run_options", why);
     plait_run_options_release(handle);
     if (!handle) return;
 
@@ -66,49 +67,79 @@ static void check_refused_as_state(void *handle, const char *why) {
     plait_state_release(handle);
 }
 
-/* Checks that every function refuses something as its handle. */
-static void check_refused(void *handle, const char *why) {
+static void check_refused_as_options(void *handle, const char *why) {
+    INVALID(plait_options_set(handle, "threads", "1"), "options", why);
+    INVALID(plait_options_add_operator(handle, &gate), "options", why);
+    plait_options_release(handle);
+    if (!handle) return;
+
+    plait_session *session;
+    INVALID(plait_session_open(DIGITS_MODEL, handle, &session), "options", why);
+    INVALID(plait_session_open_bytes("", 1, handle, &session), "options", why);
+    INVALID(plait_convert(DIGITS_MODEL, "digits", handle, false), "options", why);
+    INVALID(plait_split(DIGITS_MODEL, "parts", 1, NULL, NULL, NULL, 0, handle, false), "options",
+            why);
+}
+
+static void check_refused_as_session(void *handle, const char *why) {
     size_t count;
     plait_port port = {.struct_size = sizeof port};
-    plait_tensor tensor = {.struct_size = sizeof tensor};
     plait_usage usage = {.struct_size = sizeof usage};
-    plait_value *input = wrap_images(0, 1), *output = NULL, *as_value = handle;
+    plait_metadata metadata = {.struct_size = sizeof metadata};
+    plait_value *input = wrap_images(0, 1), *output = NULL;
+    plait_session *entry;
     plait_state *state;
     plait_queue *queue;
-    const char *path;
-    INVALID(plait_value_tensor(handle, &tensor), "value", why);
-    INVALID(plait_options_set(handle, "threads", "1"), "options", why);
+    const char *text, *const *names;
     INVALID(plait_session_input_count(handle, &count), "session", why);
     INVALID(plait_session_output_count(handle, &count), "session", why);
     INVALID(plait_session_input(handle, 0, &port), "session", why);
     INVALID(plait_session_output(handle, 0, &port), "session", why);
+    INVALID(plait_session_metadata(handle, &metadata), "session", why);
+    INVALID(plait_session_device(handle, &text, NULL), "session", why);
+    INVALID(plait_session_entry_names(handle, &names, &count), "session", why);
+    INVALID(plait_session_entry(handle, "main", &entry), "session", why);
     INVALID(plait_session_run(handle, NULL, NULL, &input, 1, NULL, &output, 1), "session", why);
     INVALID(plait_session_run_async(handle, NULL, NULL, &input, 1, NULL, NULL, 1, never_called,
                                     NULL),
             "session", why);
     INVALID(plait_session_usage(handle, &usage), "session", why);
     INVALID(plait_session_trim(handle), "session", why);
-    INVALID(plait_session_end_trace(handle, &path), "session", why);
+    INVALID(plait_session_end_trace(handle, &text), "session", why);
     INVALID(plait_state_create(handle, NULL, NULL, 0, &state), "session", why);
     INVALID(plait_queue_create(handle, 1, &queue), "session", why);
-    INVALID(plait_options_add_operator(handle, &gate), "options", why);
-    check_refused_as_context(handle, why);
-    check_refused_as_queue(handle, why);
-    check_refused_as_run_options(handle, why);
-    check_refused_as_state(handle, why);
+    plait_session_release(handle);
+}
 
+static void check_refused_as_value(void *handle, const char *why) {
+    plait_tensor tensor = {.struct_size = sizeof tensor};
+    plait_value *input = wrap_images(0, 1), *output = NULL, *as_value = handle;
     plait_session *session = open_digits();
+    plait_queue *queue;
+    OK(plait_queue_create(session, 1, &queue));
+    INVALID(plait_value_tensor(handle, &tensor), "value", why);
+    INVALID(plait_value_copy(handle, "cpu", &output), "value", why);
+    INVALID(plait_value_compose("seq(tensor(float))", &as_value, 1, &output), "value", why);
     INVALID(plait_session_run(session, NULL, NULL, &as_value, 1, NULL, &output, 1), "\"pixels\"",
             why);
+    INVALID(plait_queue_push(queue, NULL, NULL, &as_value, 1, NULL, NULL, 1), "\"pixels\"", why);
     if (handle) {
         INVALID(plait_session_run(session, NULL, NULL, &input, 1, NULL, &as_value, 1),
                 "\"probabilities\"", why);
-        INVALID(plait_session_open(DIGITS_MODEL, handle, &session), "options", why);
     }
     plait_value_release(handle);
-    plait_options_release(handle);
-    plait_session_release(handle);
     classify(session, 0, 1);
+}
+
+/* Together these call every function that takes a handle. */
+static void (*const refusals[])(void *, const char *) = {
+    check_refused_as_options, check_refused_as_session,     check_refused_as_value,
+    check_refused_as_state,   check_refused_as_run_options, check_refused_as_queue,
+    check_refused_as_context,
+};
+
+static void check_refused(void *handle, const char *why) {
+    for (size_t i = 0; i < COUNT(refusals); i++) refusals[i](handle, why);
 }
 
 TEST(null_is_refused) { check_refused(NULL, "NULL"); }
@@ -147,24 +178,45 @@ TEST(a_released_handle_is_refused_even_when_others_have_taken_its_place) {
 }
 
 TEST(a_handle_of_another_kind_is_refused_and_not_released) {
-    plait_session *session = open_digits();
-    plait_value *value = wrap_images(0, 1);
-    plait_tensor tensor = {.struct_size = sizeof tensor};
-    size_t count;
-    INVALID(plait_value_tensor((void *)session, &tensor), "plait_session, expected a plait_value");
-    INVALID(plait_session_input_count((void *)value, &count),
-            "plait_value, expected a plait_session");
-    INVALID(plait_options_set((void *)value, "threads", "1"),
-            "plait_value, expected a plait_options");
-    check_refused_as_context(session, "is a plait_session");
-    check_refused_as_queue(session, "is a plait_session");
-    check_refused_as_run_options(session, "is a plait_session");
-    check_refused_as_state(session, "is a plait_session");
-    plait_value_release((void *)session);
-    plait_options_release((void *)session);
-    plait_session_release((void *)value);
-    CHECK(describe(value).shape[1] == 64);
-    classify(session, 0, 1);
+    plait_session *session = open_recurrence();
+    plait_queue *queue;
+    OK(plait_queue_create(session, 1, &queue));
+    const struct {
+        void *handle;
+        const char *why;
+    } kinds[] = {
+        /* in the order of the refusals */
+        {options_with("threads", "1"), "is a plait_options, expected a plait_"},
+        {session, "is a plait_session, expected a plait_"},
+        {wrap_images(0, 1), "is a plait_value, expected a plait_"},
+        {new_recurrent_state(session), "is a plait_state, expected a plait_"},
+        {new_run_options(), "is a plait_run_options, expected a plait_"},
+        {queue, "is a plait_queue, expected a plait_"},
+    };
+    for (size_t kind = 0; kind < COUNT(kinds); kind++) {
+        for (size_t taken_for = 0; taken_for < COUNT(refusals); taken_for++) {
+            if (taken_for != kind) refusals[taken_for](kinds[kind].handle, kinds[kind].why);
+        }
+    }
+}
+
+static void *release_all(void *handles) {
+    plait_session_release(((void **)handles)[0]);
+    for (int i = 1; i < 3; i++) plait_value_release(((void **)handles)[i]);
+    return NULL;
+}
+
+TEST(threads_may_race_to_release_a_handle) {
+    static float large[1000][64];
+    for (int round = 0; round < 30; round++) {
+        plait_value *copy;
+        OK(plait_value_copy(wrap_floats(*large, 1000, 64), "cpu", &copy));
+        void *handles[] = {open_digits(), wrap_images(0, 1), copy};
+        pthread_t other = start_thread(release_all, handles);
+        release_all(handles);
+        join_thread(other);
+        INVALID(plait_session_trim(handles[0]), "released");
+    }
 }
 
 static plait_context *kept_context;
@@ -273,4 +325,50 @@ TEST(no_run_reads_an_input_once_its_release_has_returned) {
         CHECK(mprotect(memory, images.bytes, PROT_NONE) == 0);
         join_runners(&r);
     }
+}
+
+static plait_value *target;
+static int released;
+
+static void *run_into_target(void *session) {
+    OK(plait_session_run(session, NULL, NULL, VALUES(wrap_number(7)), 1, NULL, VALUES(target), 1));
+    return NULL;
+}
+
+static void *release_target(void *unused) {
+    plait_value_release(target);
+    count_up(&released);
+    return unused;
+}
+
+TEST(releasing_an_output_waits_until_its_run_has_written_it) {
+    float result = 0;
+    target = wrap_floats(&result, 1, 1);
+    pthread_t runner = start_thread(run_into_target, open_gated());
+    await_count(&arrivals, 1);
+    pthread_t releaser = start_thread(release_target, NULL);
+    linger();
+    CHECK(!count_of(&released));
+    let_pass(7);
+    join_thread(releaser);
+    CHECK(result == 7);
+    join_thread(runner);
+}
+
+/* Its size is known before the run, or only once a loop or a custom operator has ended. */
+TEST(a_short_output_is_refused_and_not_written_past) {
+    float x[] = {1, 1, 1, 1}, memory[4] = {0};
+    plait_value *input = wrap_floats(x, 4, 1), *output = wrap_floats(memory, 3, 1), *trips;
+    OK(plait_value_wrap(PLAIT_INT64, NULL, 0, &(int64_t){2}, 8, &trips));
+    INVALID(plait_value_wrap(PLAIT_FLOAT32, (int64_t[]){4, 1}, 2, memory, 12, &output), "12");
+    let_all_pass();
+    for (int i = 0; i < 2; i++) {
+        INVALID(plait_session_run(open_recurrence(), NULL, NULL, VALUES(input, input), 2,
+                                  &NAMES("next", "y")[i], &output, 1),
+                "[3, 1], expected float32 [4, 1]");
+    }
+    INVALID(plait_session_run(open_graph(loop_graph()), NULL, NULL, VALUES(trips, wrap_number(1)), 2,
+                              NULL, VALUES(wrap_floats(memory + 3, 0, 1)), 1),
+            "[0, 1], expected float32 [1, 1]");
+    CHECK(memory[3] == 0);
 }

@@ -1,5 +1,7 @@
 """Public and exported models give the results that their own runtimes recorded."""
 
+import contextlib
+import os
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,26 @@ def test_from_python(recording, threads):
     # The second run meets the memory that the first one left.
     for _ in range(2):
         recording.check(recording.results, session.run(list(recording.results), recording.feeds))
+
+
+def test_no_kernel_is_harmed_by_a_file_that_is_cut_short(recording, tmp_path):
+    options = plait.SessionOptions()
+    options.intra_op_num_threads = 3
+    plait.convert(recording.model, path := tmp_path / "model.plait", options)
+    session, whole = plait.InferenceSession(path, options), path.read_bytes()
+
+    def run():
+        recording.check(recording.results, session.run(list(recording.results), recording.feeds))
+
+    for eighths in range(7, 0, -1):  # Each cut is first met by another kernel, or by none.
+        os.truncate(path, len(whole) * eighths // 8)
+        with contextlib.suppress(plait.FileError):
+            run()
+    os.truncate(path, 0)
+    with pytest.raises(plait.FileError, match="was overwritten"):
+        run()
+    path.write_bytes(whole)
+    run()
 
 
 def test_from_the_command_line(recording, cli, tmp_path):
