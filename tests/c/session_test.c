@@ -101,7 +101,7 @@ TEST(opening_needs_a_path_and_a_place_for_the_session) {
 
 TEST(a_message_is_utf8_whatever_it_quotes) {
     plait_session *session;
-    FAILS(plait_session_open("caf\xe9.ort", NULL, &session), PLAIT_FILE_ERROR, "caf\uFFFD.ort");
+    FAILS(plait_session_open("caf\xe9.ort", NULL, &session), PLAIT_FILE_ERROR, "caf\\xe9.ort");
 }
 
 TEST(missing_operators_are_listed_at_once) {
