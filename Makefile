@@ -73,6 +73,10 @@ test-go:
 	CGO_ENABLED=0 go build .
 	CGO_ENABLED=0 GOARCH=arm64 go vet ./...
 
+# Every Go test under the race detector, which takes too long for `make test`.
+test-race:
+	go test -race -timeout 1h ./...
+
 test-c: c
 	ctest --test-dir build --output-on-failure
 	cmake -S . -B build/asan -DPLAIT_SANITIZE=ON -DPLAIT_BUILD_CLI=OFF -DPLAIT_BUILD_EXAMPLES=OFF \
@@ -80,7 +84,7 @@ test-c: c
 	+cmake --build build/asan
 	ctest --test-dir build/asan --output-on-failure
 
-# A few minutes of runs, and of opening and closing, so it is not a part of `make test`.
+# A minute of runs, and of opening and closing, so it is not a part of `make test`.
 soak: c
 	+cmake --build build --target soak
 	cd build/tests/c && ./soak
