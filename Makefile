@@ -115,7 +115,7 @@ test-ray: python $(venv)/ray-installed
 	tests/ray/loopback $(venv)/pytest tests/ray
 
 # Fetches or exports large trained models, so it is not a part of `make test`.
-test-models: all python $(venv)/ray-installed
+test-models: all python $(venv)/ray-installed simcuda
 	$(venv)/pytest tests/models
 
 bench: python $(venv)/ray-installed

@@ -123,7 +123,7 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 		if op != nil && op.Form == ops.Random {
 			break
 		}
-		node.small = op != nil && op.Form == ops.Measure || isFixed(n.Outputs...) && !slices.ContainsFunc(n.Outputs, func(v *graph.Value) bool { return backend.Bytes(v) > smallValue })
+		node.small = isSmall(n, op)
 		if place == Host && err == nil {
 			node.kind = b.kindOf(n, node.Kernel)
 		}
@@ -132,6 +132,12 @@ func (b *builder) newNode(n *graph.Node) (_ *Node, err error) {
 		node.Action, node.cheap = Alias, true
 	}
 	return node, err
+}
+
+// isSmall reports whether a layout could hold the outputs of a node.
+func isSmall(n *graph.Node, op *ops.Op) bool {
+	return op != nil && op.Form == ops.Measure ||
+		isFixed(n.Outputs...) && !slices.ContainsFunc(n.Outputs, func(v *graph.Value) bool { return backend.Bytes(v) > smallValue })
 }
 
 // isFixed reports whether the sizes of the values, in bytes, are the same in every run.

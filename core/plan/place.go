@@ -102,8 +102,9 @@ func (p *placer) place(n *graph.Node, op *ops.Op) {
 			}
 		}
 	}
-	// Shape arithmetic stays on the host, where it runs once for each layout.
-	arithmetic = arithmetic && (ops.Indices | ops.Bools).Has(n.Outputs[0].Type)
+	// Shape arithmetic stays on the host, where it runs once for each layout. Masks and positions that
+	// grow with the input would be made and copied in every run.
+	arithmetic = arithmetic && (ops.Indices | ops.Bools).Has(n.Outputs[0].Type) && (isSmall(n, op) || p.steering[n.Outputs[0]])
 	encoded := slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), func(v *graph.Value) bool { return v != nil && v.Type.Encoded() })
 
 	best := Host

@@ -133,7 +133,8 @@ func TestFloatModelsRunOnTheDeviceButForTheirShapeArithmetic(t *testing.T) {
 				assert.Equal(t, plan.InOutput, main.Slots[n.Outputs[0]].Home, "%s: a value comes back to the host", name)
 			}
 			if n.Place == plan.Host && n.Action == plan.Launch {
-				assert.False(t, fromInputs(main, n), "%s: %s runs on the host", name, n.Op)
+				sizes := n.Timing == plan.Early || n.Op == "Shape" || n.Op == "Gather"
+				assert.True(t, sizes && !fromInputs(main, n), "%s: %s runs on the host", name, n.Op)
 			}
 		}
 		for _, segment := range main.Segments {
