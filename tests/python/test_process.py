@@ -52,7 +52,8 @@ def test_opening_releases_the_gil(name):
     assert not getattr(_library, name)._flags_ & ctypes._FUNCFLAG_PYTHONAPI
 
 
-def test_a_process_can_import_then_fork_then_open(model_path):
+def test_a_process_can_import_then_fork_then_open(model_path, monkeypatch):
+    monkeypatch.setenv("PLAIT_CUDA_DRIVER", "absent.so")  # With one, listing providers starts CUDA.
     script = """
         import os, sys
         import plait

@@ -2,11 +2,13 @@
 
 import argparse
 import copy
+import gc
 import shutil
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
@@ -78,6 +80,21 @@ def check_order(name: str, network: nn.Module, model: Path) -> None:
         require_close(f"{name} after PyTorch's stream, {way}", got, want, "float32")
 
 
+def check_neighbour(name: str, network: nn.Module, model: Path) -> None:
+    """PyTorch may wait for the whole GPU, while another thread has Plait make a graph."""
+    inputs = example(name, 1, "cuda")
+    want = network(*inputs.values())
+    got = torch.empty_like(want)
+    run = bound(open_session(model, "float32"), inputs, got)
+    with ThreadPoolExecutor(1) as thread:
+        runs = [thread.submit(run) for _ in range(3)]
+        while not runs[-1].done():
+            torch.cuda.synchronize()
+    for each in runs:
+        each.result()
+    require_close(f"{name} beside a thread that synchronizes", got, want, "float32")
+
+
 def check_lifetime(name: str, network: nn.Module, model: Path) -> None:
     """An output that Plait allocated serves PyTorch after its session is gone."""
     session, inputs = open_session(model, "float32"), example(name, 1, "cuda")
@@ -103,6 +120,7 @@ def rivals(network: nn.Module, inputs: dict[str, Tensor], precision: str) -> tup
     for _ in range(3):  # cuDNN tries its algorithms.
         network(*arguments)
     torch.cuda.synchronize()
+    gc.collect()  # To free a session's memory would spoil the capture.
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         network(*arguments)
@@ -148,10 +166,8 @@ def main() -> None:
     for name in NETWORKS:
         with tempfile.TemporaryDirectory() as folder, torch.no_grad():
             allow_tf32(False)
-            network, model = (
-                seeded(name),
-                Path(shutil.copy(options.graphs / f"{name}.onnx", folder)),
-            )
+            network = seeded(name)
+            model = Path(shutil.copy(options.graphs / f"{name}.onnx", folder))
             write_weights(network, model.parent)
             if options.values_only:
                 check_values(name, network, model, "cpu", 1)
@@ -160,6 +176,7 @@ def main() -> None:
             for batch in 1, 32:
                 check_values(name, network, model, "cuda", batch)
             check_order(name, network, model)
+            check_neighbour(name, network, model)
             check_lifetime(name, network, model)
             rows += measure(name, network, model)
     if rows:
