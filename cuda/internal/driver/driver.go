@@ -5,6 +5,7 @@ package driver
 
 import (
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -31,6 +32,9 @@ type Driver struct {
 
 // Load loads a driver that has at least one device, or says why it cannot.
 func Load(path string) (*Driver, error) {
+	// The loader keeps the cause of a failure for each thread, and purego asks for it in a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, device.Failuref("no NVIDIA driver was found: %w", err)
