@@ -67,9 +67,14 @@ simcuda-unlocked: build/simcuda/libsimcuda.so
 
 test: test-go test-c test-python test-rust test-cuda
 
+# The race detector takes too long over all of these, so it sees only what they do on several threads.
+slow_to_race := /(cpu|executor|format|tests)(/|$$)
+
 test-go:
-	go test $$(go list ./... | grep -v cuda)
-	go test -race -short ./core/workers ./executor ./internal/engine ./tests
+	go test -race $$(go list ./... | grep -v cuda | grep -Ev '$(slow_to_race)')
+	go test $$(go list ./... | grep -v cuda | grep -E '$(slow_to_race)')
+	go test -race -short ./executor ./tests
+	go test -race -run 'TestConvOver|TestMatMulAcross|TestAttentionOver|TestRecurrences|TestReductions' ./cpu
 	CGO_ENABLED=0 go build .
 	CGO_ENABLED=0 GOARCH=arm64 go vet ./...
 
