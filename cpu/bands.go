@@ -61,11 +61,12 @@ func (v *inverted) work(threads int) kernel.Work {
 		each = min(each, max(1, v.down.In/(32*threads*max(halo(v.down), 1))))
 	}
 	bands := partitionOf(v.down.Out, 1, ceilDiv(each*threads, v.batch))
-	return kernel.Work{WorkerScratch: own.size, Launch: spread(v.batch*bands.parts, float64(bands.most()*rowFloats), func(c *kernel.Context, worker, first, end int) {
+	launch := spread(v.batch*bands.parts, float64(bands.most()*rowFloats), func(c *kernel.Context, worker, first, end int) {
 		for i := first; i < end; i++ {
 			v.band(c, c.WorkerScratch(worker), i/bands.parts, bands.part(i%bands.parts))
 		}
-	})}
+	})
+	return kernel.Work{WorkerScratch: own.size, Launch: v.withCols(func() launcher { return launch })}
 }
 
 // band computes some rows of the n-th image.

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -108,8 +109,35 @@ func buildChain(s site) (*kernel.Kernel, error) {
 		}
 		return (&chain{set: set, steps: steps, walk: ops.Broadcasting(out[0], shapes...), inputs: make([]isa.Matrix, count)}).work()
 	})
+	if prepare := k.Prepare; len(steps) > 1 {
+		k.Prepare = func(in []*tensor.Tensor) (work kernel.Work, err error) {
+			if work, err = prepare(in); err == nil {
+				err = checkSteps(steps, in, work.Outputs[0])
+			}
+			return work, err
+		}
+	}
 	k.InPlace = tensor.FirstAxes(count)
 	return k, nil
+}
+
+// checkSteps fails unless each step gives a value of the output's shape. That was so of the sizes known
+// at load, but only for runs that the nodes would have accepted, and a PRelu does not broadcast its X.
+func checkSteps(steps []step, in []*tensor.Tensor, out tensor.Shape) error {
+	value, whole := graph.ShapeOf(in[0].Shape), graph.ShapeOf(out)
+	for _, s := range steps {
+		switch operand := graph.ShapeOf(in[s.operand].Shape); {
+		case s.operand == 0:
+		case s.operator != isa.PRelu:
+			value, _ = ops.Broadcast(value, operand) // All the inputs broadcast together.
+		case s.reversed:
+			value = operand
+		}
+		if !value.Equal(whole) {
+			return fmt.Errorf("cannot broadcast a value of shape %v to %v", value, out)
+		}
+	}
+	return nil
 }
 
 func (ch *chain) work() (work kernel.Work) {

@@ -66,7 +66,7 @@ func (s *slider) overIntegers(r *recoding, results isa.Format, threads int) kern
 	inputs, outputs := reserve[float32](&own, min(s.down.In, reach(bands.most()))*inRow), reserve[float32](&own, together*outRow)
 	spare := reserve[float32](&own, recodeFloats)
 	cycles := float64(bands.most()) * (s.pixelCycles()*float64(s.across.Out) + recodeCycles*float64(outRow))
-	return kernel.Work{WorkerScratch: own.size, Launch: spread(s.batch*bands.parts, cycles, func(c *kernel.Context, worker, first, end int) {
+	launch := spread(s.batch*bands.parts, cycles, func(c *kernel.Context, worker, first, end int) {
 		memory := c.WorkerScratch(worker)
 		b, out := band{in: inputs.in(memory)}, outputs.in(memory)
 		sums := elementsIn(out, results, s.channels)
@@ -93,5 +93,6 @@ func (s *slider) overIntegers(r *recoding, results isa.Format, threads int) kern
 				r.apply(s.set, c, spare.in(memory), &sums, a)
 			}
 		}
-	})}
+	})
+	return kernel.Work{WorkerScratch: own.size, Launch: s.withCols(func() launcher { return launch })}
 }

@@ -109,7 +109,7 @@ type phased struct {
 }
 
 func (p *phased) phases(spans [3]ops.Span, channels int) (all []phase) {
-	firstTap := 0
+	firstTap, starts := 0, map[[2]int][]int{} // by axis and place, since phases share them
 	eachPhase(spans, func(places [3]int, taps [3][]int) {
 		ph := phase{mesh: mesh{channels: channels}, firstTap: firstTap}
 		for axis, span := range p.spans {
@@ -119,10 +119,11 @@ func (p *phased) phases(spans [3]ops.Span, channels int) (all []phase) {
 			} else if first < 0 {
 				first += span.Stride
 			}
-			ph.firsts[axis], ph.axes[axis] = first, reach{size: span.Out, count: ceilDiv(span.In-first, span.Stride), step: 1}
-			for _, tap := range taps[axis] {
-				ph.axes[axis].starts = append(ph.axes[axis].starts, (first+span.Before-tap*step)/span.Stride)
+			key := [2]int{axis, places[axis]}
+			for _, tap := range taps[axis][len(starts[key]):] {
+				starts[key] = append(starts[key], (first+span.Before-tap*step)/span.Stride)
 			}
+			ph.firsts[axis], ph.axes[axis] = first, reach{size: span.Out, count: ceilDiv(span.In-first, span.Stride), step: 1, starts: starts[key]}
 		}
 		if firstTap += ph.taps(); ph.pixels() > 0 {
 			all = append(all, ph)

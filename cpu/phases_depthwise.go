@@ -55,22 +55,25 @@ func (u *upsampler) depthwise(s site) (*kernel.Kernel, error) {
 		spans := threeSpans(u.window.Spans(x[1:len(x)-1], in[inRight].Shape[2:]))
 		down, across, noBias := spans[1], spans[2], make([]float32, channels)
 		cycles := float64(ceilDiv(down.Kernel, down.Stride) * ceilDiv(across.Kernel, across.Stride) * ceilDiv(channels, 8))
-		cols := combs(across, 1+int(taskCycles/cycles))
-		launch := spread(x[0]*down.In*len(cols), cycles*float64(across.In)/float64(len(cols)), func(c *kernel.Context, _, first, end int) {
-			for i := first; i < end; i++ {
-				row, col := i/len(cols), cols[i%len(cols)]
-				rows := sourcesOf(down, row%down.In)
-				run := isa.Run{
-					Fold: isa.WeightedSum, Pixels: col.pixels, Channels: channels, TapRows: rows.count, TapCols: col.count,
-					In:        firstInput(c)[((row/down.In*down.Out+rows.first)*across.Out+col.first)*channels:],
-					PixelStep: channels, RowStep: across.Out * channels, ColStep: channels,
-					Out:     isa.Matrix{Data: firstOutput(c)[(row*across.In+col.out)*channels:], Stride: across.Stride * channels},
-					Weights: weights.in(c)[(rows.tap*across.Kernel+col.tap)*channels:], WeightRowStep: down.Stride * across.Kernel * channels,
-					Bias: floatsOr(c.Input(inBias), noBias), Clamp: u.clamp(),
+		most := 1 + int(taskCycles/cycles)
+		launch := lazily(min(across.In, 2*across.Kernel+3*across.Stride+across.In/most), func() launcher {
+			cols := combs(across, most)
+			return spread(x[0]*down.In*len(cols), cycles*float64(across.In)/float64(len(cols)), func(c *kernel.Context, _, first, end int) {
+				for i := first; i < end; i++ {
+					row, col := i/len(cols), cols[i%len(cols)]
+					rows := sourcesOf(down, row%down.In)
+					run := isa.Run{
+						Fold: isa.WeightedSum, Pixels: col.pixels, Channels: channels, TapRows: rows.count, TapCols: col.count,
+						In:        firstInput(c)[((row/down.In*down.Out+rows.first)*across.Out+col.first)*channels:],
+						PixelStep: channels, RowStep: across.Out * channels, ColStep: channels,
+						Out:     isa.Matrix{Data: firstOutput(c)[(row*across.In+col.out)*channels:], Stride: across.Stride * channels},
+						Weights: weights.in(c)[(rows.tap*across.Kernel+col.tap)*channels:], WeightRowStep: down.Stride * across.Kernel * channels,
+						Bias: floatsOr(c.Input(inBias), noBias), Clamp: u.clamp(),
+					}
+					u.set.Slide(run)
+					u.activate(u.set, run.Out, col.pixels, channels)
 				}
-				u.set.Slide(run)
-				u.activate(u.set, run.Out, col.pixels, channels)
-			}
+			})
 		})
 		return kernel.Work{Scratch: shared.size, Launch: weights.before(launch)}
 	})

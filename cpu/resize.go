@@ -18,19 +18,19 @@ type resampler struct {
 	weights []float32
 }
 
-// maxResized bounds the samples that are worked out before the output is known to fit in memory.
-const maxResized = 1 << 22
+// maxResized bounds the samples of an axis that are worked out before the output is known to fit in memory.
+const maxResized = 1 << 23
 
 // buildResize resizes one axis at a time. Each pass along an inner axis works on single elements or
 // short rows, so it comes when the tensor is smallest: last among those that shrink, and first among
 // those that grow.
 func buildResize(s site) (*kernel.Kernel, error) {
-	sample, set, plain := ops.ReadResize(s.node), s.set, s.operator.Run
+	samplings, sample, set, plain := ops.ReadSamplings(s.node), ops.ReadResize(s.node), s.set, s.operator.Run
 	if s.node.Inputs[0].Type != tensor.Float32 {
 		return nil, nil
 	}
 	return s.kernel(func(in []*tensor.Tensor, out []tensor.Shape) kernel.Work {
-		if len(out[0]) == 0 || slices.Max(out[0]) > maxResized {
+		if len(out[0]) == 0 || slices.ContainsFunc(samplings(in), func(a ops.Sampling) bool { return a.Out > maxResized/a.Taps }) {
 			return kernel.Work{Launch: plain}
 		}
 		samples, err := sample(in)

@@ -50,10 +50,20 @@ func stretches(span ops.Span, most int) []stretch {
 
 // over returns the slider for an image.
 func (s slider) over(m image) *slider {
-	if s.image = m; s.fold != isa.WeightedSum || m.across.Dilation > 1 || !s.set.SweepsRows(m.across.Kernel, m.across.Stride, m.channels) {
-		s.cols = stretches(m.across, 1+int(taskCycles/s.pixelCycles()))
-	}
+	s.image = m
 	return &s
+}
+
+// withCols returns a launch that first cuts the rows into pieces, once. A slider has only one.
+func (s *slider) withCols(build func() launcher) launcher {
+	across, most := s.across, 1+int(taskCycles/s.pixelCycles())
+	if s.fold == isa.WeightedSum && across.Dilation == 1 && s.set.SweepsRows(across.Kernel, across.Stride, s.channels) {
+		return build()
+	}
+	return lazily(min(across.Out, 3*across.Kernel+across.Out/most), func() launcher {
+		s.cols = stretches(across, most)
+		return build()
+	})
 }
 
 func (s *slider) pixelCycles() float64 {
@@ -66,14 +76,16 @@ func (s *slider) launch(parameters func(c *kernel.Context) band) launcher {
 }
 
 func (s *slider) launchBetween(dst, src func(c *kernel.Context) []float32, parameters func(c *kernel.Context) band) launcher {
-	pieces, rowSize := max(len(s.cols), 1), s.across.Out*s.channels
-	return spread(s.batch*s.down.Out*pieces, s.pixelCycles()*float64(s.across.Out)/float64(pieces), func(c *kernel.Context, _, first, end int) {
-		b := parameters(c)
-		for i := first; i < end; i++ {
-			row := i / pieces
-			b.in = src(c)[s.offset(row/s.down.Out, 0, 0):]
-			s.slide(dst(c)[row*rowSize:][:rowSize], &b, row%s.down.Out, i%pieces)
-		}
+	return s.withCols(func() launcher {
+		pieces, rowSize := max(len(s.cols), 1), s.across.Out*s.channels
+		return spread(s.batch*s.down.Out*pieces, s.pixelCycles()*float64(s.across.Out)/float64(pieces), func(c *kernel.Context, _, first, end int) {
+			b := parameters(c)
+			for i := first; i < end; i++ {
+				row := i / pieces
+				b.in = src(c)[s.offset(row/s.down.Out, 0, 0):]
+				s.slide(dst(c)[row*rowSize:][:rowSize], &b, row%s.down.Out, i%pieces)
+			}
+		})
 	})
 }
 

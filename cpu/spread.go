@@ -1,6 +1,12 @@
 package cpu
 
-import "github.com/plait-runtime/plait/core/kernel"
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/plait-runtime/plait/core/device"
+	"github.com/plait-runtime/plait/core/kernel"
+)
 
 const (
 	// shareCycles is the least work that is worth handing to another thread.
@@ -78,6 +84,23 @@ func then(first, second launcher) launcher {
 			return err
 		}
 		return second(c)
+	}
+}
+
+// lazily returns a launch that is made when it is first needed, with a table of up to so many entries.
+// A file can declare any size, so no table may grow with an image until that has been given memory.
+func lazily(entries int, build func() launcher) launcher {
+	const entrySize = 128 // with the room that appending takes
+	var built atomic.Bool
+	launch := sync.OnceValue(build)
+	return func(c *kernel.Context) error {
+		if !built.Load() {
+			if err := device.Probe(entries * entrySize); err != nil {
+				return err
+			}
+			built.Store(true)
+		}
+		return launch()(c)
 	}
 }
 

@@ -90,7 +90,7 @@ func (f *Fact) Dims() ([]Dim, bool) {
 	if f.Elems != nil {
 		return f.Elems, true
 	}
-	if f.Type.Encoded() {
+	if f.Type != 0 && f.Type.Bits() == 0 {
 		return nil, false
 	}
 	if f.Const != nil {
@@ -122,7 +122,7 @@ func (f *Fact) Ints() ([]int, bool) {
 
 // Scalar returns the only element of a numeric constant, if it has just one.
 func (f *Fact) Scalar() (float64, bool) {
-	if f.Const == nil || f.Const.Shape.Count() != 1 || f.Type.Encoded() {
+	if f.Const == nil || f.Const.Shape.Count() != 1 || f.Const.Type.Bits() == 0 {
 		return 0, false
 	}
 	return tensor.Widen[float64](f.Const)[0], true

@@ -44,7 +44,7 @@ func Ints(elements ...int) *Value {
 
 // Number returns a constant scalar of the given type.
 func Number(t tensor.Type, value float32) *Value {
-	if t.Encoded() {
+	if t.Bits() == 0 {
 		t = tensor.Float32 // The node that is given both reports the mismatch.
 	}
 	return Constant(tensor.Narrow(t, tensor.Shape{}, []float64{float64(value)}))

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/plait-runtime/plait/core/graph"
@@ -48,6 +49,9 @@ func (o *Operator) KernelWith(name string, tile Tiling) *kernel.Kernel {
 					work = tile(in, out)
 					break
 				}
+			}
+			if _, err := (tensor.Shape{work.Scratch | work.WorkerScratch}).Bytes(tensor.Uint8); err != nil {
+				return kernel.Work{}, fmt.Errorf("its scratch memory is %w", tensor.ErrTooLarge)
 			}
 			work.Outputs = out
 			return work, nil

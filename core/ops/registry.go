@@ -99,7 +99,7 @@ func (op *Op) promoteAttrs(n *graph.Node) error {
 			if n.Inputs[0].Type == 0 {
 				return graph.Unsupportedf("attribute %q takes the type of input 0, which only a run tells", name)
 			}
-			if n.Inputs[0].Type.Encoded() {
+			if n.Inputs[0].Type.Bits() == 0 {
 				return fmt.Errorf("attribute %q is a number, but input 0 is %v", name, n.Inputs[0].Type)
 			}
 			constant = tensor.Narrow(n.Inputs[0].Type, tensor.Shape{}, []float64{float64(attr)})

@@ -110,7 +110,8 @@ func (s sampler) along(axis resizedAxis) Sampling {
 		return a
 	}
 	if s.antialias {
-		a.Stretch = max(1, 1/axis.scale)
+		// Only a region of interest far beyond the input lets the scale be so small, with any output.
+		a.Stretch = max(1, min(1/axis.scale, float64(2*a.In+maxWindow)))
 	}
 	radius := 1.0
 	if a.Cubic {
@@ -131,7 +132,8 @@ func (s sampler) round(scale float64) (up bool, nudge float64) {
 	return s.rounding == "ceil" || s.rounding == byDirection && scale < 1, 0
 }
 
-func (s Sampling) tableBytes() int { return 8 * s.Out * (1 + s.Taps) }
+// tableBytes stops at more than any machine has, short of overflow.
+func (s Sampling) tableBytes() int { return 8 * int(min(float64(s.Out)*float64(1+s.Taps), 1<<48)) }
 
 func (s Sampling) samples() (Samples, error) {
 	memory, err := device.Make(s.tableBytes())
