@@ -30,7 +30,7 @@ func (s *Store) Mount(file *plaitfile.File, inPlace bool) {
 
 func (m *mounted) find(k key) (bytes []byte, ok bool) {
 	switch {
-	case k.device != nil:
+	case k.device != nil, k.Type.Encoded(): // What is encoded holds offsets, which a file could have wrong.
 	case k.Recipe == plain.Name:
 		bytes, ok = m.plain[k.Source]
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plait-runtime/plait/core/format/plaitfile"
 	"github.com/plait-runtime/plait/core/graph"
+	"github.com/plait-runtime/plait/core/tensor"
 )
 
 // mount lets a session that has just read its model take what it can from a .plait file.
@@ -68,16 +69,14 @@ func (s *Session) restored(v *variant) (*graph.Graph, error) {
 		return nil, err
 	}
 	g, sorted := bodies[0].Graph, slices.Sorted(slices.Values(v.outputs))
-	if len(g.Inputs) != len(v.inputs) {
-		return nil, fmt.Errorf("it has %s", count(len(g.Inputs), "input"))
+	if len(g.Inputs) != len(v.inputs) || len(g.Outputs) != len(v.outputs) {
+		return nil, fmt.Errorf("it has %s and %s", count(len(g.Inputs), "input"), count(len(g.Outputs), "output"))
 	}
 	for i, fact := range s.declared(v) {
 		g.Inputs[i].Fact = fact
 	}
-	for _, body := range slices.Backward(bodies) {
-		if err := body.Rewrite(s.optimizing.Ops.Infer); err != nil {
-			return nil, err
-		}
+	if err := s.infer(bodies); err != nil {
+		return nil, err
 	}
 	outputs := make([]*graph.Value, len(v.outputs))
 	for i, name := range v.outputs {
@@ -86,6 +85,47 @@ func (s *Session) restored(v *variant) (*graph.Graph, error) {
 	}
 	g.Outputs = outputs
 	return g, nil
+}
+
+// infer checks a file's graphs, and finds their facts. Recursive calls go by the types that the file
+// gives to outputs, so those must turn out to be right.
+func (s *Session) infer(bodies []*graph.Body) error {
+	stated := map[*graph.Value]tensor.Type{}
+	for _, body := range bodies {
+		for _, v := range body.Outputs {
+			stated[v] = v.Type
+		}
+	}
+	for _, body := range slices.Backward(bodies) {
+		if err := body.Rewrite(s.optimizing.Ops.Infer); err != nil {
+			return err
+		}
+	}
+	for v, t := range stated {
+		if v.Type != t {
+			return fmt.Errorf("an output is %v, and is said to be %v", v.Type, t)
+		}
+	}
+	return nil
+}
+
+// Restore plans the usual run from the file's own graph once more, and returns the failure that opening
+// passed over in silence, if there was one.
+func (s *Session) Restore() error {
+	if s.restores.Load() > 0 {
+		return nil
+	}
+	return withCode(s.use(func() error {
+		g, err := s.restored(&s.plans.usualVariant)
+		if g == nil {
+			return err
+		}
+		e, _, err := s.plan(g, &s.plans.usualVariant)
+		if err == nil {
+			e.Close()
+		}
+		return err
+	}), InvalidModel)
 }
 
 // PlaitFile describes a .plait file.

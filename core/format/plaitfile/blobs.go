@@ -78,7 +78,7 @@ func (d *decoder) addBlobs(data []byte, length int, at func(*fbs.Blob, int) bool
 	room := len(data)
 	for entry := range flat.Tables(&d.Budget, length, at) {
 		offset, size := int(entry.Offset()), int(entry.Size())
-		b := Blob{Digest: digestOf(entry.Digest(nil)), Absent: offset == absent && reserve != nil}
+		b := Blob{Digest: digestOf(entry.Digest(nil)), Absent: offset == absent && size >= minAbsent && reserve != nil}
 		var err error
 		switch {
 		case b.Absent:

@@ -112,14 +112,15 @@ type optimizedDecoder struct {
 	*decoder
 	bodies   []*graph.Body
 	depths   []int // of each body that an If or a Loop runs, and 0 of the others
-	origins  []graph.NodeDef
+	called   []int32
+	origins  []*graph.NodeDef
 	unknowns map[int64]graph.Dim
 }
 
 func (d *decoder) optimized(encoded *fbs.Optimized) []*graph.Body {
 	d.addGraphs(encoded.GraphsLength(), encoded.Graphs)
 	o := optimizedDecoder{decoder: d, unknowns: map[int64]graph.Dim{}}
-	o.origins = list(d, encoded.OriginsLength(), encoded.Origins, func(n *fbs.Node) graph.NodeDef { return d.node(n, &nested{}) })
+	o.origins = list(d, encoded.OriginsLength(), encoded.Origins, func(n *fbs.Node) *graph.NodeDef { return new(d.node(n, &nested{})) })
 	o.bodies = list(d, encoded.BodiesLength(), encoded.Bodies, func(b *fbs.Body) *graph.Body {
 		return &graph.Body{Name: d.Text(b.Name()), Graph: &graph.Graph{}}
 	})
@@ -130,7 +131,25 @@ func (d *decoder) optimized(encoded *fbs.Optimized) []*graph.Body {
 		position++
 	}
 	pick(d, o.bodies, 0, "body")
+	for _, called := range o.called {
+		if called == 0 || o.depths[called] != 0 { // Rewriting would cut it down to what its owner reads.
+			d.damaged("its bodies are not a tree")
+		}
+	}
+	for _, body := range o.bodies {
+		for _, n := range body.Nodes {
+			if n.Control != nil && d.Fault() == nil {
+				o.check(checkControl(n))
+			}
+		}
+	}
 	return o.bodies
+}
+
+func (d *optimizedDecoder) check(err error) {
+	if err != nil {
+		d.damaged("%w", err)
+	}
 }
 
 func (d *optimizedDecoder) body(position int32, encoded *fbs.Body) {
@@ -142,7 +161,7 @@ func (d *optimizedDecoder) body(position int32, encoded *fbs.Body) {
 	value := func(number int32) *graph.Value { return pick(d.decoder, values, number, "value") }
 	for step := range flat.Tables(&d.Budget, encoded.StepsLength(), encoded.Steps) {
 		n := &graph.Node{
-			Op: graph.Op(d.Text(step.Operator())), Version: int(step.Version()), Origin: graph.Origin{NodeDef: &d.origins[step.Origin()]},
+			Op: graph.Op(d.Text(step.Operator())), Version: int(step.Version()), Origin: graph.Origin{NodeDef: pick(d.decoder, d.origins, step.Origin(), "origin")},
 			Attrs: d.attributes(step.AttributesLength(), step.Attributes, &nested{}),
 		}
 		n.Inputs = each(flat.Numbers(&d.Budget, step.InputsLength(), step.Inputs), func(number int32) *graph.Value {
@@ -162,8 +181,8 @@ func (d *optimizedDecoder) body(position int32, encoded *fbs.Body) {
 	body.Outputs = each(flat.Numbers(&d.Budget, encoded.OutputsLength(), encoded.Outputs), value)
 	// A call may be inferred before its body, as in a recursion, and then needs these.
 	for i, fact := range list(d.decoder, encoded.ResultsLength(), encoded.Results, d.fact) {
-		if body.Outputs[i].Producer != nil {
-			body.Outputs[i].Fact = fact
+		if i < len(body.Outputs) && d.Fault() == nil && body.Outputs[i].Producer != nil {
+			body.Outputs[i].Type = fact.Type
 		}
 	}
 }
@@ -173,7 +192,12 @@ func (d *optimizedDecoder) control(within int32, op graph.Op, encoded *fbs.Contr
 	c := &graph.Control{Carried: int(encoded.Carried()), Sliced: int(encoded.Sliced()), Stops: encoded.Stops()}
 	c.Empty = list(d.decoder, encoded.EmptyLength(), encoded.Empty, func(s *fbs.Shape) tensor.Shape { return d.shape(s.SizesLength(), s.Sizes) })
 	c.Bodies = each(flat.Numbers(&d.Budget, encoded.BodiesLength(), encoded.Bodies), func(position int32) *graph.Body {
-		if op != graph.OpCall {
+		if pick(d.decoder, d.bodies, position, "body") == nil {
+			return nil
+		}
+		if op == graph.OpCall {
+			d.called = append(d.called, position)
+		} else {
 			if position <= within || d.depths[position] != 0 || d.depths[within] > define.MaxDepth {
 				d.damaged("its bodies are not a tree")
 			}
@@ -185,10 +209,12 @@ func (d *optimizedDecoder) control(within int32, op graph.Op, encoded *fbs.Contr
 }
 
 func (d *optimizedDecoder) fact(f *fbs.Fact) graph.Fact {
-	return graph.Fact{
+	fact := graph.Fact{
 		Type: d.typeOf(f.Type(nil)), Ranked: f.Ranked(),
 		Shape: list(d.decoder, f.ShapeLength(), f.Shape, d.dim), Elems: list(d.decoder, f.ElementsLength(), f.Elements, d.dim),
 	}
+	d.check(checkFact(&fact))
+	return fact
 }
 
 func (d *optimizedDecoder) dim(encoded *fbs.Dim) graph.Dim {

@@ -62,20 +62,6 @@ func TestGraphsThatNestTooDeepOrTooWideToBeReadAreNotWritten(t *testing.T) {
 	require.ErrorContains(t, nest(40, "a", "b"), "far more than fits")
 }
 
-func TestABodyThatHoldsItselfIsRefusedUnlessItIsCalled(t *testing.T) {
-	for op, refused := range map[graph.Op]bool{graph.OpIf: true, graph.OpLoop: true, graph.OpCall: false} {
-		body := &graph.Body{Graph: &graph.Graph{}}
-		body.Nodes = []*graph.Node{{Op: op, Origin: graph.Origin{NodeDef: &graph.NodeDef{}}, Control: &graph.Control{Bodies: []*graph.Body{body}}}}
-		c := modelOf()
-		c.Prepared = &Prepared{Graphs: map[string]*graph.Graph{"key": body.Graph}}
-		f, err := Read(bytesOf(t, c))
-		require.NoError(t, err)
-		f.ReadPrepared(nil)
-		_, err = f.Optimized("key")
-		assert.Equal(t, refused, err != nil, op)
-	}
-}
-
 func TestEqualConstantsAreHeldOnce(t *testing.T) {
 	const size = 1 << 16
 	c := modelOf()

@@ -97,8 +97,8 @@ func (d *decoder) packed(p *fbs.Packed) Packed {
 func (f *File) Graphs() int { return len(f.optimized) }
 
 // Optimized returns a new copy of an optimized graph, and then of the bodies that it runs, each after
-// the first that runs it. Nothing is known yet of the values that their nodes compute. For a key that
-// the file lacks, there are none.
+// the first that runs it. Of the values that their nodes compute, only outputs have types, which are the
+// file's word until inference bears them out. For a key that the file lacks, there are none.
 func (f *File) Optimized(key string) (bodies []*graph.Body, err error) {
 	if encoded, ok := f.optimized[key]; ok {
 		err = f.decode(f.prepared, func(d *decoder) { bodies = d.optimized(&encoded) })
