@@ -19,6 +19,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: release install package abi
 .PHONY: test test-go test-c test-python test-rust test-install test-models test-ray test-race soak
 .PHONY: gpu-bundle ptx lint-ptx test-cuda cuda-toolkit simcuda simcuda-unlocked
+.PHONY: fuzz
 .PHONY: lint lint-go lint-generated lint-python lint-rust
 
 all: c cli
@@ -125,6 +126,22 @@ test-models: all python $(venv)/ray-installed simcuda
 
 bench: python $(venv)/ray-installed
 	PYTHONPATH=tests $(venv)/python -m bench $(ARGS)
+
+# The fuzz targets start from their own seeds, and from the models that these tests leave in build/seeds.
+# Only Plait's code is instrumented, or the fuzzer would explore the standard library.
+FUZZTIME ?= 10m
+fuzz: export PLAIT_SEEDS := $(abspath build/seeds)
+fuzz: python
+	rm -rf build/seeds
+	mkdir build/seeds
+	go test -count=1 ./core/ops ./core/expand ./core/optimize ./cpu
+	PLAIT_SWEEP_CASES=3 $(venv)/pytest -p seeds tests/python/test_tflite_*.py \
+		$(patsubst %,tests/python/test_%.py,sweep classical_models control_flow types values)
+	go test -c -o build/fuzz.test $(patsubst %,-gcflags=./%/...=-d=libfuzzer,core cpu executor internal/engine) ./tests
+	cd tests && for target in ONNX ORT TFLite Circle Plait; do \
+		../build/fuzz.test -test.run '^$$' -test.fuzz Fuzz$$target -test.fuzztime $(FUZZTIME) \
+			-test.fuzzminimizetime 0 -test.fuzzcachedir ../build/fuzz || exit; \
+	done
 
 lint: lint-go lint-generated lint-ptx c lint-python lint-rust
 

@@ -81,7 +81,18 @@ var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,
 }
 
+// Witness, if a test sets it, is given each kernel that is built, and may change it.
+var Witness func(k *kernel.Kernel)
+
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
+	k, err := t.build(n, store)
+	if err == nil && Witness != nil {
+		Witness(k)
+	}
+	return k, err
+}
+
+func (t *tuned) build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
 	operator, err := registry.Build(n)
 	if err != nil {
 		return nil, err

@@ -28,9 +28,7 @@ func agree(t *testing.T, build func(b *builder) string) (lowered string) {
 
 func agreeWithin(t *testing.T, share float64, build func(b *builder) string) (lowered string) {
 	t.Helper()
-	if cpu.New(1) == (backend.Portable{}) {
-		t.Skip("this processor has no tuned kernels")
-	}
+	needTunedKernels(t)
 	b := graphtest.New(1)
 	b.Output(build(b))
 	g := b.Graph(t)
@@ -39,6 +37,13 @@ func agreeWithin(t *testing.T, share float64, build func(b *builder) string) (lo
 	together := graphtest.On(cpu.New(3), 3).Runner(t, b.Graph(t)).Results(t, b.Feeds...)
 	graphtest.RequireClose(t, alone, together, 0)
 	return graphtest.Ops(g)
+}
+
+func needTunedKernels(t *testing.T) {
+	t.Helper()
+	if cpu.New(1) == (backend.Portable{}) {
+		t.Skip("this processor has no tuned kernels")
+	}
 }
 
 type lowering struct {

@@ -142,7 +142,7 @@ func sampleModel() *graph.Model {
 }
 
 // withCopy returns options that have the sample's custom operator.
-func withCopy(t *testing.T) (o engine.Options) {
+func withCopy(t testing.TB) (o engine.Options) {
 	launch := func(c *kernel.Context) error {
 		output, err := c.Allocate(0, c.Inputs[0].Type, c.Inputs[0].Shape)
 		if err == nil {
@@ -206,7 +206,7 @@ func checkSample(t *testing.T, path string) {
 }
 
 // written returns the path of a file of the model that has no prepared part.
-func written(t *testing.T, model *graph.Model) string {
+func written(t testing.TB, model *graph.Model) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "model.plait"))
 	require.NoError(t, err)
@@ -216,7 +216,7 @@ func written(t *testing.T, model *graph.Model) string {
 }
 
 // converted returns the path of a file of the model that has a prepared part.
-func converted(t *testing.T, model *graph.Model, o engine.Options) string {
+func converted(t testing.TB, model *graph.Model, o engine.Options) string {
 	t.Helper()
 	path := written(t, model)
 	_, err := engine.Convert(path, path, true, o)

@@ -1,17 +1,14 @@
 package tests
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/zeebo/xxh3"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/expand"
@@ -70,7 +67,7 @@ func indexOf(data []byte, part int) (start, end int) {
 	return start, start + field(part)
 }
 
-func readSample(t *testing.T, path string) []byte {
+func readSample(t testing.TB, path string) []byte {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return data
@@ -112,30 +109,4 @@ func TestADamagedPreparedIndexIsIgnoredUntilTheFileIsVerified(t *testing.T) {
 	_, err = s.Run(t.Context(), sampleRequest())
 	require.NoError(t, err)
 	require.ErrorContains(t, s.CheckSums(), "an index does not match its checksum")
-}
-
-// A checksum finds accidents. This is an index that was written wrong, and so has the right one.
-func TestAnIndexThatLiesNeverEndsTheProcess(t *testing.T) {
-	data, o := readSample(t, converted(t, sampleModel(), withCopy(t))), withCopy(t)
-	o.MemoryLimit = 64 << 20
-	for _, part := range []int{portableAt, preparedAt} {
-		start, end := indexOf(data, part)
-		seal := func() { binary.LittleEndian.PutUint64(data[part+16:], xxh3.Hash(data[start:end])) }
-		for at := start; at < end; at += 15 * 200 / int(seeds(200)) {
-			original := data[at]
-			data[at] = []byte{original + 1, original - 1, original ^ 0x80, original + 4}[at/4%4]
-			seal()
-			s, err := engine.OpenBytes(data, o)
-			if err == nil {
-				ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-				_, _ = s.Run(ctx, sampleRequest())
-				cancel()
-				s.Close()
-			} else {
-				require.NotEqual(t, engine.Internal, engine.CodeOf(err), "byte %d: %v", at, err)
-			}
-			data[at] = original
-			seal()
-		}
-	}
 }

@@ -37,7 +37,7 @@ func check(t *testing.T, examples []example) {
 	t.Helper()
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			b := e.build()
+			b := graphtest.OneNode(e.op, e.version, e.attrs, e.in, max(len(e.want), 1))
 			if e.err != "" {
 				require.ErrorContains(t, b.Scope().Check(b.Link(t)), e.err)
 				return
@@ -62,19 +62,4 @@ func check(t *testing.T, examples []example) {
 			graphtest.RequireClose(t, want, graphtest.Interpret(t, b.Graph(t), b.Feeds), 1e-6)
 		})
 	}
-}
-
-func (e example) build() *graphtest.Builder {
-	b := graphtest.New(1)
-	inputs := make([]string, len(e.in))
-	for i, in := range e.in {
-		if in != nil {
-			inputs[i] = b.Feed(in)
-		}
-	}
-	b.Output(b.Node(e.op, e.attrs, max(len(e.want), 1), inputs...)...)
-	if e.version != 0 {
-		b.Def.Nodes[0].Version = e.version
-	}
-	return b
 }

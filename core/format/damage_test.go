@@ -76,25 +76,6 @@ func TestAMemoryFaultGoesOnToTheCaller(t *testing.T) {
 	}
 }
 
-func FuzzONNX(f *testing.F) {
-	f.Add(onnxSample())
-	f.Add(onnxWithTensor(onnxTensor("w", tensor.Int16, []int64{2}, packed(5, -1, 300))))
-	f.Add(onnxWithTensor(externalTensor("w", 2, "location", "w.data", "offset", "4", "length", "2")))
-	f.Fuzz(checkErrorOrSound)
-}
-
-func FuzzORT(f *testing.F) {
-	f.Add(ortSample())
-	f.Add(ortNested(3, 2))
-	f.Fuzz(checkErrorOrSound)
-}
-
-func FuzzTFLite(f *testing.F) {
-	f.Add(tfliteSample())
-	f.Add(tfliteWithWeights(sparseRow(0, 2)))
-	f.Fuzz(checkErrorOrSound)
-}
-
 func checkErrorOrSound(t *testing.T, data []byte) {
 	model, err := format.Read(slices.Clone(data), func(string) ([]byte, error) { return make([]byte, 16), nil })
 	if err != nil {

@@ -69,7 +69,7 @@ func TestORTPortsKeepWhatIsDeclared(t *testing.T) {
 }
 
 func TestORTNodesMayShareALongName(t *testing.T) {
-	inputs := repeated{strings.Repeat("/layer", 50), 10_000}
+	inputs := repeated(strings.Repeat("/layer", 50), 10_000)
 	model := mustRead(t, ortWith(table{2: []table{{5: "Concat", 8: inputs}}}))
 	assert.Len(t, model.Main.Nodes[0].Inputs, 10_000)
 }
@@ -95,7 +95,7 @@ func TestORTFaultsAreNamed(t *testing.T) {
 		{name: "a vast list of numbers", data: ortWithAttrs(table{2: 7, 9: claimed(1 << 30)}), want: "a list of 1073741824 items cannot fit"},
 		{name: "a vast list of nodes", data: ortWith(table{2: claimed(1 << 30)}), want: "a list of 1073741824 items cannot fit"},
 		{name: "graphs that double at each level", data: ortNested(60, 2), want: "describes far more than fits"},
-		{name: "one string over and over", data: ortWith(table{6: repeated{strings.Repeat("y", 1<<16), 1 << 14}}), want: "describes far more than fits"},
+		{name: "one string over and over", data: ortWith(table{6: repeated(strings.Repeat("y", 1<<16), 1<<14)}), want: "describes far more than fits"},
 		{name: "sparse without values", data: ortWith(table{7: []table{{}}}), want: "a sparse tensor has no values"},
 		{name: "too deep", data: ortNested(65, 1), want: "nested more than 64 deep", unsupported: true},
 	})

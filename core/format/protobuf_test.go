@@ -7,27 +7,16 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/graphtest/files"
 )
 
 // These build ONNX files. They give field numbers as the standard does, not by the reader's names.
 
-func integer(number protowire.Number, value int64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.VarintType), uint64(value))
-}
-
-func single(number protowire.Number, value float32) []byte {
-	return protowire.AppendFixed32(protowire.AppendTag(nil, number, protowire.Fixed32Type), math.Float32bits(value))
-}
+var integer, single, nested, text = files.Integer, files.Single, files.Nested, files.Text
 
 func double(number protowire.Number, value float64) []byte {
 	return protowire.AppendFixed64(protowire.AppendTag(nil, number, protowire.Fixed64Type), math.Float64bits(value))
 }
-
-func nested(number protowire.Number, fields ...[]byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), slices.Concat(fields...))
-}
-
-func text(number protowire.Number, value string) []byte { return nested(number, []byte(value)) }
 
 func packed(number protowire.Number, values ...int64) []byte {
 	var list []byte

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"testing"
 
-	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/graphtest/files"
 )
 
 // These build LiteRT's files. They give slots and codes as its schema numbers them.
@@ -41,13 +41,11 @@ func with(t, changes table) table {
 }
 
 func liteFile(identifier string, model table) []byte {
-	b := flatbuffers.NewBuilder(0)
-	b.FinishWithFileIdentifier(build(b, with(table{
+	return files.Flatbuffer(identifier, with(table{
 		0: 3,
 		1: []table{{}, {0: byte(3)}, {0: byte(118), 3: 118}, {0: byte(119)}, {0: byte(32), 1: "Map"}},
 		4: []table{{}, {0: raw[float32](1, 2)}},
-	}, model)), []byte(identifier))
-	return b.FinishedBytes()
+	}, model))
 }
 
 func tfliteOf(subgraphs ...table) []byte { return liteFile("TFL3", table{2: subgraphs}) }
@@ -209,7 +207,7 @@ func TestTFLiteFaultsAreNamed(t *testing.T) {
 		{name: "a vast list of tensors", data: tfliteOf(table{0: claimed(1 << 30)}), want: "a list of 1073741824 items cannot fit"},
 		{name: "subgraphs that double at each level", data: tfliteNested(60), want: "describes far more than fits"},
 		{name: "one operator over and over", want: "describes far more than fits",
-			data: tfliteOf(liteGraph(table{3: repeated{liteOperator(opAdd, slices.Repeat([]int32{0}, 1<<12)...), 1 << 12}}))},
+			data: tfliteOf(liteGraph(table{3: repeated(liteOperator(opAdd, slices.Repeat([]int32{0}, 1<<12)...), 1<<12)}))},
 		{name: "too deep", data: tfliteNested(65), want: "nested more than 64 deep", unsupported: true},
 	})
 }

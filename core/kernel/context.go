@@ -21,6 +21,8 @@ type Context struct {
 	Work      *Work
 	Memory    []byte    // of the size that ScratchSize gives
 	Allocator Allocator // for a kernel that Allocates
+	// Apart, if set, has each worker's scratch memory in place of its share of Memory, for guard pages.
+	Apart [][]byte
 
 	loop loop
 }
@@ -94,6 +96,9 @@ func (c *Context) Scratch() []byte { return c.Memory[:c.Work.Scratch] }
 
 // WorkerScratch returns a worker's share of the memory that Work.WorkerScratch asked for.
 func (c *Context) WorkerScratch(worker int) []byte {
+	if c.Apart != nil {
+		return c.Apart[worker]
+	}
 	size := c.Work.WorkerScratch
 	return c.Memory[device.Align(c.Work.Scratch)+worker*device.Align(size):][:size]
 }

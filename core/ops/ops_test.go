@@ -10,6 +10,7 @@ import (
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
 type (
@@ -113,6 +114,7 @@ func check(t *testing.T, examples []example) {
 				return
 			}
 			require.NoError(t, err)
+			graphtest.OneNode(e.op, e.version, e.attrs, e.in, max(len(e.want), 1)).Sow(t)
 			for i, want := range e.want {
 				assertSame(t, want, got[i])
 			}

@@ -17,6 +17,7 @@ import (
 // Link returns a new graph of the definition, which nothing has inferred.
 func (b *Builder) Link(t testing.TB) *graph.Graph {
 	t.Helper()
+	b.Sow(t)
 	var names []string
 	var facts []graph.Fact
 	for _, port := range b.Def.Inputs {
