@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 venv := build/venv/bin
 golangci_version := v2.12.2
 golangci := build/bin/golangci-lint-$(golangci_version)
-generator := cpu/internal/avx2/gen
+generator := cpu/internal/x86/gen
 crate := --manifest-path bindings/rust/Cargo.toml
 cuda_toolkit := $(or $(PLAIT_CUDA_TOOLKIT),build/cuda)
 ptxgen := PLAIT_CUDA_TOOLKIT=$(abspath $(cuda_toolkit)) go run ./cuda/internal/ptxgen
@@ -76,6 +76,7 @@ test-go:
 	go test $$(go list ./... | grep -v cuda | grep -E '$(slow_to_race)')
 	go test -race -short ./executor ./tests
 	go test -race -run 'TestConvOver|TestMatMulAcross|TestAttentionOver|TestRecurrences|TestReductions' ./cpu
+	if grep -q avx512_vnni /proc/cpuinfo; then GODEBUG=cpu.avx512f=off go test ./cpu; fi
 	CGO_ENABLED=0 go build .
 	CGO_ENABLED=0 GOARCH=arm64 go vet ./...
 

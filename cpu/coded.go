@@ -29,6 +29,7 @@ var (
 // The inputs of a coded operator, after inLeft and inRight. The left operand of a product is levels.
 const (
 	inRightZeros = inRight + 1 + iota // absent if all are the middle code
+	inLeftZero                        // of the codes that a product's levels stand for
 	inSumBias                         // of int32
 	inSumScale
 	inSumOffset // of float32, for each column

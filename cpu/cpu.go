@@ -15,13 +15,13 @@ import (
 	"github.com/plait-runtime/plait/core/ops"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/core/weights"
-	"github.com/plait-runtime/plait/cpu/internal/avx2"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
+	"github.com/plait-runtime/plait/cpu/internal/x86"
 )
 
 // New returns the best back end for this processor, which tiles its work for that many threads.
 func New(threads int) backend.Backend {
-	if set := avx2.Set(); set != nil {
+	if set := x86.Set(); set != nil {
 		return &tuned{set: set, threads: threads}
 	}
 	return backend.Portable{}
@@ -37,7 +37,7 @@ type tuned struct {
 var registry = ops.Portable.With(target.Ops()...).With(chainOp, invertedOp).With(quantizedOps()...)
 
 func (t *tuned) Lower(g *graph.Graph) error {
-	if err := target.Arrange(g, registry.Infer, lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding); err != nil {
+	if err := target.Arrange(g, registry.Infer, t.lowerIntegerProduct, lowerIntegerMaxPool, sinkThroughCoding); err != nil {
 		return err
 	}
 	if err := g.Rewrite(registry.Infer, lowerCoding, readLevels); err != nil {

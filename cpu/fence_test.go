@@ -11,8 +11,8 @@ import (
 	"github.com/plait-runtime/plait/core/kernel"
 	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu"
-	"github.com/plait-runtime/plait/cpu/internal/avx2"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
+	"github.com/plait-runtime/plait/cpu/internal/x86"
 	"github.com/plait-runtime/plait/internal/graphtest"
 )
 
@@ -78,7 +78,7 @@ func TestAssemblyThatStraysByOneElementIsCaught(t *testing.T) {
 				}()
 				planted(t, func(context *kernel.Context) {
 					element := beside(buffer(context), c.at(len(buffer(context))/4))
-					avx2.Set().Map(isa.Function{Kind: isa.Copy}, element, element, 1, 1)
+					x86.Set().Map(isa.Function{Kind: isa.Copy}, element, element, 1, 1)
 				})()
 			})
 		}

@@ -106,12 +106,23 @@ func (m *image) point(t table, x []float32, depth, firstPixel, pixels int) {
 // pointAlong fills entries with pieces that lie a step apart from at on, in the row of x that has the
 // given start and width, and with the padding beyond that.
 func pointAlong(entries []uintptr, x []float32, padding uintptr, depth, start, at, step, width int) {
+	first, end := 0, len(entries)
+	for ; first < end && at < 0; first, at = first+1, at+step {
+		entries[first] = padding
+	}
+	for ; first < end && at+(end-1-first)*step >= width; end-- {
+		entries[end-1] = padding
+	}
+	if first < end {
+		pointEvenly(entries[first:end], x, start+at, step, depth)
+	}
+}
+
+// pointEvenly fills some entries with pieces of x that lie a step apart.
+func pointEvenly(entries []uintptr, x []float32, start, step, depth int) {
+	address := piece(x, start, (len(entries)-1)*step+depth)
 	for i := range entries {
-		if uint(at) < uint(width) {
-			entries[i] = piece(x, start+at, depth)
-		} else {
-			entries[i] = padding
-		}
-		at += step
+		entries[i] = address
+		address += uintptr(step * floatSize)
 	}
 }

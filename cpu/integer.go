@@ -84,7 +84,7 @@ func (s site) integerKernel(q *integerProduct, tile func(p product, left, right 
 	base.mostRows = min(maxBlockRows, max(minBlockRows, sumFloats/roundUp(codes.cols, isa.TileCols)/isa.TileRows*isa.TileRows))
 	var own scratch
 	q.sums, q.recoded = reserve[float32](&own, sumFloats), reserve[float32](&own, recodeFloats)
-	if pairs := base.mostRows * codes.taps * base.right.depth; !q.shifted && pairs <= mostBytePairs {
+	if pairs := base.mostRows * codes.taps * base.right.depth; !q.shifted && !q.set.NarrowsLevels() && pairs <= mostBytePairs {
 		q.bytes, q.spills = reserve[float32](&own, pairs/2), reserve[isa.Spill](&own, isa.MostSpills(pairs))
 	}
 	base.spareSize = own.size
@@ -182,6 +182,8 @@ func (q *integerProduct) multiply(c *kernel.Context, memory []byte, left isa.Lef
 func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left *isa.Left, a area, panel int) {
 	var block isa.LevelProduct
 	block.Rows, block.Left, block.Right.Step, block.Sums.Data = a.rows, *left, q.panelSize, q.sums.in(memory)
+	zero := c.Inputs[inLeftZero]
+	block.Lift = int32(zero.Data[0] + 128 - middleCode(zero.Type))
 	var spills []isa.Spill
 	if q.bytes.count > 0 && a.rows > isa.FewRows && a.cols >= leastByteCols && left.Depth%isa.ByteGrain == 0 {
 		if spills = q.set.PackBytes(q.bytes.in(memory), *left, a.rows, q.spills.in(memory)); spills != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/cpu"
 )
 
 // codes returns random bytes of an integer type.
@@ -22,9 +23,12 @@ func codes(b *builder, t tensor.Type, shape ...int) *tensor.Tensor {
 	return &tensor.Tensor{Type: t, Shape: shape, Data: data}
 }
 
-// rectified returns codes as a Relu leaves them: most just above the zero point, and some anywhere.
+// rectified returns codes, usually as a Relu leaves them: most just above the zero point, and some anywhere.
 func rectified(b *builder, t tensor.Type, shape ...int) (x, zero *tensor.Tensor) {
 	x, zero = codes(b, t, shape...), codes(b, t)
+	if b.Rand.IntN(4) == 0 { // No Relu came before.
+		return x, zero
+	}
 	zero.Data[0] = zero.Data[0]%4 + map[tensor.Type]byte{tensor.Int8: 128}[t]
 	rarity := pick(b.Rand, 1, 8, 40, 1000)
 	for i, code := range x.Data {
@@ -147,19 +151,32 @@ func TestIntegerLayersOfOneWindowAreExact(t *testing.T) {
 }
 
 func TestIntegerTilesAreExact(t *testing.T) {
+	needTunedKernels(t)
+	set, _ := cpu.Kernels()
+	chosen := map[string]int{}
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			r := rand.New(rand.NewPCG(seed, 12))
-			depth, cols, side := pick(r, 33, 48, 70), pick(r, 16, 40), pick(r, 9, 10, 13, 22)
-			lowered := agreeWithin(t, 0, func(b *builder) string {
+			build := func(b *builder) string {
+				r := rand.New(rand.NewPCG(seed, 12))
+				depth, cols, side := pick(r, 33, 48, 70), pick(r, 16, 40), pick(r, 9, 10, 13, 22)
 				b.Rand = r
 				left, right := eitherByte(r), eitherByte(r)
 				y := b.With("ConvInteger", attrs{"pads": []int{1, pick(r, 1, 2), 1, 1}}, b.Feed(codes(b, left, pick(r, 1, 2), depth, side, side+1)),
 					b.Const(codes(b, right, cols, depth, 3, 3)), b.Const(codes(b, left)), b.Const(sameCodes(right, map[tensor.Type]int{tensor.Uint8: 128}[right])))
 				return rescaled(b, r, y, 9*depth, cols, 1, 1)
-			})
-			assert.Equal(t, "Transpose cpu.Center cpu.IntegerConv cpu.Recode Transpose", lowered)
+			}
+			agreeWithin(t, 0, build)
+			for _, name := range kernelsOf(t, build) {
+				chosen[name]++
+			}
 		})
+	}
+	small, large := chosen[set+" Winograd 2"], chosen[set+" Winograd 4"]
+	assert.Greater(t, large, 5)
+	if set == "avx512" { // where small tiles do not pay
+		assert.Zero(t, small)
+	} else {
+		assert.Equal(t, 40, small+large)
 	}
 }
 

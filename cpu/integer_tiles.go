@@ -20,7 +20,7 @@ const tileAttr = "tile"
 const mostTiledWeights = 1 << 20
 
 // levelTileFor returns the tile for a ConvInteger whose weights have no zero points, or 0 for none.
-func levelTileFor(n *graph.Node) isa.Tile {
+func (t *tuned) levelTileFor(n *graph.Node) isa.Tile {
 	attrs, shape := n.Attrs.Reader(), n.Inputs[inRight].Const.Shape
 	window := ops.ReadWindow(attrs)
 	spreads := slices.ContainsFunc(slices.Concat(window.Strides, window.Dilations), func(n int) bool { return n != 1 })
@@ -31,6 +31,9 @@ func levelTileFor(n *graph.Node) isa.Tile {
 	tile := tilingFor(out, 1, factor{depth: ceilDiv(shape[1], 2), cols: shape[0]}).Tile
 	for tile > 0 && tile.Points()*shape[0]*shape[1] > mostTiledWeights {
 		tile -= 2
+	}
+	if tile == 2 && t.set.NarrowsLevels() {
+		return 0 // It would save about as much as bytes do, and has its transforms to pay.
 	}
 	return tile
 }

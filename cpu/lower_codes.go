@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,7 +18,7 @@ var rawSums = recoding{result: tensor.Int32, unscaled: true}
 
 // lowerIntegerProduct lowers a MatMulInteger or a ConvInteger by constant weights, whose left
 // operand has one zero point.
-func lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
+func (t *tuned) lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if n.Op != "MatMulInteger" && n.Op != "ConvInteger" || n.Untyped() || !n.Outputs[0].Ranked {
 		return nil
 	}
@@ -32,28 +33,28 @@ func lowerIntegerProduct(p *graph.Patch, n *graph.Node) []*graph.Value {
 	if !slices.ContainsFunc(zeros.Const.Data, func(zero byte) bool { return zero != middleCode(w.Type) }) {
 		zeros = nil
 	}
-	attrs, rank := n.Attrs.With(recodingAttr, rawSums), len(w.Shape)
+	attrs, rank, leftZero := n.Attrs.With(recodingAttr, rawSums), len(w.Shape), cmp.Or(xZero, graph.Number(x.Type, 0))
 	center := func(x *graph.Value, layout pairing) *graph.Value {
 		return p.Add(opCenter, graph.Attrs{pairingAttr: layout}, x, xZero)
 	}
 	switch {
 	case n.Op == "MatMulInteger" && rank == 2:
 		layout := pairing{1, w.Shape[0]}
-		return []*graph.Value{p.Add(opIntegerMatMul, attrs.With(pairingAttr, layout), center(x, layout), right, zeros)}
+		return []*graph.Value{p.Add(opIntegerMatMul, attrs.With(pairingAttr, layout), center(x, layout), right, zeros, leftZero)}
 	case n.Op == "MatMulInteger" || rank != 3 && rank != 4:
 		return nil
 	}
 	op, layout := opIntegerConv, pairing{n.Attrs.Reader().Int("group", 1), w.Shape[1]}
 	if layout.groups > 1 && w.Shape[0] == layout.groups && layout.depth == 1 && w.Shape[2:].Count() <= exactTaps {
-		op, layout = opIntegerDepthwise, pairing{}
+		op, layout, leftZero = opIntegerDepthwise, pairing{}, nil
 	}
 	to := tensor.ChannelsLast(rank)
 	attrs = attrs.With(pairingAttr, layout).With(lower.FusionAttr, lower.Fusion{Left: to.Inverse(), Out: to})
 	y := center(p.Transpose(x, to), layout)
-	if tile := levelTileFor(n); tile > 0 && zeros == nil {
-		y = recode(p, rawSums, p.Add(op, attrs.With(tileAttr, tile), y, right))
+	if tile := t.levelTileFor(n); tile > 0 && zeros == nil {
+		y = recode(p, rawSums, p.Add(op, attrs.With(tileAttr, tile), y, right, nil, leftZero))
 	} else {
-		y = p.Add(op, attrs, y, right, zeros)
+		y = p.Add(op, attrs, y, right, zeros, leftZero)
 	}
 	return []*graph.Value{p.Transpose(y, to.Inverse())}
 }

@@ -115,14 +115,14 @@ func (w *winograd) transform(dst, x, zeros []float32, pixels []uintptr, tiles in
 		within := interval{min(span, max(0, -firstCol)), min(span, w.across.In-firstCol)}
 		for i := range span {
 			line, row := pixels[i*span:][:span], w.down.Start(top)+i
-			for j := range line {
-				line[j] = padding
-			}
-			if uint(row) < uint(w.down.In) && within.size() > 0 {
-				first := piece(x, w.offset(n, row, firstCol+within.first), within.size()*w.channels)
-				for j := range within.size() {
-					line[within.first+j] = first + uintptr(j*w.channels*floatSize)
+			inside := uint(row) < uint(w.down.In) && within.size() > 0
+			if !inside || within.size() < span {
+				for j := range line {
+					line[j] = padding
 				}
+			}
+			if inside {
+				pointEvenly(line[within.first:within.end], x, w.offset(n, row, firstCol+within.first), w.channels, w.channels)
 			}
 		}
 		w.set.TransformInput(w.right.Tile, dst[tile*w.channels:], w.pointStep, pixels, w.channels)

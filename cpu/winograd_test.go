@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +28,7 @@ func kernelsOf(t *testing.T, build func(b *builder) string) (names []string) {
 
 func TestWinogradOverTileEdges(t *testing.T) {
 	chosen := map[string]int{}
+	set, _ := cpu.Kernels()
 	for seed := range uint64(60) {
 		build := func(b *builder) string {
 			r := rand.New(rand.NewPCG(seed, 3))
@@ -48,13 +50,13 @@ func TestWinogradOverTileEdges(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			agree(t, build)
 			for _, name := range kernelsOf(t, build) {
-				chosen[name]++
+				chosen[strings.TrimPrefix(name, set+" ")]++
 			}
 		})
 	}
 	if len(chosen) > 0 {
-		assert.Greater(t, chosen["avx2 Winograd 2"], 5)
-		assert.Greater(t, chosen["avx2 Winograd 4"], 5)
+		assert.Greater(t, chosen["Winograd 2"], 5)
+		assert.Greater(t, chosen["Winograd 4"], 5)
 	}
 }
 

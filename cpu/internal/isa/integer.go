@@ -5,12 +5,15 @@ package isa
 type Integers interface {
 	// MultiplyLevels computes a block of an integer product exactly, but that a sum wraps at 32 bits.
 	MultiplyLevels(p LevelProduct)
+	// NarrowsLevels reports whether MultiplyLevels itself multiplies them as bytes, where the weights
+	// have no zero points. It is then twice as fast, and has no use for PackBytes.
+	NarrowsLevels() bool
 	// PackBytes copies a left operand of levels, whose depth is a multiple of ByteGrain, as dense rows
 	// of bytes. It leaves out the pairs that MultiplyBytes could get wrong, and returns them in room,
 	// which must be of MostSpills. If they are too many for that to be faster, it returns nil.
 	PackBytes(dst []float32, left Left, rows int, room []Spill) []Spill
 	// MultiplyBytes is MultiplyLevels for those rows and spills, and weights without zero points.
-	// The depth counts quads, and the sums have room for whole panels.
+	// The depth counts quads.
 	MultiplyBytes(p LevelProduct, spills []Spill)
 	// OnLevels returns the set whose Multiply and Winograd are exact, and have no epilogue. Their
 	// operands are pairs of int16, with whole panels and filters within int8, and their sums are int32.
@@ -27,10 +30,11 @@ type Integers interface {
 type LevelProduct struct {
 	Rows, Cols int
 	Left       Left
+	Lift       int32 // added to any of its levels, gives a number from 0 to 255
 	// Right has a pair of int8 for each column, so a row of a panel is CodeRow elements of its data.
 	Right Panels
 	Zeros []float32 // a pair of int16 for each column of whole panels, or none
-	Sums  Matrix    // of int32
+	Sums  Matrix    // of int32, with room for whole panels
 }
 
 // CodeRow is the size of a row of a panel of int8.
