@@ -17,7 +17,6 @@ _SETTINGS = {
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
 }
 _SYSTEM = {
-    "enable_metrics_collection": False,  # which nothing here reads
     "health_check_initial_delay_ms": 0,
     "health_check_period_ms": 300,  # so that a lost node is missed soon
 }
@@ -38,16 +37,14 @@ def confined_ray() -> Any:
 
 
 @contextlib.contextmanager
-def two_nodes(cpus: int) -> Iterator[Any]:
-    """Connects to a new cluster whose nodes have the resources "near" and "far", and yields it.
-
-    The driver is on the near one.
-    """
+def local_cluster(head: str, *others: str, cpus: int) -> Iterator[Any]:
+    """Yields a new cluster with nodes of these names. This process is a driver on its head."""
     ray = confined_ray()
     cluster = ray.cluster_utils.Cluster()
     try:
-        add_node(cluster, "near", cpus, no_monitor=True, _system_config=_SYSTEM)
-        add_node(cluster, "far", cpus)
+        add_node(cluster, head, cpus, no_monitor=True, _system_config=_SYSTEM)
+        for name in others:
+            add_node(cluster, name, cpus)
         ray.init(cluster.address, _node_ip_address="127.0.0.1", include_dashboard=False)
         yield cluster
     finally:

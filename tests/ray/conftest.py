@@ -1,6 +1,6 @@
 import pytest
 
-from bench.cluster import confined_ray, eventually, stage_actors, two_nodes
+from bench.cluster import confined_ray, eventually, local_cluster, stage_actors
 
 ray = confined_ray()  # before any test imports it
 
@@ -13,7 +13,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def cluster():
-    with two_nodes(cpus=2) as made:
+    with local_cluster("near", "far", cpus=2) as made:
         yield made
 
 

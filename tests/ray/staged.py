@@ -29,7 +29,7 @@ def relay():
 
 
 def feed(seed, index=(0,)):
-    """Returns one whose results no other seed's are like. Every fifth is too large to go inline."""
-    batch = 1 + seed % 4 if seed % 5 else 1000
+    """Returns a feed unlike any other seed's, whose size picks one of three ways to travel."""
+    batch = 1 + seed % 4 if seed % 5 else 1000 if seed % 10 else 9000
     x = np.random.default_rng(seed).standard_normal((batch, WIDTH), np.float32)
     return {"x": x, "index": np.array(index)}

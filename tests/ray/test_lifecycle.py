@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import subprocess
+import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -195,6 +197,30 @@ def test_a_dropped_pipeline_frees_its_actors():
     del pipeline
     gc.collect()
     eventually(lambda: not process.exists())
+
+
+def test_a_pipeline_ends_with_its_driver_and_starts_no_other_ray(idle):
+    script = """if True:
+        import sys, plait.ray, ray
+
+        def connect():
+            ray.init(sys.argv[1], _node_ip_address="127.0.0.1", include_dashboard=False)
+
+        connect()
+        pipeline = plait.ray.Pipeline(sys.stdin.buffer.read(), 1)
+        for change in (ray.shutdown, connect):
+            change()
+            try:
+                pipeline.memory_usage()
+            except plait.InvalidArgumentError as error:
+                print(ray.is_initialized(), error)
+        ray.shutdown()
+        pipeline.close()
+        assert not ray.is_initialized()
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script, idle.address], input=RELAY)
+    for connected in (False, True):
+        assert f"{connected} Ray was shut down" in printed.decode()
 
 
 def test_a_lost_node_is_an_error_until_another_comes(idle):

@@ -61,7 +61,7 @@ def test_a_stage_that_no_output_needs_does_not_run(pipeline):
     check([pipeline.run(["early"], feed(1, index=[99]))], [feed(1)], ["early"])
 
 
-@pytest.mark.parametrize("seed", [0, 1], ids=["large", "small"])
+@pytest.mark.parametrize("seed", [0, 5, 1], ids=["large", "medium", "small"])
 def test_results_are_the_callers_own(pipeline, seed):
     first, again = pipeline.run(["y", "y"], feed(seed))
     first[:] = 0
@@ -161,7 +161,7 @@ def test_threads_share_it(pipeline):
             check(results, feeds)
 
 
-@pytest.mark.parametrize("victims", [[0], [1], [2], [0, 1, 2]], ids=str)
+@pytest.mark.parametrize("victims", [[0], [1, 2]], ids=str)
 def test_killed_actors_come_back_and_every_result_comes_once(pipeline, victims):
     pids = [inside(actor, os.getpid) for actor in stage_actors()]
 

@@ -18,9 +18,8 @@ from plait._providers import Provider
 from plait._run_options import RunOptions
 from plait._session import InferenceSession, MemoryUsage
 from plait.ray._assigned import open_as_assigned
+from plait.ray._parcels import Values, unpack
 from plait.ray._wiring import Ports, Step
-
-Values = dict[str, Any]
 
 CONTROL = "control"
 """The group of methods that answer while a run is going on."""
@@ -52,6 +51,7 @@ class StageActor:
         self._running: tuple[int, RunOptions] | None = None
         self._stopped: collections.deque[int] = collections.deque(maxlen=_REMEMBERED_STOPS)
 
+    @ray.method(concurrency_group=CONTROL)  # type: ignore[untyped-decorator]
     def received(self) -> int:
         """Returns how many bytes of its part it has."""
         return self._received
@@ -82,9 +82,9 @@ class StageActor:
         session = self._open()
         return session if isinstance(session, Exception) else session.memory_usage()
 
-    def run(self, stream: int, step: Step, feeds: Values, *parcels: Values | None) -> Any:
+    def run(self, stream: int, step: Step, *inputs: Values | bytes | None) -> Any:
         """Returns the caller's values or a failure, and then each parcel for later stages."""
-        outcome = self._compute(stream, step, feeds, parcels)
+        outcome = self._compute(stream, step, unpack(inputs))
         returns: list[Values | Exception | None]
         if isinstance(outcome, Exception):
             returns = [outcome, *[None] * len(step.sends)]
@@ -92,6 +92,7 @@ class StageActor:
             returns = [{n: outcome[n] for n in names} for names in (step.returns, *step.sends)]
         return returns if step.sends else returns[0]
 
+    @ray.method(concurrency_group=CONTROL)  # type: ignore[untyped-decorator]
     def stop(self, stream: int) -> None:
         """Cancels the runs of a stream: the one in progress, and those that are yet to come."""
         # In this order, either _compute sees the stop, or this sees the run.
@@ -99,17 +100,13 @@ class StageActor:
         if (running := self._running) and running[0] == stream:
             running[1].terminate = True
 
-    def _compute(
-        self, stream: int, step: Step, feeds: Values, parcels: Sequence[Values | None]
-    ) -> Values | Exception:
+    def _compute(self, stream: int, step: Step, feeds: Values | None) -> Values | Exception:
         if not self._running or self._running[0] != stream:
             self._running = stream, RunOptions()
         if stream in self._stopped:
             return CancelledError(f"{self._label}: the run was cancelled")
-        for parcel in parcels:
-            if parcel is None:
-                return CancelledError(f"{self._label}: an earlier stage failed")
-            feeds |= parcel
+        if feeds is None:
+            return CancelledError(f"{self._label}: an earlier stage failed")
         if isinstance(session := self._open(), Exception):
             return session
         try:

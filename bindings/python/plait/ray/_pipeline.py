@@ -7,7 +7,6 @@ import operator
 import tempfile
 import weakref
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,14 @@ from plait._convert import split
 from plait._errors import InvalidArgumentError
 from plait._inputs import as_input
 from plait._opening import Source
-from plait._options import SessionOptions, snapshot
+from plait._options import SessionOptions
 from plait._ports import NodeArg
 from plait._request import Feed, Results
 from plait._session import MemoryUsage
 from plait._types import is_numeric
 from plait._value import OrtValue
 from plait.ray._actor import LostError
+from plait.ray._parcels import Values, pack
 from plait.ray._stages import Stage, Stages, connection
 from plait.ray._wiring import Parcel, Step, Wiring
 
@@ -58,8 +58,6 @@ class Pipeline:
             raise TypeError(f"stages is {stages!r}, expected a number or a list of plait.ray.Stage")
         if connection() is None:
             raise InvalidArgumentError("a pipeline needs a cluster: call ray.init first")
-        options = snapshot(sess_options)
-        count = len(stages) if isinstance(stages, Sequence) else stages
 
         self._streams = itertools.count()
         self._stages = Stages(start_timeout, retries)
@@ -71,14 +69,16 @@ class Pipeline:
                     model = Path(folder, "model")
                 # Preparing would load the weights here, and pack them for this processor.
                 paths = split(
-                    model, folder, count, balance=balance, sizes=sizes, prepared=False,
-                    sess_options=options,
-                )  # fmt: skip
-                each = stages if isinstance(stages, Sequence) else [Stage()] * count
-                filled = [
-                    replace(s, sess_options=snapshot(s.sess_options or options)) for s in each
-                ]
-                self._stages.start(paths, filled)
+                    model,
+                    folder,
+                    len(stages) if isinstance(stages, Sequence) else stages,
+                    balance=balance,
+                    sizes=sizes,
+                    prepared=False,
+                    sess_options=sess_options,
+                )
+                each = stages if isinstance(stages, Sequence) else [Stage()] * stages
+                self._stages.start(paths, each, sess_options)
             self._wiring = self._stages.persist(self._open)
         except BaseException:
             self.close()
@@ -200,16 +200,17 @@ class _Run:
         for step in self._route:
             feeds = {name: self._feed[name] for name in step.feeds if name in self._feed}
             method = self._stages.actors[step.stage].run.options(num_returns=1 + len(step.sends))
-            made = method.remote(self._stream, step, feeds, *(parcels[key] for key in step.takes))
+            taken = (parcels[key] for key in step.takes)
+            made = method.remote(self._stream, step, *pack(feeds), *taken)
             answer, *sent = made if step.sends else [made]
             answers.append(answer)
             parcels.update(zip(step.sends, sent, strict=True))
         return answers
 
-    def _collect(self, again: bool) -> dict[str, Any]:
+    def _collect(self, again: bool) -> Values:
         if again:
             self._answers = self._submit()
-        values: dict[str, Any] = {}
+        values: Values = {}
         try:
             # In order, so that a failure is that of the stage where it began.
             for step, answer in zip(self._route, self._answers, strict=True):

@@ -15,7 +15,7 @@ from ray.exceptions import ActorUnavailableError, GetTimeoutError, RayError
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from plait._errors import Error, InvalidArgumentError
-from plait._options import SessionOptions
+from plait._options import SessionOptions, snapshot
 from plait._providers import Provider
 from plait.ray._actor import CONTROL, LostError, StageActor
 
@@ -66,8 +66,10 @@ def connection() -> tuple[str, str] | None:
 
 
 class Stages:
-    """Ray places the actors, and restarts them. It retries nothing: a call that it retried would
-    wait for ever for a node that never comes back, whereas these fail at once.
+    """The actors of one pipeline, which Ray places and restarts.
+
+    Ray is told to retry no call. One that it retried would wait for ever for a node that never
+    comes back, whereas these fail at once, and `persist` retries with a deadline.
     """
 
     def __init__(self, start_timeout: float, retries: int) -> None:
@@ -78,7 +80,9 @@ class Stages:
         self._closed = False
         self.actors: list[Any] = []
 
-    def start(self, paths: Sequence[Path], stages: Sequence[Stage]) -> None:
+    def start(
+        self, paths: Sequence[Path], stages: Sequence[Stage], usual: SessionOptions | None
+    ) -> None:
         """Asks for an actor for each file. The files may then be deleted."""
         for path in paths:
             self._parts.append(_Part(path))
@@ -97,8 +101,8 @@ class Stages:
                 enable_task_events=False,  # They would report every run to the head node.
                 allow_out_of_order_execution=True,
             )
-            actor = placed.remote(part.name, part.size, stage.sess_options, stage.providers)
-            self.actors.append(actor)
+            options = snapshot(stage.sess_options or usual)
+            self.actors.append(placed.remote(part.name, part.size, options, stage.providers))
 
     def supply(self) -> None:
         """Waits until every actor runs, and sends each what it lacks of its part."""
@@ -145,13 +149,13 @@ class Stages:
         """Cancels the runs of a stream, without waiting."""
         if not self._closed and self._is_connected():
             for actor in self.actors:
-                actor.stop.options(concurrency_group=CONTROL).remote(stream)
+                actor.stop.remote(stream)
 
     def check_open(self) -> None:
         """Raises if the actors are gone for good."""
         if self._closed:
             raise InvalidArgumentError("the pipeline is closed")
-        if not ray.is_initialized():
+        if not self._is_connected():
             raise InvalidArgumentError("Ray was shut down, and the pipeline with it")
 
     def close(self) -> None:
@@ -169,11 +173,9 @@ class Stages:
     def _is_connected(self) -> bool:
         return connection() == self._connection
 
-    def _received(self, index: int) -> Any:
-        return self.actors[index].received.options(concurrency_group=CONTROL).remote()
-
     def _await_actor(self, index: int, deadline: float) -> int:
-        asked = self._received(index)
+        actor = self.actors[index]
+        asked = actor.received.remote()
         while True:
             try:
                 return int(ray.get(asked, timeout=_POLL_SECONDS))
@@ -181,7 +183,7 @@ class Stages:
                 pass
             except ActorUnavailableError:  # It has yet to start again.
                 time.sleep(_POLL_SECONDS)
-                asked = self._received(index)
+                asked = actor.received.remote()
             except RayError as error:
                 raise self._lost(index, error) from error
             self.check_open()
@@ -192,7 +194,7 @@ class Stages:
         part, actor = self._parts[index], self.actors[index]
         with part.lock:
             self.check_open()
-            received = self.get(index, self._received(index))  # Another thread may have sent it.
+            received = self.get(index, actor.received.remote())  # Another thread may have sent it.
             while received < part.size:
                 received = self.get(index, actor.receive.remote(received, part.piece(received)))
 
@@ -219,7 +221,7 @@ class _Part:
     def __init__(self, path: Path) -> None:
         self.name, self.size = path.stem, path.stat().st_size
         self._file = path.open("rb", buffering=0)
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()  # A signal handler may close the pipeline inside it.
 
     def piece(self, offset: int) -> bytes:
         return os.pread(self._file.fileno(), _PIECE_BYTES, offset)
