@@ -69,6 +69,14 @@ func TestWinogradPassesNaNAndInfinityAsTheDirectSumDoes(t *testing.T) {
 			"infinity times 0":    func(x, w []float32) { x[side+3], w[4], w[1], w[8] = inf, 0, 0, 0 },
 			"a huge finite input": func(x, _ []float32) { x[side+3] = 2e38 },
 			"a NaN weight":        func(_, w []float32) { w[4] = inf - inf },
+			"finite results whose total is not": func(x, w []float32) {
+				for i := range x {
+					x[i] = 2.4e32 * (1 + x[i]/100)
+				}
+				for i := range w {
+					w[i] = 1 + w[i]/100
+				}
+			},
 		} {
 			t.Run(fmt.Sprint(name, " in ", side), func(t *testing.T) {
 				agree(t, func(b *builder) string {

@@ -482,66 +482,66 @@ repeat2:
 	JGE  done4
 
 advance3:
-	MOVQ    (CX), R8
-	SHLQ    $0x02, R8
-	VMOVUPS (AX)(SI*4), Z1
-	VMOVUPS 256(AX)(SI*4), Z2
-	VMOVUPS 512(AX)(SI*4), Z3
-	VMOVUPS 768(AX)(SI*4), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, 256(DX)
-	VMOVUPS 64(AX)(SI*4), Z1
-	VMOVUPS 320(AX)(SI*4), Z2
-	VMOVUPS 576(AX)(SI*4), Z3
-	VMOVUPS 832(AX)(SI*4), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 320(DX)
-	VMOVUPS 128(AX)(SI*4), Z1
-	VMOVUPS 384(AX)(SI*4), Z2
-	VMOVUPS 640(AX)(SI*4), Z3
-	VMOVUPS 896(AX)(SI*4), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	VMOVUPS Z1, 128(DX)
-	VMOVUPS Z2, 384(DX)
-	VMOVUPS 192(AX)(SI*4), Z1
-	VMOVUPS 448(AX)(SI*4), Z2
-	VMOVUPS 704(AX)(SI*4), Z3
-	VMOVUPS 960(AX)(SI*4), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	VMOVUPS Z1, 192(DX)
-	VMOVUPS Z2, 448(DX)
-	VMOVUPS (DX), Z1
-	VMOVUPS 64(DX), Z2
-	VMOVUPS 128(DX), Z3
-	VMOVUPS 192(DX), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	CMPQ    8(CX), $0x00000001
-	JLT     otherwise5
-	VADDPS  Z2, Z1, Z3
-	VADDPS  Z3, Z0, Z0
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise6
-	MOVQ    bias+16(FP), R9
-	VMOVUPS (R9)(SI*4), Z3
-	VADDPS  Z3, Z1, Z1
-	VADDPS  Z3, Z2, Z2
+	MOVQ        (CX), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     (AX)(SI*4), Z1
+	VMOVUPS     256(AX)(SI*4), Z2
+	VMOVUPS     512(AX)(SI*4), Z3
+	VMOVUPS     768(AX)(SI*4), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VMOVUPS     Z1, (DX)
+	VMOVUPS     Z2, 256(DX)
+	VMOVUPS     64(AX)(SI*4), Z1
+	VMOVUPS     320(AX)(SI*4), Z2
+	VMOVUPS     576(AX)(SI*4), Z3
+	VMOVUPS     832(AX)(SI*4), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VMOVUPS     Z1, 64(DX)
+	VMOVUPS     Z2, 320(DX)
+	VMOVUPS     128(AX)(SI*4), Z1
+	VMOVUPS     384(AX)(SI*4), Z2
+	VMOVUPS     640(AX)(SI*4), Z3
+	VMOVUPS     896(AX)(SI*4), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VMOVUPS     Z1, 128(DX)
+	VMOVUPS     Z2, 384(DX)
+	VMOVUPS     192(AX)(SI*4), Z1
+	VMOVUPS     448(AX)(SI*4), Z2
+	VMOVUPS     704(AX)(SI*4), Z3
+	VMOVUPS     960(AX)(SI*4), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VMOVUPS     Z1, 192(DX)
+	VMOVUPS     Z2, 448(DX)
+	VMOVUPS     (DX), Z1
+	VMOVUPS     64(DX), Z2
+	VMOVUPS     128(DX), Z3
+	VMOVUPS     192(DX), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	CMPQ        8(CX), $0x00000001
+	JLT         otherwise5
+	VADDPS      Z2, Z1, Z3
+	VFMADD231PS constants<>+192(SB), Z3, Z0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise6
+	MOVQ        bias+16(FP), R9
+	VMOVUPS     (R9)(SI*4), Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z3, Z2, Z2
 
 otherwise6:
 	CMPQ       residual+24(FP), $0x00
@@ -599,25 +599,25 @@ otherwise13:
 	ADDQ pixelStep+64(FP), R9
 
 otherwise5:
-	ADDQ    rowStep+72(FP), R8
-	VMOVUPS 256(DX), Z1
-	VMOVUPS 320(DX), Z2
-	VMOVUPS 384(DX), Z3
-	VMOVUPS 448(DX), Z4
-	VADDPS  Z3, Z2, Z5
-	VADDPS  Z5, Z1, Z1
-	VSUBPS  Z3, Z2, Z2
-	VADDPS  Z2, Z4, Z2
-	CMPQ    8(CX), $0x00000002
-	JLT     otherwise14
-	VADDPS  Z2, Z1, Z3
-	VADDPS  Z3, Z0, Z0
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise15
-	MOVQ    bias+16(FP), R9
-	VMOVUPS (R9)(SI*4), Z3
-	VADDPS  Z3, Z1, Z1
-	VADDPS  Z3, Z2, Z2
+	ADDQ        rowStep+72(FP), R8
+	VMOVUPS     256(DX), Z1
+	VMOVUPS     320(DX), Z2
+	VMOVUPS     384(DX), Z3
+	VMOVUPS     448(DX), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	CMPQ        8(CX), $0x00000002
+	JLT         otherwise14
+	VADDPS      Z2, Z1, Z3
+	VFMADD231PS constants<>+192(SB), Z3, Z0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise15
+	MOVQ        bias+16(FP), R9
+	VMOVUPS     (R9)(SI*4), Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z3, Z2, Z2
 
 otherwise15:
 	CMPQ       residual+24(FP), $0x00
@@ -741,7 +741,7 @@ done4:
 	CMPQ         8(CX), $0x00000001
 	JLT          otherwise24
 	VADDPS       Z2, Z1, Z3
-	VADDPS       Z3, Z0, Z0
+	VFMADD231PS  constants<>+192(SB), Z3, Z0
 	CMPQ         bias+16(FP), $0x00
 	JEQ          otherwise25
 	MOVQ         bias+16(FP), R8
@@ -807,25 +807,25 @@ otherwise32:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise24:
-	ADDQ      rowStep+72(FP), DI
-	VMOVUPS   256(DX), Z1
-	VMOVUPS   320(DX), Z2
-	VMOVUPS   384(DX), Z3
-	VMOVUPS   448(DX), Z4
-	VADDPS    Z3, Z2, Z5
-	VADDPS    Z5, Z1, Z1
-	VSUBPS    Z3, Z2, Z2
-	VADDPS    Z2, Z4, Z2
-	CMPQ      8(CX), $0x00000002
-	JLT       otherwise33
-	VADDPS    Z2, Z1, Z3
-	VADDPS    Z3, Z0, Z0
-	CMPQ      bias+16(FP), $0x00
-	JEQ       otherwise34
-	MOVQ      bias+16(FP), R8
-	VMOVUPS.Z (R8)(SI*4), K1, Z3
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z3, Z2, Z2
+	ADDQ        rowStep+72(FP), DI
+	VMOVUPS     256(DX), Z1
+	VMOVUPS     320(DX), Z2
+	VMOVUPS     384(DX), Z3
+	VMOVUPS     448(DX), Z4
+	VADDPS      Z3, Z2, Z5
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	CMPQ        8(CX), $0x00000002
+	JLT         otherwise33
+	VADDPS      Z2, Z1, Z3
+	VFMADD231PS constants<>+192(SB), Z3, Z0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise34
+	MOVQ        bias+16(FP), R8
+	VMOVUPS.Z   (R8)(SI*4), K1, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z3, Z2, Z2
 
 otherwise34:
 	CMPQ       residual+24(FP), $0x00
@@ -930,20 +930,20 @@ advance3:
 	VMOVUPS     192(CX)(DI*4), Z1
 	VMOVUPS     384(CX)(DI*4), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z4, 192(BX)
 	VMOVUPS     Z3, 384(BX)
@@ -954,20 +954,20 @@ advance3:
 	VMOVUPS     256(CX)(DI*4), Z1
 	VMOVUPS     448(CX)(DI*4), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, 64(BX)
 	VMOVUPS     Z4, 256(BX)
 	VMOVUPS     Z3, 448(BX)
@@ -978,20 +978,20 @@ advance3:
 	VMOVUPS     320(CX)(DI*4), Z1
 	VMOVUPS     512(CX)(DI*4), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, 128(BX)
 	VMOVUPS     Z4, 320(BX)
 	VMOVUPS     Z3, 512(BX)
@@ -1002,20 +1002,20 @@ advance3:
 	VMOVUPS     64(BX), Z1
 	VMOVUPS     128(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1032,20 +1032,20 @@ advance3:
 	VMOVUPS     256(BX), Z1
 	VMOVUPS     320(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1062,20 +1062,20 @@ advance3:
 	VMOVUPS     448(BX), Z1
 	VMOVUPS     512(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1092,20 +1092,20 @@ advance3:
 	VMOVUPS     640(BX), Z1
 	VMOVUPS     704(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1122,20 +1122,20 @@ advance3:
 	VMOVUPS     832(BX), Z1
 	VMOVUPS     896(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1152,20 +1152,20 @@ advance3:
 	VMOVUPS     1024(BX), Z1
 	VMOVUPS     1088(BX), Z2
 	VMOVUPS     Z0, Z3
-	VFMADD231PS constants<>+192(SB), Z2, Z3
-	VMULPS      constants<>+256(SB), Z3, Z3
+	VFMADD231PS constants<>+256(SB), Z2, Z3
+	VMULPS      constants<>+320(SB), Z3, Z3
 	VMOVUPS     Z3, Z4
-	VFMADD231PS constants<>+320(SB), Z1, Z4
+	VFMADD231PS constants<>+384(SB), Z1, Z4
 	VMOVUPS     Z3, Z3
-	VFMADD231PS constants<>+384(SB), Z1, Z3
+	VFMADD231PS constants<>+448(SB), Z1, Z3
 	VMOVUPS     Z0, Z5
-	VFMADD231PS constants<>+448(SB), Z2, Z5
-	VMULPS      constants<>+512(SB), Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z2, Z5
+	VMULPS      constants<>+576(SB), Z5, Z5
 	VMOVUPS     Z5, Z6
-	VFMADD231PS constants<>+576(SB), Z1, Z6
+	VFMADD231PS constants<>+640(SB), Z1, Z6
 	VMOVUPS     Z5, Z5
-	VFMADD231PS constants<>+640(SB), Z1, Z5
-	VMULPS      constants<>+704(SB), Z0, Z0
+	VFMADD231PS constants<>+704(SB), Z1, Z5
+	VMULPS      constants<>+768(SB), Z0, Z0
 	VMOVUPS     Z0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Z4, (R8)(DI*4)
@@ -1225,27 +1225,27 @@ advance1:
 	MOVQ         240(CX), R10
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z8, 384(BX)
 	VMOVUPS      Z5, 768(BX)
@@ -1265,27 +1265,27 @@ advance1:
 	MOVQ         248(CX), R10
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 64(BX)
 	VMOVUPS      Z8, 448(BX)
 	VMOVUPS      Z5, 832(BX)
@@ -1311,27 +1311,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z8, 512(BX)
 	VMOVUPS      Z5, 896(BX)
@@ -1357,27 +1357,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 192(BX)
 	VMOVUPS      Z8, 576(BX)
 	VMOVUPS      Z5, 960(BX)
@@ -1403,27 +1403,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z8, 640(BX)
 	VMOVUPS      Z5, 1024(BX)
@@ -1449,27 +1449,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 320(BX)
 	VMOVUPS      Z8, 704(BX)
 	VMOVUPS      Z5, 1088(BX)
@@ -1483,27 +1483,27 @@ advance1:
 	VMOVUPS      256(BX), Z4
 	VMOVUPS      320(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1523,27 +1523,27 @@ advance1:
 	VMOVUPS      640(BX), Z4
 	VMOVUPS      704(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1563,27 +1563,27 @@ advance1:
 	VMOVUPS      1024(BX), Z4
 	VMOVUPS      1088(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1603,27 +1603,27 @@ advance1:
 	VMOVUPS      1408(BX), Z4
 	VMOVUPS      1472(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1643,27 +1643,27 @@ advance1:
 	VMOVUPS      1792(BX), Z4
 	VMOVUPS      1856(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1683,27 +1683,27 @@ advance1:
 	VMOVUPS      2176(BX), Z4
 	VMOVUPS      2240(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Z8, (R9)(SI*4)
@@ -1745,27 +1745,27 @@ done2:
 	MOVQ         240(CX), R8
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z8, 384(BX)
 	VMOVUPS      Z5, 768(BX)
@@ -1785,27 +1785,27 @@ done2:
 	MOVQ         248(CX), R8
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 64(BX)
 	VMOVUPS      Z8, 448(BX)
 	VMOVUPS      Z5, 832(BX)
@@ -1831,27 +1831,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z8, 512(BX)
 	VMOVUPS      Z5, 896(BX)
@@ -1877,27 +1877,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 192(BX)
 	VMOVUPS      Z8, 576(BX)
 	VMOVUPS      Z5, 960(BX)
@@ -1923,27 +1923,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z8, 640(BX)
 	VMOVUPS      Z5, 1024(BX)
@@ -1969,27 +1969,27 @@ done2:
 	PREFETCHT0   (CX)(DI*1)
 	VMOVUPS.Z    (CX)(SI*4), K1, Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, 320(BX)
 	VMOVUPS      Z8, 704(BX)
 	VMOVUPS      Z5, 1088(BX)
@@ -2003,27 +2003,27 @@ done2:
 	VMOVUPS      256(BX), Z4
 	VMOVUPS      320(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2043,27 +2043,27 @@ done2:
 	VMOVUPS      640(BX), Z4
 	VMOVUPS      704(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2083,27 +2083,27 @@ done2:
 	VMOVUPS      1024(BX), Z4
 	VMOVUPS      1088(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2123,27 +2123,27 @@ done2:
 	VMOVUPS      1408(BX), Z4
 	VMOVUPS      1472(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2163,27 +2163,27 @@ done2:
 	VMOVUPS      1792(BX), Z4
 	VMOVUPS      1856(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2203,27 +2203,27 @@ done2:
 	VMOVUPS      2176(BX), Z4
 	VMOVUPS      2240(BX), Z5
 	VMOVUPS      Z4, Z6
-	VFMADD231PS  constants<>+768(SB), Z2, Z6
+	VFMADD231PS  constants<>+832(SB), Z2, Z6
 	VMOVUPS      Z6, Z6
-	VFMADD231PS  constants<>+832(SB), Z0, Z6
+	VFMADD231PS  constants<>+896(SB), Z0, Z6
 	VMOVUPS      Z5, Z0
-	VFMADD231PS  constants<>+768(SB), Z3, Z0
+	VFMADD231PS  constants<>+832(SB), Z3, Z0
 	VMOVUPS      Z0, Z0
-	VFMADD231PS  constants<>+832(SB), Z1, Z0
+	VFMADD231PS  constants<>+896(SB), Z1, Z0
 	VMOVUPS      Z4, Z5
-	VFMADD231PS  constants<>+896(SB), Z2, Z5
+	VFMADD231PS  constants<>+960(SB), Z2, Z5
 	VMOVUPS      Z3, Z7
-	VFMADD231PS  constants<>+896(SB), Z1, Z7
+	VFMADD231PS  constants<>+960(SB), Z1, Z7
 	VMOVUPS      Z5, Z8
-	VFMADD231PS  constants<>+960(SB), Z7, Z8
-	VFNMADD231PS constants<>+960(SB), Z7, Z5
+	VFMADD231PS  constants<>+1024(SB), Z7, Z8
+	VFNMADD231PS constants<>+1024(SB), Z7, Z5
 	VMOVUPS      Z4, Z4
-	VFMADD231PS  constants<>+1024(SB), Z2, Z4
+	VFMADD231PS  constants<>+1088(SB), Z2, Z4
 	VMOVUPS      Z3, Z2
-	VFMADD231PS  constants<>+1024(SB), Z1, Z2
+	VFMADD231PS  constants<>+1088(SB), Z1, Z2
 	VMOVUPS      Z4, Z1
-	VFMADD231PS  constants<>+1088(SB), Z2, Z1
-	VFNMADD231PS constants<>+1088(SB), Z2, Z4
+	VFMADD231PS  constants<>+1152(SB), Z2, Z1
+	VFNMADD231PS constants<>+1152(SB), Z2, Z4
 	VMOVUPS      Z6, K1, (AX)(SI*4)
 	ADDQ         DX, AX
 	VMOVUPS      Z8, K1, (AX)(SI*4)
@@ -2275,12 +2275,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, (DX)
 	VMOVUPS     Z5, 384(DX)
 	VMOVUPS     Z7, 768(DX)
@@ -2297,12 +2297,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, 64(DX)
 	VMOVUPS     Z5, 448(DX)
 	VMOVUPS     Z7, 832(DX)
@@ -2319,12 +2319,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, 128(DX)
 	VMOVUPS     Z5, 512(DX)
 	VMOVUPS     Z7, 896(DX)
@@ -2341,12 +2341,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, 192(DX)
 	VMOVUPS     Z5, 576(DX)
 	VMOVUPS     Z7, 960(DX)
@@ -2363,12 +2363,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, 256(DX)
 	VMOVUPS     Z5, 640(DX)
 	VMOVUPS     Z7, 1024(DX)
@@ -2385,12 +2385,12 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	VMOVUPS     Z1, 320(DX)
 	VMOVUPS     Z5, 704(DX)
 	VMOVUPS     Z7, 1088(DX)
@@ -2407,18 +2407,18 @@ advance3:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000001
 	JLT         otherwise5
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise6
 	MOVQ        bias+16(FP), R9
@@ -2529,18 +2529,18 @@ otherwise5:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000002
 	JLT         otherwise18
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise19
 	MOVQ        bias+16(FP), R9
@@ -2651,18 +2651,18 @@ otherwise18:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000003
 	JLT         otherwise31
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise32
 	MOVQ        bias+16(FP), R9
@@ -2773,18 +2773,18 @@ otherwise31:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000004
 	JLT         otherwise44
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise45
 	MOVQ        bias+16(FP), R9
@@ -2909,12 +2909,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, (DX)
 	VMOVUPS      Z5, 384(DX)
 	VMOVUPS      Z7, 768(DX)
@@ -2931,12 +2931,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, 64(DX)
 	VMOVUPS      Z5, 448(DX)
 	VMOVUPS      Z7, 832(DX)
@@ -2953,12 +2953,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, 128(DX)
 	VMOVUPS      Z5, 512(DX)
 	VMOVUPS      Z7, 896(DX)
@@ -2975,12 +2975,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, 192(DX)
 	VMOVUPS      Z5, 576(DX)
 	VMOVUPS      Z7, 960(DX)
@@ -2997,12 +2997,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, 256(DX)
 	VMOVUPS      Z5, 640(DX)
 	VMOVUPS      Z7, 1024(DX)
@@ -3019,12 +3019,12 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	VMOVUPS      Z1, 320(DX)
 	VMOVUPS      Z5, 704(DX)
 	VMOVUPS      Z7, 1088(DX)
@@ -3041,18 +3041,18 @@ done4:
 	VSUBPS       Z5, Z4, Z4
 	VADDPS       Z3, Z7, Z5
 	VADDPS       Z5, Z1, Z1
-	VMULPS       constants<>+960(SB), Z2, Z5
-	VFMADD231PS  constants<>+1088(SB), Z4, Z5
-	VMULPS       constants<>+192(SB), Z7, Z7
-	VFMADD231PS  constants<>+448(SB), Z3, Z7
-	VFMADD231PS  constants<>+1152(SB), Z2, Z6
-	VFMADD231PS  constants<>+1216(SB), Z4, Z6
+	VMULPS       constants<>+1024(SB), Z2, Z5
+	VFMADD231PS  constants<>+1152(SB), Z4, Z5
+	VMULPS       constants<>+256(SB), Z7, Z7
+	VFMADD231PS  constants<>+512(SB), Z3, Z7
+	VFMADD231PS  constants<>+1216(SB), Z2, Z6
+	VFMADD231PS  constants<>+1280(SB), Z4, Z6
 	CMPQ         8(CX), $0x00000001
 	JLT          otherwise58
 	VADDPS       Z5, Z1, Z2
 	VADDPS       Z7, Z2, Z2
 	VADDPS       Z6, Z2, Z2
-	VADDPS       Z2, Z0, Z0
+	VFMADD231PS  constants<>+192(SB), Z2, Z0
 	CMPQ         bias+16(FP), $0x00
 	JEQ          otherwise59
 	MOVQ         bias+16(FP), R8
@@ -3167,18 +3167,18 @@ otherwise58:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000002
 	JLT         otherwise71
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise72
 	MOVQ        bias+16(FP), R8
@@ -3293,18 +3293,18 @@ otherwise71:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000003
 	JLT         otherwise84
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise85
 	MOVQ        bias+16(FP), R8
@@ -3419,18 +3419,18 @@ otherwise84:
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z3, Z7, Z5
 	VADDPS      Z5, Z1, Z1
-	VMULPS      constants<>+960(SB), Z2, Z5
-	VFMADD231PS constants<>+1088(SB), Z4, Z5
-	VMULPS      constants<>+192(SB), Z7, Z7
-	VFMADD231PS constants<>+448(SB), Z3, Z7
-	VFMADD231PS constants<>+1152(SB), Z2, Z6
-	VFMADD231PS constants<>+1216(SB), Z4, Z6
+	VMULPS      constants<>+1024(SB), Z2, Z5
+	VFMADD231PS constants<>+1152(SB), Z4, Z5
+	VMULPS      constants<>+256(SB), Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z3, Z7
+	VFMADD231PS constants<>+1216(SB), Z2, Z6
+	VFMADD231PS constants<>+1280(SB), Z4, Z6
 	CMPQ        8(CX), $0x00000004
 	JLT         otherwise97
 	VADDPS      Z5, Z1, Z2
 	VADDPS      Z7, Z2, Z2
 	VADDPS      Z6, Z2, Z2
-	VADDPS      Z2, Z0, Z0
+	VFMADD231PS constants<>+192(SB), Z2, Z0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise98
 	MOVQ        bias+16(FP), R8
@@ -3596,140 +3596,148 @@ DATA constants<>+160(SB)/8, $0xbf000000bf000000
 DATA constants<>+168(SB)/8, $0xbf000000bf000000
 DATA constants<>+176(SB)/8, $0xbf000000bf000000
 DATA constants<>+184(SB)/8, $0xbf000000bf000000
-DATA constants<>+192(SB)/8, $0x3ec800003ec80000
-DATA constants<>+200(SB)/8, $0x3ec800003ec80000
-DATA constants<>+208(SB)/8, $0x3ec800003ec80000
-DATA constants<>+216(SB)/8, $0x3ec800003ec80000
-DATA constants<>+224(SB)/8, $0x3ec800003ec80000
-DATA constants<>+232(SB)/8, $0x3ec800003ec80000
-DATA constants<>+240(SB)/8, $0x3ec800003ec80000
-DATA constants<>+248(SB)/8, $0x3ec800003ec80000
-DATA constants<>+256(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+264(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+272(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+280(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+288(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+296(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+304(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+312(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+320(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+328(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+336(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+344(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+352(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+360(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+368(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+376(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+384(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+392(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+400(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+408(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+416(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+424(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+432(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+440(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+448(SB)/8, $0x4010000040100000
-DATA constants<>+456(SB)/8, $0x4010000040100000
-DATA constants<>+464(SB)/8, $0x4010000040100000
-DATA constants<>+472(SB)/8, $0x4010000040100000
-DATA constants<>+480(SB)/8, $0x4010000040100000
-DATA constants<>+488(SB)/8, $0x4010000040100000
-DATA constants<>+496(SB)/8, $0x4010000040100000
-DATA constants<>+504(SB)/8, $0x4010000040100000
-DATA constants<>+512(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+520(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+528(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+536(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+544(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+552(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+560(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+568(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+576(SB)/8, $0x3e3793013e379301
-DATA constants<>+584(SB)/8, $0x3e3793013e379301
-DATA constants<>+592(SB)/8, $0x3e3793013e379301
-DATA constants<>+600(SB)/8, $0x3e3793013e379301
-DATA constants<>+608(SB)/8, $0x3e3793013e379301
-DATA constants<>+616(SB)/8, $0x3e3793013e379301
-DATA constants<>+624(SB)/8, $0x3e3793013e379301
-DATA constants<>+632(SB)/8, $0x3e3793013e379301
-DATA constants<>+640(SB)/8, $0xbe379301be379301
-DATA constants<>+648(SB)/8, $0xbe379301be379301
-DATA constants<>+656(SB)/8, $0xbe379301be379301
-DATA constants<>+664(SB)/8, $0xbe379301be379301
-DATA constants<>+672(SB)/8, $0xbe379301be379301
-DATA constants<>+680(SB)/8, $0xbe379301be379301
-DATA constants<>+688(SB)/8, $0xbe379301be379301
-DATA constants<>+696(SB)/8, $0xbe379301be379301
-DATA constants<>+704(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+712(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+720(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+728(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+736(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+744(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+752(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+760(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+768(SB)/8, $0xc0290000c0290000
-DATA constants<>+776(SB)/8, $0xc0290000c0290000
-DATA constants<>+784(SB)/8, $0xc0290000c0290000
-DATA constants<>+792(SB)/8, $0xc0290000c0290000
-DATA constants<>+800(SB)/8, $0xc0290000c0290000
-DATA constants<>+808(SB)/8, $0xc0290000c0290000
-DATA constants<>+816(SB)/8, $0xc0290000c0290000
-DATA constants<>+824(SB)/8, $0xc0290000c0290000
-DATA constants<>+832(SB)/8, $0x3f6100003f610000
-DATA constants<>+840(SB)/8, $0x3f6100003f610000
-DATA constants<>+848(SB)/8, $0x3f6100003f610000
-DATA constants<>+856(SB)/8, $0x3f6100003f610000
-DATA constants<>+864(SB)/8, $0x3f6100003f610000
-DATA constants<>+872(SB)/8, $0x3f6100003f610000
-DATA constants<>+880(SB)/8, $0x3f6100003f610000
-DATA constants<>+888(SB)/8, $0x3f6100003f610000
-DATA constants<>+896(SB)/8, $0xc0100000c0100000
-DATA constants<>+904(SB)/8, $0xc0100000c0100000
-DATA constants<>+912(SB)/8, $0xc0100000c0100000
-DATA constants<>+920(SB)/8, $0xc0100000c0100000
-DATA constants<>+928(SB)/8, $0xc0100000c0100000
-DATA constants<>+936(SB)/8, $0xc0100000c0100000
-DATA constants<>+944(SB)/8, $0xc0100000c0100000
-DATA constants<>+952(SB)/8, $0xc0100000c0100000
-DATA constants<>+960(SB)/8, $0x3f2000003f200000
-DATA constants<>+968(SB)/8, $0x3f2000003f200000
-DATA constants<>+976(SB)/8, $0x3f2000003f200000
-DATA constants<>+984(SB)/8, $0x3f2000003f200000
-DATA constants<>+992(SB)/8, $0x3f2000003f200000
-DATA constants<>+1000(SB)/8, $0x3f2000003f200000
-DATA constants<>+1008(SB)/8, $0x3f2000003f200000
-DATA constants<>+1016(SB)/8, $0x3f2000003f200000
-DATA constants<>+1024(SB)/8, $0xbec80000bec80000
-DATA constants<>+1032(SB)/8, $0xbec80000bec80000
-DATA constants<>+1040(SB)/8, $0xbec80000bec80000
-DATA constants<>+1048(SB)/8, $0xbec80000bec80000
-DATA constants<>+1056(SB)/8, $0xbec80000bec80000
-DATA constants<>+1064(SB)/8, $0xbec80000bec80000
-DATA constants<>+1072(SB)/8, $0xbec80000bec80000
-DATA constants<>+1080(SB)/8, $0xbec80000bec80000
-DATA constants<>+1088(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1096(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1104(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1112(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1120(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1128(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1136(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1144(SB)/8, $0x3fc000003fc00000
-DATA constants<>+1152(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1160(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1168(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1176(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1184(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1192(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1200(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1208(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+1216(SB)/8, $0x4058000040580000
-DATA constants<>+1224(SB)/8, $0x4058000040580000
-DATA constants<>+1232(SB)/8, $0x4058000040580000
-DATA constants<>+1240(SB)/8, $0x4058000040580000
-DATA constants<>+1248(SB)/8, $0x4058000040580000
-DATA constants<>+1256(SB)/8, $0x4058000040580000
-DATA constants<>+1264(SB)/8, $0x4058000040580000
-DATA constants<>+1272(SB)/8, $0x4058000040580000
-GLOBL constants<>(SB), RODATA|NOPTR, $1280
+DATA constants<>+192(SB)/8, $0x0000000000000000
+DATA constants<>+200(SB)/8, $0x0000000000000000
+DATA constants<>+208(SB)/8, $0x0000000000000000
+DATA constants<>+216(SB)/8, $0x0000000000000000
+DATA constants<>+224(SB)/8, $0x0000000000000000
+DATA constants<>+232(SB)/8, $0x0000000000000000
+DATA constants<>+240(SB)/8, $0x0000000000000000
+DATA constants<>+248(SB)/8, $0x0000000000000000
+DATA constants<>+256(SB)/8, $0x3ec800003ec80000
+DATA constants<>+264(SB)/8, $0x3ec800003ec80000
+DATA constants<>+272(SB)/8, $0x3ec800003ec80000
+DATA constants<>+280(SB)/8, $0x3ec800003ec80000
+DATA constants<>+288(SB)/8, $0x3ec800003ec80000
+DATA constants<>+296(SB)/8, $0x3ec800003ec80000
+DATA constants<>+304(SB)/8, $0x3ec800003ec80000
+DATA constants<>+312(SB)/8, $0x3ec800003ec80000
+DATA constants<>+320(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+328(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+336(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+344(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+352(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+360(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+368(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+376(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+384(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+392(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+400(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+408(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+416(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+424(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+432(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+440(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+448(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+456(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+464(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+472(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+480(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+488(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+496(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+504(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+512(SB)/8, $0x4010000040100000
+DATA constants<>+520(SB)/8, $0x4010000040100000
+DATA constants<>+528(SB)/8, $0x4010000040100000
+DATA constants<>+536(SB)/8, $0x4010000040100000
+DATA constants<>+544(SB)/8, $0x4010000040100000
+DATA constants<>+552(SB)/8, $0x4010000040100000
+DATA constants<>+560(SB)/8, $0x4010000040100000
+DATA constants<>+568(SB)/8, $0x4010000040100000
+DATA constants<>+576(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+584(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+592(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+600(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+608(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+616(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+624(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+632(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+640(SB)/8, $0x3e3793013e379301
+DATA constants<>+648(SB)/8, $0x3e3793013e379301
+DATA constants<>+656(SB)/8, $0x3e3793013e379301
+DATA constants<>+664(SB)/8, $0x3e3793013e379301
+DATA constants<>+672(SB)/8, $0x3e3793013e379301
+DATA constants<>+680(SB)/8, $0x3e3793013e379301
+DATA constants<>+688(SB)/8, $0x3e3793013e379301
+DATA constants<>+696(SB)/8, $0x3e3793013e379301
+DATA constants<>+704(SB)/8, $0xbe379301be379301
+DATA constants<>+712(SB)/8, $0xbe379301be379301
+DATA constants<>+720(SB)/8, $0xbe379301be379301
+DATA constants<>+728(SB)/8, $0xbe379301be379301
+DATA constants<>+736(SB)/8, $0xbe379301be379301
+DATA constants<>+744(SB)/8, $0xbe379301be379301
+DATA constants<>+752(SB)/8, $0xbe379301be379301
+DATA constants<>+760(SB)/8, $0xbe379301be379301
+DATA constants<>+768(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+776(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+784(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+792(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+800(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+808(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+816(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+824(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+832(SB)/8, $0xc0290000c0290000
+DATA constants<>+840(SB)/8, $0xc0290000c0290000
+DATA constants<>+848(SB)/8, $0xc0290000c0290000
+DATA constants<>+856(SB)/8, $0xc0290000c0290000
+DATA constants<>+864(SB)/8, $0xc0290000c0290000
+DATA constants<>+872(SB)/8, $0xc0290000c0290000
+DATA constants<>+880(SB)/8, $0xc0290000c0290000
+DATA constants<>+888(SB)/8, $0xc0290000c0290000
+DATA constants<>+896(SB)/8, $0x3f6100003f610000
+DATA constants<>+904(SB)/8, $0x3f6100003f610000
+DATA constants<>+912(SB)/8, $0x3f6100003f610000
+DATA constants<>+920(SB)/8, $0x3f6100003f610000
+DATA constants<>+928(SB)/8, $0x3f6100003f610000
+DATA constants<>+936(SB)/8, $0x3f6100003f610000
+DATA constants<>+944(SB)/8, $0x3f6100003f610000
+DATA constants<>+952(SB)/8, $0x3f6100003f610000
+DATA constants<>+960(SB)/8, $0xc0100000c0100000
+DATA constants<>+968(SB)/8, $0xc0100000c0100000
+DATA constants<>+976(SB)/8, $0xc0100000c0100000
+DATA constants<>+984(SB)/8, $0xc0100000c0100000
+DATA constants<>+992(SB)/8, $0xc0100000c0100000
+DATA constants<>+1000(SB)/8, $0xc0100000c0100000
+DATA constants<>+1008(SB)/8, $0xc0100000c0100000
+DATA constants<>+1016(SB)/8, $0xc0100000c0100000
+DATA constants<>+1024(SB)/8, $0x3f2000003f200000
+DATA constants<>+1032(SB)/8, $0x3f2000003f200000
+DATA constants<>+1040(SB)/8, $0x3f2000003f200000
+DATA constants<>+1048(SB)/8, $0x3f2000003f200000
+DATA constants<>+1056(SB)/8, $0x3f2000003f200000
+DATA constants<>+1064(SB)/8, $0x3f2000003f200000
+DATA constants<>+1072(SB)/8, $0x3f2000003f200000
+DATA constants<>+1080(SB)/8, $0x3f2000003f200000
+DATA constants<>+1088(SB)/8, $0xbec80000bec80000
+DATA constants<>+1096(SB)/8, $0xbec80000bec80000
+DATA constants<>+1104(SB)/8, $0xbec80000bec80000
+DATA constants<>+1112(SB)/8, $0xbec80000bec80000
+DATA constants<>+1120(SB)/8, $0xbec80000bec80000
+DATA constants<>+1128(SB)/8, $0xbec80000bec80000
+DATA constants<>+1136(SB)/8, $0xbec80000bec80000
+DATA constants<>+1144(SB)/8, $0xbec80000bec80000
+DATA constants<>+1152(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1160(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1168(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1176(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1184(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1192(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1200(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1208(SB)/8, $0x3fc000003fc00000
+DATA constants<>+1216(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1224(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1232(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1240(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1248(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1256(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1264(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1272(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+1280(SB)/8, $0x4058000040580000
+DATA constants<>+1288(SB)/8, $0x4058000040580000
+DATA constants<>+1296(SB)/8, $0x4058000040580000
+DATA constants<>+1304(SB)/8, $0x4058000040580000
+DATA constants<>+1312(SB)/8, $0x4058000040580000
+DATA constants<>+1320(SB)/8, $0x4058000040580000
+DATA constants<>+1328(SB)/8, $0x4058000040580000
+DATA constants<>+1336(SB)/8, $0x4058000040580000
+GLOBL constants<>(SB), RODATA|NOPTR, $1344

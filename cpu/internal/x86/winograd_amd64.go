@@ -28,5 +28,5 @@ func (s set) TransformOutput(t isa.Tile, o isa.Tiles) bool {
 	s.transforms[s.element][t].output(
 		first(o.Out, size), sums, firstOrNil(o.Bias, o.Cols), firstOrNil(o.Residual, size), sums, &o.Places[0].Offset,
 		len(o.Places), o.Cols, o.PixelStep*elementSize, o.RowStep*elementSize, clamps(o.Clamp), o.Clamp.Min, o.Clamp.Max)
-	return *sums*0 == 0
+	return *sums == 0
 }

@@ -831,7 +831,7 @@ otherwise3:
 	RET
 
 // func winogradOutput2(out *float32, src *float32, bias *float32, residual *float32, check *float32, places *int, tiles int, cols int, pixelStep int, rowStep int, clamps int, low float32, high float32)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·winogradOutput2(SB), $544-96
 	MOVQ   src+8(FP), AX
 	MOVQ   places+40(FP), CX
@@ -850,66 +850,66 @@ repeat2:
 	JGE  done4
 
 advance3:
-	MOVQ    (CX), R8
-	SHLQ    $0x02, R8
-	VMOVUPS (AX)(SI*4), Y1
-	VMOVUPS 256(AX)(SI*4), Y2
-	VMOVUPS 512(AX)(SI*4), Y3
-	VMOVUPS 768(AX)(SI*4), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	VMOVUPS Y1, (DX)
-	VMOVUPS Y2, 128(DX)
-	VMOVUPS 64(AX)(SI*4), Y1
-	VMOVUPS 320(AX)(SI*4), Y2
-	VMOVUPS 576(AX)(SI*4), Y3
-	VMOVUPS 832(AX)(SI*4), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 160(DX)
-	VMOVUPS 128(AX)(SI*4), Y1
-	VMOVUPS 384(AX)(SI*4), Y2
-	VMOVUPS 640(AX)(SI*4), Y3
-	VMOVUPS 896(AX)(SI*4), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	VMOVUPS Y1, 64(DX)
-	VMOVUPS Y2, 192(DX)
-	VMOVUPS 192(AX)(SI*4), Y1
-	VMOVUPS 448(AX)(SI*4), Y2
-	VMOVUPS 704(AX)(SI*4), Y3
-	VMOVUPS 960(AX)(SI*4), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	VMOVUPS Y1, 96(DX)
-	VMOVUPS Y2, 224(DX)
-	VMOVUPS (DX), Y1
-	VMOVUPS 32(DX), Y2
-	VMOVUPS 64(DX), Y3
-	VMOVUPS 96(DX), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	CMPQ    8(CX), $0x00000001
-	JLT     otherwise5
-	VADDPS  Y2, Y1, Y3
-	VADDPS  Y3, Y0, Y0
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise6
-	MOVQ    bias+16(FP), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y3, Y2, Y2
+	MOVQ        (CX), R8
+	SHLQ        $0x02, R8
+	VMOVUPS     (AX)(SI*4), Y1
+	VMOVUPS     256(AX)(SI*4), Y2
+	VMOVUPS     512(AX)(SI*4), Y3
+	VMOVUPS     768(AX)(SI*4), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, 128(DX)
+	VMOVUPS     64(AX)(SI*4), Y1
+	VMOVUPS     320(AX)(SI*4), Y2
+	VMOVUPS     576(AX)(SI*4), Y3
+	VMOVUPS     832(AX)(SI*4), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 32(DX)
+	VMOVUPS     Y2, 160(DX)
+	VMOVUPS     128(AX)(SI*4), Y1
+	VMOVUPS     384(AX)(SI*4), Y2
+	VMOVUPS     640(AX)(SI*4), Y3
+	VMOVUPS     896(AX)(SI*4), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y2, 192(DX)
+	VMOVUPS     192(AX)(SI*4), Y1
+	VMOVUPS     448(AX)(SI*4), Y2
+	VMOVUPS     704(AX)(SI*4), Y3
+	VMOVUPS     960(AX)(SI*4), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 96(DX)
+	VMOVUPS     Y2, 224(DX)
+	VMOVUPS     (DX), Y1
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     64(DX), Y3
+	VMOVUPS     96(DX), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	CMPQ        8(CX), $0x00000001
+	JLT         otherwise5
+	VADDPS      Y2, Y1, Y3
+	VFMADD231PS constants<>+96(SB), Y3, Y0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise6
+	MOVQ        bias+16(FP), R9
+	VMOVUPS     (R9)(SI*4), Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y2, Y2
 
 otherwise6:
 	CMPQ       residual+24(FP), $0x00
@@ -967,25 +967,25 @@ otherwise13:
 	ADDQ pixelStep+64(FP), R9
 
 otherwise5:
-	ADDQ    rowStep+72(FP), R8
-	VMOVUPS 128(DX), Y1
-	VMOVUPS 160(DX), Y2
-	VMOVUPS 192(DX), Y3
-	VMOVUPS 224(DX), Y4
-	VADDPS  Y3, Y2, Y5
-	VADDPS  Y5, Y1, Y1
-	VSUBPS  Y3, Y2, Y2
-	VADDPS  Y2, Y4, Y2
-	CMPQ    8(CX), $0x00000002
-	JLT     otherwise14
-	VADDPS  Y2, Y1, Y3
-	VADDPS  Y3, Y0, Y0
-	CMPQ    bias+16(FP), $0x00
-	JEQ     otherwise15
-	MOVQ    bias+16(FP), R9
-	VMOVUPS (R9)(SI*4), Y3
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y3, Y2, Y2
+	ADDQ        rowStep+72(FP), R8
+	VMOVUPS     128(DX), Y1
+	VMOVUPS     160(DX), Y2
+	VMOVUPS     192(DX), Y3
+	VMOVUPS     224(DX), Y4
+	VADDPS      Y3, Y2, Y5
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y2, Y4, Y2
+	CMPQ        8(CX), $0x00000002
+	JLT         otherwise14
+	VADDPS      Y2, Y1, Y3
+	VFMADD231PS constants<>+96(SB), Y3, Y0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise15
+	MOVQ        bias+16(FP), R9
+	VMOVUPS     (R9)(SI*4), Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y2, Y2
 
 otherwise15:
 	CMPQ       residual+24(FP), $0x00
@@ -1109,7 +1109,7 @@ done4:
 	CMPQ         8(CX), $0x00000001
 	JLT          otherwise24
 	VADDPS       Y3, Y2, Y4
-	VADDPS       Y4, Y0, Y0
+	VFMADD231PS  constants<>+96(SB), Y4, Y0
 	CMPQ         bias+16(FP), $0x00
 	JEQ          otherwise25
 	MOVQ         bias+16(FP), R8
@@ -1219,25 +1219,25 @@ otherwise35:
 	ADDQ pixelStep+64(FP), R8
 
 otherwise24:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    128(DX), Y2
-	VMOVUPS    160(DX), Y3
-	VMOVUPS    192(DX), Y4
-	VMOVUPS    224(DX), Y5
-	VADDPS     Y4, Y3, Y6
-	VADDPS     Y6, Y2, Y2
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y3, Y5, Y3
-	CMPQ       8(CX), $0x00000002
-	JLT        otherwise39
-	VADDPS     Y3, Y2, Y4
-	VADDPS     Y4, Y0, Y0
-	CMPQ       bias+16(FP), $0x00
-	JEQ        otherwise40
-	MOVQ       bias+16(FP), R8
-	VMASKMOVPS (R8)(SI*4), Y1, Y4
-	VADDPS     Y4, Y2, Y2
-	VADDPS     Y4, Y3, Y3
+	ADDQ        rowStep+72(FP), DI
+	VMOVUPS     128(DX), Y2
+	VMOVUPS     160(DX), Y3
+	VMOVUPS     192(DX), Y4
+	VMOVUPS     224(DX), Y5
+	VADDPS      Y4, Y3, Y6
+	VADDPS      Y6, Y2, Y2
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y3, Y5, Y3
+	CMPQ        8(CX), $0x00000002
+	JLT         otherwise39
+	VADDPS      Y3, Y2, Y4
+	VFMADD231PS constants<>+96(SB), Y4, Y0
+	CMPQ        bias+16(FP), $0x00
+	JEQ         otherwise40
+	MOVQ        bias+16(FP), R8
+	VMASKMOVPS  (R8)(SI*4), Y1, Y4
+	VADDPS      Y4, Y2, Y2
+	VADDPS      Y4, Y3, Y3
 
 otherwise40:
 	CMPQ       residual+24(FP), $0x00
@@ -1384,20 +1384,20 @@ advance3:
 	VMOVUPS     192(CX)(DI*4), Y1
 	VMOVUPS     384(CX)(DI*4), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     Y4, 96(BX)
 	VMOVUPS     Y3, 192(BX)
@@ -1408,20 +1408,20 @@ advance3:
 	VMOVUPS     256(CX)(DI*4), Y1
 	VMOVUPS     448(CX)(DI*4), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, 32(BX)
 	VMOVUPS     Y4, 128(BX)
 	VMOVUPS     Y3, 224(BX)
@@ -1432,20 +1432,20 @@ advance3:
 	VMOVUPS     320(CX)(DI*4), Y1
 	VMOVUPS     512(CX)(DI*4), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, 64(BX)
 	VMOVUPS     Y4, 160(BX)
 	VMOVUPS     Y3, 256(BX)
@@ -1456,20 +1456,20 @@ advance3:
 	VMOVUPS     32(BX), Y1
 	VMOVUPS     64(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1486,20 +1486,20 @@ advance3:
 	VMOVUPS     128(BX), Y1
 	VMOVUPS     160(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1516,20 +1516,20 @@ advance3:
 	VMOVUPS     224(BX), Y1
 	VMOVUPS     256(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1546,20 +1546,20 @@ advance3:
 	VMOVUPS     320(BX), Y1
 	VMOVUPS     352(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1576,20 +1576,20 @@ advance3:
 	VMOVUPS     416(BX), Y1
 	VMOVUPS     448(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1606,20 +1606,20 @@ advance3:
 	VMOVUPS     512(BX), Y1
 	VMOVUPS     544(BX), Y2
 	VMOVUPS     Y0, Y3
-	VFMADD231PS constants<>+96(SB), Y2, Y3
-	VMULPS      constants<>+128(SB), Y3, Y3
+	VFMADD231PS constants<>+128(SB), Y2, Y3
+	VMULPS      constants<>+160(SB), Y3, Y3
 	VMOVUPS     Y3, Y4
-	VFMADD231PS constants<>+160(SB), Y1, Y4
+	VFMADD231PS constants<>+192(SB), Y1, Y4
 	VMOVUPS     Y3, Y3
-	VFMADD231PS constants<>+192(SB), Y1, Y3
+	VFMADD231PS constants<>+224(SB), Y1, Y3
 	VMOVUPS     Y0, Y5
-	VFMADD231PS constants<>+224(SB), Y2, Y5
-	VMULPS      constants<>+256(SB), Y5, Y5
+	VFMADD231PS constants<>+256(SB), Y2, Y5
+	VMULPS      constants<>+288(SB), Y5, Y5
 	VMOVUPS     Y5, Y6
-	VFMADD231PS constants<>+288(SB), Y1, Y6
+	VFMADD231PS constants<>+320(SB), Y1, Y6
 	VMOVUPS     Y5, Y5
-	VFMADD231PS constants<>+320(SB), Y1, Y5
-	VMULPS      constants<>+352(SB), Y0, Y0
+	VFMADD231PS constants<>+352(SB), Y1, Y5
+	VMULPS      constants<>+384(SB), Y0, Y0
 	VMOVUPS     Y0, (R8)(DI*4)
 	ADDQ        DX, R8
 	VMOVUPS     Y4, (R8)(DI*4)
@@ -1679,27 +1679,27 @@ advance1:
 	MOVQ         240(CX), R10
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y8, 192(BX)
 	VMOVUPS      Y5, 384(BX)
@@ -1719,27 +1719,27 @@ advance1:
 	MOVQ         248(CX), R10
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, 32(BX)
 	VMOVUPS      Y8, 224(BX)
 	VMOVUPS      Y5, 416(BX)
@@ -1765,27 +1765,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, 64(BX)
 	VMOVUPS      Y8, 256(BX)
 	VMOVUPS      Y5, 448(BX)
@@ -1811,27 +1811,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, 96(BX)
 	VMOVUPS      Y8, 288(BX)
 	VMOVUPS      Y5, 480(BX)
@@ -1857,27 +1857,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, 128(BX)
 	VMOVUPS      Y8, 320(BX)
 	VMOVUPS      Y5, 512(BX)
@@ -1903,27 +1903,27 @@ advance1:
 	PREFETCHT0   (R10)(R8*1)
 	VMOVUPS      (R10)(SI*4), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, 160(BX)
 	VMOVUPS      Y8, 352(BX)
 	VMOVUPS      Y5, 544(BX)
@@ -1937,27 +1937,27 @@ advance1:
 	VMOVUPS      128(BX), Y4
 	VMOVUPS      160(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -1977,27 +1977,27 @@ advance1:
 	VMOVUPS      320(BX), Y4
 	VMOVUPS      352(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -2017,27 +2017,27 @@ advance1:
 	VMOVUPS      512(BX), Y4
 	VMOVUPS      544(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -2057,27 +2057,27 @@ advance1:
 	VMOVUPS      704(BX), Y4
 	VMOVUPS      736(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -2097,27 +2097,27 @@ advance1:
 	VMOVUPS      896(BX), Y4
 	VMOVUPS      928(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -2137,27 +2137,27 @@ advance1:
 	VMOVUPS      1088(BX), Y4
 	VMOVUPS      1120(BX), Y5
 	VMOVUPS      Y4, Y6
-	VFMADD231PS  constants<>+384(SB), Y2, Y6
+	VFMADD231PS  constants<>+416(SB), Y2, Y6
 	VMOVUPS      Y6, Y6
-	VFMADD231PS  constants<>+416(SB), Y0, Y6
+	VFMADD231PS  constants<>+448(SB), Y0, Y6
 	VMOVUPS      Y5, Y0
-	VFMADD231PS  constants<>+384(SB), Y3, Y0
+	VFMADD231PS  constants<>+416(SB), Y3, Y0
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constants<>+416(SB), Y1, Y0
+	VFMADD231PS  constants<>+448(SB), Y1, Y0
 	VMOVUPS      Y4, Y5
-	VFMADD231PS  constants<>+448(SB), Y2, Y5
+	VFMADD231PS  constants<>+480(SB), Y2, Y5
 	VMOVUPS      Y3, Y7
-	VFMADD231PS  constants<>+448(SB), Y1, Y7
+	VFMADD231PS  constants<>+480(SB), Y1, Y7
 	VMOVUPS      Y5, Y8
-	VFMADD231PS  constants<>+480(SB), Y7, Y8
-	VFNMADD231PS constants<>+480(SB), Y7, Y5
+	VFMADD231PS  constants<>+512(SB), Y7, Y8
+	VFNMADD231PS constants<>+512(SB), Y7, Y5
 	VMOVUPS      Y4, Y4
-	VFMADD231PS  constants<>+512(SB), Y2, Y4
+	VFMADD231PS  constants<>+544(SB), Y2, Y4
 	VMOVUPS      Y3, Y2
-	VFMADD231PS  constants<>+512(SB), Y1, Y2
+	VFMADD231PS  constants<>+544(SB), Y1, Y2
 	VMOVUPS      Y4, Y1
-	VFMADD231PS  constants<>+544(SB), Y2, Y1
-	VFNMADD231PS constants<>+544(SB), Y2, Y4
+	VFMADD231PS  constants<>+576(SB), Y2, Y1
+	VFNMADD231PS constants<>+576(SB), Y2, Y4
 	VMOVUPS      Y6, (R9)(SI*4)
 	ADDQ         DX, R9
 	VMOVUPS      Y8, (R9)(SI*4)
@@ -2199,27 +2199,27 @@ done2:
 	MOVQ         240(CX), R8
 	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y9, 192(BX)
 	VMOVUPS      Y6, 384(BX)
@@ -2239,27 +2239,27 @@ done2:
 	MOVQ         248(CX), R8
 	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y9, 224(BX)
 	VMOVUPS      Y6, 416(BX)
@@ -2285,27 +2285,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, 64(BX)
 	VMOVUPS      Y9, 256(BX)
 	VMOVUPS      Y6, 448(BX)
@@ -2331,27 +2331,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, 96(BX)
 	VMOVUPS      Y9, 288(BX)
 	VMOVUPS      Y6, 480(BX)
@@ -2377,27 +2377,27 @@ done2:
 	PREFETCHT0   (R8)(DI*1)
 	VMASKMOVPS   (R8)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, 128(BX)
 	VMOVUPS      Y9, 320(BX)
 	VMOVUPS      Y6, 512(BX)
@@ -2423,27 +2423,27 @@ done2:
 	PREFETCHT0   (CX)(DI*1)
 	VMASKMOVPS   (CX)(SI*4), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVUPS      Y7, 160(BX)
 	VMOVUPS      Y9, 352(BX)
 	VMOVUPS      Y6, 544(BX)
@@ -2457,27 +2457,27 @@ done2:
 	VMOVUPS      128(BX), Y5
 	VMOVUPS      160(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), DI
 	VMOVAPS      X7, X3
@@ -2635,27 +2635,27 @@ otherwise21:
 	VMOVUPS      320(BX), Y5
 	VMOVUPS      352(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), DI
 	VMOVAPS      X7, X3
@@ -2813,27 +2813,27 @@ otherwise39:
 	VMOVUPS      512(BX), Y5
 	VMOVUPS      544(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), DI
 	VMOVAPS      X7, X3
@@ -2991,27 +2991,27 @@ otherwise57:
 	VMOVUPS      704(BX), Y5
 	VMOVUPS      736(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), DI
 	VMOVAPS      X7, X3
@@ -3169,27 +3169,27 @@ otherwise75:
 	VMOVUPS      896(BX), Y5
 	VMOVUPS      928(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), DI
 	VMOVAPS      X7, X3
@@ -3347,27 +3347,27 @@ otherwise93:
 	VMOVUPS      1088(BX), Y5
 	VMOVUPS      1120(BX), Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constants<>+384(SB), Y3, Y7
+	VFMADD231PS  constants<>+416(SB), Y3, Y7
 	VMOVUPS      Y7, Y7
-	VFMADD231PS  constants<>+416(SB), Y1, Y7
+	VFMADD231PS  constants<>+448(SB), Y1, Y7
 	VMOVUPS      Y6, Y1
-	VFMADD231PS  constants<>+384(SB), Y4, Y1
+	VFMADD231PS  constants<>+416(SB), Y4, Y1
 	VMOVUPS      Y1, Y1
-	VFMADD231PS  constants<>+416(SB), Y2, Y1
+	VFMADD231PS  constants<>+448(SB), Y2, Y1
 	VMOVUPS      Y5, Y6
-	VFMADD231PS  constants<>+448(SB), Y3, Y6
+	VFMADD231PS  constants<>+480(SB), Y3, Y6
 	VMOVUPS      Y4, Y8
-	VFMADD231PS  constants<>+448(SB), Y2, Y8
+	VFMADD231PS  constants<>+480(SB), Y2, Y8
 	VMOVUPS      Y6, Y9
-	VFMADD231PS  constants<>+480(SB), Y8, Y9
-	VFNMADD231PS constants<>+480(SB), Y8, Y6
+	VFMADD231PS  constants<>+512(SB), Y8, Y9
+	VFNMADD231PS constants<>+512(SB), Y8, Y6
 	VMOVUPS      Y5, Y5
-	VFMADD231PS  constants<>+512(SB), Y3, Y5
+	VFMADD231PS  constants<>+544(SB), Y3, Y5
 	VMOVUPS      Y4, Y3
-	VFMADD231PS  constants<>+512(SB), Y2, Y3
+	VFMADD231PS  constants<>+544(SB), Y2, Y3
 	VMOVUPS      Y5, Y2
-	VFMADD231PS  constants<>+544(SB), Y3, Y2
-	VFNMADD231PS constants<>+544(SB), Y3, Y5
+	VFMADD231PS  constants<>+576(SB), Y3, Y2
+	VFNMADD231PS constants<>+576(SB), Y3, Y5
 	VMOVMSKPS    Y0, CX
 	LEAQ         (AX)(SI*4), BX
 	VMOVAPS      X7, X3
@@ -3557,12 +3557,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, (DX)
 	VMOVUPS     Y5, 192(DX)
 	VMOVUPS     Y7, 384(DX)
@@ -3579,12 +3579,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, 32(DX)
 	VMOVUPS     Y5, 224(DX)
 	VMOVUPS     Y7, 416(DX)
@@ -3601,12 +3601,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, 64(DX)
 	VMOVUPS     Y5, 256(DX)
 	VMOVUPS     Y7, 448(DX)
@@ -3623,12 +3623,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, 96(DX)
 	VMOVUPS     Y5, 288(DX)
 	VMOVUPS     Y7, 480(DX)
@@ -3645,12 +3645,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, 128(DX)
 	VMOVUPS     Y5, 320(DX)
 	VMOVUPS     Y7, 512(DX)
@@ -3667,12 +3667,12 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	VMOVUPS     Y1, 160(DX)
 	VMOVUPS     Y5, 352(DX)
 	VMOVUPS     Y7, 544(DX)
@@ -3689,18 +3689,18 @@ advance3:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	CMPQ        8(CX), $0x00000001
 	JLT         otherwise5
 	VADDPS      Y5, Y1, Y2
 	VADDPS      Y7, Y2, Y2
 	VADDPS      Y6, Y2, Y2
-	VADDPS      Y2, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y2, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise6
 	MOVQ        bias+16(FP), R9
@@ -3811,18 +3811,18 @@ otherwise5:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	CMPQ        8(CX), $0x00000002
 	JLT         otherwise18
 	VADDPS      Y5, Y1, Y2
 	VADDPS      Y7, Y2, Y2
 	VADDPS      Y6, Y2, Y2
-	VADDPS      Y2, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y2, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise19
 	MOVQ        bias+16(FP), R9
@@ -3933,18 +3933,18 @@ otherwise18:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	CMPQ        8(CX), $0x00000003
 	JLT         otherwise31
 	VADDPS      Y5, Y1, Y2
 	VADDPS      Y7, Y2, Y2
 	VADDPS      Y6, Y2, Y2
-	VADDPS      Y2, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y2, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise32
 	MOVQ        bias+16(FP), R9
@@ -4055,18 +4055,18 @@ otherwise31:
 	VSUBPS      Y5, Y4, Y4
 	VADDPS      Y3, Y7, Y5
 	VADDPS      Y5, Y1, Y1
-	VMULPS      constants<>+480(SB), Y2, Y5
-	VFMADD231PS constants<>+544(SB), Y4, Y5
-	VMULPS      constants<>+96(SB), Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y3, Y7
-	VFMADD231PS constants<>+576(SB), Y2, Y6
-	VFMADD231PS constants<>+608(SB), Y4, Y6
+	VMULPS      constants<>+512(SB), Y2, Y5
+	VFMADD231PS constants<>+576(SB), Y4, Y5
+	VMULPS      constants<>+128(SB), Y7, Y7
+	VFMADD231PS constants<>+256(SB), Y3, Y7
+	VFMADD231PS constants<>+608(SB), Y2, Y6
+	VFMADD231PS constants<>+640(SB), Y4, Y6
 	CMPQ        8(CX), $0x00000004
 	JLT         otherwise44
 	VADDPS      Y5, Y1, Y2
 	VADDPS      Y7, Y2, Y2
 	VADDPS      Y6, Y2, Y2
-	VADDPS      Y2, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y2, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise45
 	MOVQ        bias+16(FP), R9
@@ -4191,12 +4191,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, (DX)
 	VMOVUPS      Y6, 192(DX)
 	VMOVUPS      Y8, 384(DX)
@@ -4213,12 +4213,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, 32(DX)
 	VMOVUPS      Y6, 224(DX)
 	VMOVUPS      Y8, 416(DX)
@@ -4235,12 +4235,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, 64(DX)
 	VMOVUPS      Y6, 256(DX)
 	VMOVUPS      Y8, 448(DX)
@@ -4257,12 +4257,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, 96(DX)
 	VMOVUPS      Y6, 288(DX)
 	VMOVUPS      Y8, 480(DX)
@@ -4279,12 +4279,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, 128(DX)
 	VMOVUPS      Y6, 320(DX)
 	VMOVUPS      Y8, 512(DX)
@@ -4301,12 +4301,12 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	VMOVUPS      Y2, 160(DX)
 	VMOVUPS      Y6, 352(DX)
 	VMOVUPS      Y8, 544(DX)
@@ -4323,18 +4323,18 @@ done4:
 	VSUBPS       Y6, Y5, Y5
 	VADDPS       Y4, Y8, Y6
 	VADDPS       Y6, Y2, Y2
-	VMULPS       constants<>+480(SB), Y3, Y6
-	VFMADD231PS  constants<>+544(SB), Y5, Y6
-	VMULPS       constants<>+96(SB), Y8, Y8
-	VFMADD231PS  constants<>+224(SB), Y4, Y8
-	VFMADD231PS  constants<>+576(SB), Y3, Y7
-	VFMADD231PS  constants<>+608(SB), Y5, Y7
+	VMULPS       constants<>+512(SB), Y3, Y6
+	VFMADD231PS  constants<>+576(SB), Y5, Y6
+	VMULPS       constants<>+128(SB), Y8, Y8
+	VFMADD231PS  constants<>+256(SB), Y4, Y8
+	VFMADD231PS  constants<>+608(SB), Y3, Y7
+	VFMADD231PS  constants<>+640(SB), Y5, Y7
 	CMPQ         8(CX), $0x00000001
 	JLT          otherwise58
 	VADDPS       Y6, Y2, Y3
 	VADDPS       Y8, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	VADDPS       Y3, Y0, Y0
+	VFMADD231PS  constants<>+96(SB), Y3, Y0
 	CMPQ         bias+16(FP), $0x00
 	JEQ          otherwise59
 	MOVQ         bias+16(FP), R8
@@ -4537,18 +4537,18 @@ otherwise58:
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y4, Y8, Y6
 	VADDPS      Y6, Y2, Y2
-	VMULPS      constants<>+480(SB), Y3, Y6
-	VFMADD231PS constants<>+544(SB), Y5, Y6
-	VMULPS      constants<>+96(SB), Y8, Y8
-	VFMADD231PS constants<>+224(SB), Y4, Y8
-	VFMADD231PS constants<>+576(SB), Y3, Y7
-	VFMADD231PS constants<>+608(SB), Y5, Y7
+	VMULPS      constants<>+512(SB), Y3, Y6
+	VFMADD231PS constants<>+576(SB), Y5, Y6
+	VMULPS      constants<>+128(SB), Y8, Y8
+	VFMADD231PS constants<>+256(SB), Y4, Y8
+	VFMADD231PS constants<>+608(SB), Y3, Y7
+	VFMADD231PS constants<>+640(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000002
 	JLT         otherwise83
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
-	VADDPS      Y3, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y3, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise84
 	MOVQ        bias+16(FP), R8
@@ -4751,18 +4751,18 @@ otherwise83:
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y4, Y8, Y6
 	VADDPS      Y6, Y2, Y2
-	VMULPS      constants<>+480(SB), Y3, Y6
-	VFMADD231PS constants<>+544(SB), Y5, Y6
-	VMULPS      constants<>+96(SB), Y8, Y8
-	VFMADD231PS constants<>+224(SB), Y4, Y8
-	VFMADD231PS constants<>+576(SB), Y3, Y7
-	VFMADD231PS constants<>+608(SB), Y5, Y7
+	VMULPS      constants<>+512(SB), Y3, Y6
+	VFMADD231PS constants<>+576(SB), Y5, Y6
+	VMULPS      constants<>+128(SB), Y8, Y8
+	VFMADD231PS constants<>+256(SB), Y4, Y8
+	VFMADD231PS constants<>+608(SB), Y3, Y7
+	VFMADD231PS constants<>+640(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000003
 	JLT         otherwise108
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
-	VADDPS      Y3, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y3, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise109
 	MOVQ        bias+16(FP), R8
@@ -4965,18 +4965,18 @@ otherwise108:
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y4, Y8, Y6
 	VADDPS      Y6, Y2, Y2
-	VMULPS      constants<>+480(SB), Y3, Y6
-	VFMADD231PS constants<>+544(SB), Y5, Y6
-	VMULPS      constants<>+96(SB), Y8, Y8
-	VFMADD231PS constants<>+224(SB), Y4, Y8
-	VFMADD231PS constants<>+576(SB), Y3, Y7
-	VFMADD231PS constants<>+608(SB), Y5, Y7
+	VMULPS      constants<>+512(SB), Y3, Y6
+	VFMADD231PS constants<>+576(SB), Y5, Y6
+	VMULPS      constants<>+128(SB), Y8, Y8
+	VFMADD231PS constants<>+256(SB), Y4, Y8
+	VFMADD231PS constants<>+608(SB), Y3, Y7
+	VFMADD231PS constants<>+640(SB), Y5, Y7
 	CMPQ        8(CX), $0x00000004
 	JLT         otherwise133
 	VADDPS      Y6, Y2, Y3
 	VADDPS      Y8, Y3, Y3
 	VADDPS      Y7, Y3, Y3
-	VADDPS      Y3, Y0, Y0
+	VFMADD231PS constants<>+96(SB), Y3, Y0
 	CMPQ        bias+16(FP), $0x00
 	JEQ         otherwise134
 	MOVQ        bias+16(FP), R8
@@ -5208,72 +5208,76 @@ DATA constants<>+64(SB)/8, $0xbf000000bf000000
 DATA constants<>+72(SB)/8, $0xbf000000bf000000
 DATA constants<>+80(SB)/8, $0xbf000000bf000000
 DATA constants<>+88(SB)/8, $0xbf000000bf000000
-DATA constants<>+96(SB)/8, $0x3ec800003ec80000
-DATA constants<>+104(SB)/8, $0x3ec800003ec80000
-DATA constants<>+112(SB)/8, $0x3ec800003ec80000
-DATA constants<>+120(SB)/8, $0x3ec800003ec80000
-DATA constants<>+128(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+136(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+144(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+152(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+160(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+168(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+176(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+184(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+192(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+200(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+208(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+216(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+224(SB)/8, $0x4010000040100000
-DATA constants<>+232(SB)/8, $0x4010000040100000
-DATA constants<>+240(SB)/8, $0x4010000040100000
-DATA constants<>+248(SB)/8, $0x4010000040100000
-DATA constants<>+256(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+264(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+272(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+280(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+288(SB)/8, $0x3e3793013e379301
-DATA constants<>+296(SB)/8, $0x3e3793013e379301
-DATA constants<>+304(SB)/8, $0x3e3793013e379301
-DATA constants<>+312(SB)/8, $0x3e3793013e379301
-DATA constants<>+320(SB)/8, $0xbe379301be379301
-DATA constants<>+328(SB)/8, $0xbe379301be379301
-DATA constants<>+336(SB)/8, $0xbe379301be379301
-DATA constants<>+344(SB)/8, $0xbe379301be379301
-DATA constants<>+352(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+360(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+368(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+376(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+384(SB)/8, $0xc0290000c0290000
-DATA constants<>+392(SB)/8, $0xc0290000c0290000
-DATA constants<>+400(SB)/8, $0xc0290000c0290000
-DATA constants<>+408(SB)/8, $0xc0290000c0290000
-DATA constants<>+416(SB)/8, $0x3f6100003f610000
-DATA constants<>+424(SB)/8, $0x3f6100003f610000
-DATA constants<>+432(SB)/8, $0x3f6100003f610000
-DATA constants<>+440(SB)/8, $0x3f6100003f610000
-DATA constants<>+448(SB)/8, $0xc0100000c0100000
-DATA constants<>+456(SB)/8, $0xc0100000c0100000
-DATA constants<>+464(SB)/8, $0xc0100000c0100000
-DATA constants<>+472(SB)/8, $0xc0100000c0100000
-DATA constants<>+480(SB)/8, $0x3f2000003f200000
-DATA constants<>+488(SB)/8, $0x3f2000003f200000
-DATA constants<>+496(SB)/8, $0x3f2000003f200000
-DATA constants<>+504(SB)/8, $0x3f2000003f200000
-DATA constants<>+512(SB)/8, $0xbec80000bec80000
-DATA constants<>+520(SB)/8, $0xbec80000bec80000
-DATA constants<>+528(SB)/8, $0xbec80000bec80000
-DATA constants<>+536(SB)/8, $0xbec80000bec80000
-DATA constants<>+544(SB)/8, $0x3fc000003fc00000
-DATA constants<>+552(SB)/8, $0x3fc000003fc00000
-DATA constants<>+560(SB)/8, $0x3fc000003fc00000
-DATA constants<>+568(SB)/8, $0x3fc000003fc00000
-DATA constants<>+576(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+584(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+592(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+600(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+608(SB)/8, $0x4058000040580000
-DATA constants<>+616(SB)/8, $0x4058000040580000
-DATA constants<>+624(SB)/8, $0x4058000040580000
-DATA constants<>+632(SB)/8, $0x4058000040580000
-GLOBL constants<>(SB), RODATA|NOPTR, $640
+DATA constants<>+96(SB)/8, $0x0000000000000000
+DATA constants<>+104(SB)/8, $0x0000000000000000
+DATA constants<>+112(SB)/8, $0x0000000000000000
+DATA constants<>+120(SB)/8, $0x0000000000000000
+DATA constants<>+128(SB)/8, $0x3ec800003ec80000
+DATA constants<>+136(SB)/8, $0x3ec800003ec80000
+DATA constants<>+144(SB)/8, $0x3ec800003ec80000
+DATA constants<>+152(SB)/8, $0x3ec800003ec80000
+DATA constants<>+160(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+168(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+176(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+184(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+192(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+200(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+208(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+216(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+224(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+232(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+240(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+248(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+256(SB)/8, $0x4010000040100000
+DATA constants<>+264(SB)/8, $0x4010000040100000
+DATA constants<>+272(SB)/8, $0x4010000040100000
+DATA constants<>+280(SB)/8, $0x4010000040100000
+DATA constants<>+288(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+296(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+304(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+312(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+320(SB)/8, $0x3e3793013e379301
+DATA constants<>+328(SB)/8, $0x3e3793013e379301
+DATA constants<>+336(SB)/8, $0x3e3793013e379301
+DATA constants<>+344(SB)/8, $0x3e3793013e379301
+DATA constants<>+352(SB)/8, $0xbe379301be379301
+DATA constants<>+360(SB)/8, $0xbe379301be379301
+DATA constants<>+368(SB)/8, $0xbe379301be379301
+DATA constants<>+376(SB)/8, $0xbe379301be379301
+DATA constants<>+384(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+392(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+400(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+408(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+416(SB)/8, $0xc0290000c0290000
+DATA constants<>+424(SB)/8, $0xc0290000c0290000
+DATA constants<>+432(SB)/8, $0xc0290000c0290000
+DATA constants<>+440(SB)/8, $0xc0290000c0290000
+DATA constants<>+448(SB)/8, $0x3f6100003f610000
+DATA constants<>+456(SB)/8, $0x3f6100003f610000
+DATA constants<>+464(SB)/8, $0x3f6100003f610000
+DATA constants<>+472(SB)/8, $0x3f6100003f610000
+DATA constants<>+480(SB)/8, $0xc0100000c0100000
+DATA constants<>+488(SB)/8, $0xc0100000c0100000
+DATA constants<>+496(SB)/8, $0xc0100000c0100000
+DATA constants<>+504(SB)/8, $0xc0100000c0100000
+DATA constants<>+512(SB)/8, $0x3f2000003f200000
+DATA constants<>+520(SB)/8, $0x3f2000003f200000
+DATA constants<>+528(SB)/8, $0x3f2000003f200000
+DATA constants<>+536(SB)/8, $0x3f2000003f200000
+DATA constants<>+544(SB)/8, $0xbec80000bec80000
+DATA constants<>+552(SB)/8, $0xbec80000bec80000
+DATA constants<>+560(SB)/8, $0xbec80000bec80000
+DATA constants<>+568(SB)/8, $0xbec80000bec80000
+DATA constants<>+576(SB)/8, $0x3fc000003fc00000
+DATA constants<>+584(SB)/8, $0x3fc000003fc00000
+DATA constants<>+592(SB)/8, $0x3fc000003fc00000
+DATA constants<>+600(SB)/8, $0x3fc000003fc00000
+DATA constants<>+608(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+616(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+624(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+632(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+640(SB)/8, $0x4058000040580000
+DATA constants<>+648(SB)/8, $0x4058000040580000
+DATA constants<>+656(SB)/8, $0x4058000040580000
+DATA constants<>+664(SB)/8, $0x4058000040580000
+GLOBL constants<>(SB), RODATA|NOPTR, $672

@@ -171,7 +171,8 @@ func (w winograd) transformInput() {
 }
 
 // transformOutput reads, for each tile, a panel's row for each point. A tile's place is three words:
-// its offset, and its rows and columns within the image. It adds all its results up in check.
+// its offset, and its rows and columns within the image. It sets check to NaN if a result is not finite,
+// and else to 0: a plain total could overflow, or not, by how many tiles and lanes it had.
 func (w winograd) transformOutput() {
 	const parameters = "out, src, bias, residual, check *float32, places *int, tiles, cols, pixelStep, rowStep, clamps int, low, high float32"
 	function(fmt.Sprint(w.name, "Output", w.side), parameters, func() {
@@ -211,7 +212,7 @@ func (w winograd) finishPixels(y []vec, c cursor, row reg.Register, count operan
 	for _, v := range y[1:] {
 		total = add.of(total, v)
 	}
-	add.onto(check, total)
+	addProduct.into(check, total, number(0))
 	ifNonZero(slot("bias"), func() {
 		bias := c.load(param("bias"))
 		for _, v := range y {
