@@ -35,6 +35,12 @@ type step struct {
 	broadcasting instruction
 }
 
+// taking returns the step with another way to get an element.
+func (s step) taking(element func(address operand.Op) vec) step {
+	s.element, s.broadcasting = element, nil
+	return s
+}
+
 // panelReader loads a step's weights from one of the panels that a tile reads side by side.
 type panelReader func(row operand.Mem, panel, vectors int) vec
 

@@ -18,20 +18,18 @@ func init() {
 		emit("multiplyPanels", widePanels, floatArithmetic)
 		emit("multiplyPanel", 1, floatArithmetic)
 		emit("multiplyShifted", widePanels, func() arithmetic { return levelArithmetic(true) })
-		emit("multiplyQuads", widePanels, func() arithmetic { return quadArithmetic(false) })
-		emit("multiplyLiftedQuads", widePanels, func() arithmetic { return quadArithmetic(true) })
+		emit("multiplyQuads", widePanels, quadArithmetic)
+		emit("multiplyLiftedQuads", widePanels, liftedArithmetic)
 	}
 }
 
 // quadArithmetic is levelArithmetic by VPDPBUSD, which multiplies four unsigned bytes by four int8 in
 // each lane. It narrows two pairs of levels as it loads them, and interleaves two rows of a panel.
-//
-// Levels that may be negative are lifted by the parameter lift. What that adds to a column's sums is the
-// sum of a row of zeros, and is taken off them.
-func quadArithmetic(lifted bool) arithmetic {
+// A last, odd pair is multiplied as int16.
+func quadArithmetic() arithmetic {
+	// Lane i takes the words i and tileCols + i: its column's pair in each row.
 	interleaving := addInts.of(instruction(build.VPMULLD).of(laneNumbers, pairOf(1)), bits(tileCols<<16))
 	lowBytes := held(bits(0x06040200))
-	var lift vec
 	quads := step{
 		elements: 2,
 		reader: func(product) panelReader {
@@ -40,26 +38,31 @@ func quadArithmetic(lifted bool) arithmetic {
 		element: func(address operand.Op) vec {
 			quad := newVec(1)
 			build.VPBROADCASTQ(address, quad[0])
-			if instruction(build.VPSHUFB).onto(quad, lowBytes); lifted {
-				instruction(build.VPADDB).onto(quad, lift)
-			}
-			return quad
+			return instruction(build.VPSHUFB).into(quad, quad, lowBytes)
 		},
 		accumulate: func(sums, weights, quad vec) vec { return instruction(build.VPDPBUSD).into(sums, quad, weights) },
 	}
 	a := levelArithmetic(false)
-	pairs, store := a.steps[0], a.finish
-	if a.steps = []step{quads, pairs}; !lifted {
-		return a
-	}
+	a.steps = []step{quads, a.steps[0]}
+	return a
+}
 
-	lift = newVec(1)
+// liftedArithmetic is quadArithmetic for levels that may be negative, to whose bytes it adds the parameter
+// lift. What that adds to a column's sums is the sum of a row of zeros, and is taken off them.
+func liftedArithmetic() arithmetic {
+	plain, lift, room := quadArithmetic(), newVec(1), build.AllocLocal(widePanels*vectorSize)
 	build.VPBROADCASTB(slot("lift"), lift[0])
-	room := build.AllocLocal(widePanels * vectorSize)
+	quads, pairs := plain.steps[0], plain.steps[1]
+	lifted := quads.taking(func(address operand.Op) vec {
+		quad := quads.element(address)
+		return instruction(build.VPADDB).into(quad, quad, lift)
+	})
+	ofZeros := []step{quads.taking(func(operand.Op) vec { return lift }), pairs.taking(func(operand.Op) vec { return zeros(1) })}
+
+	a := plain
+	a.steps = []step{lifted, pairs}
 	a.begin = func(p product, vectors int) {
-		quads.element = func(operand.Op) vec { return lift }
-		pairs.element, pairs.broadcasting = func(operand.Op) vec { return zeros(1) }, nil
-		p.steps = []step{quads, pairs}
+		p.steps = ofZeros
 		for i, excess := range p.sumTile(1, vectors, func() {})[0] {
 			build.VMOVUPS(excess, room.Offset(i*vectorSize))
 		}
@@ -71,7 +74,7 @@ func quadArithmetic(lifted bool) arithmetic {
 				subInts.onto(row[i:], excess)
 			}
 		}
-		store(p, sums, c)
+		plain.finish(p, sums, c)
 	}
 	return a
 }
