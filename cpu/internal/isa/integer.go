@@ -6,7 +6,7 @@ type Integers interface {
 	// MultiplyLevels computes a block of an integer product exactly, but that a sum wraps at 32 bits.
 	MultiplyLevels(p LevelProduct)
 	// NarrowsLevels reports whether MultiplyLevels itself multiplies them as bytes, where the weights
-	// have no zero points. It is then twice as fast, and has no use for PackBytes.
+	// have no zero points. It is then twice as fast, has no use for PackBytes, and has no tiles of 2 on levels.
 	NarrowsLevels() bool
 	// PackBytes copies a left operand of levels, whose depth is a multiple of ByteGrain, as dense rows
 	// of bytes. It leaves out the pairs that MultiplyBytes could get wrong, and returns them in room,

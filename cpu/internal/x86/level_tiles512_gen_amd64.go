@@ -6,15 +6,6 @@ package x86
 func multiplyPointsWide(left *float32, panel *float32, bias *float32, residual *float32, out *float32, rows int, cols int, taps int, depth int, indirect int, leftStride int, tapStep int, offset int, offsetStep int, panelStep int, fetchStep int, residualStride int, stride int, scales int, clamps int, lift int, scale float32, low float32, high float32)
 
 //go:noescape
-func levelTilesFilters2Wide(dst *float32, src *float32, channels int, pointStep int)
-
-//go:noescape
-func levelTilesInput2Wide(dst *float32, pixels *uintptr, channels int, pointStep int)
-
-//go:noescape
-func levelTilesOutput2Wide(out *float32, src *float32, bias *float32, residual *float32, check *float32, places *int, tiles int, cols int, pixelStep int, rowStep int, clamps int, low float32, high float32)
-
-//go:noescape
 func levelTilesFilters4Wide(dst *float32, src *float32, channels int, pointStep int)
 
 //go:noescape

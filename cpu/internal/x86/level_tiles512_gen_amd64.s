@@ -802,721 +802,6 @@ otherwise1:
 	VZEROUPPER
 	RET
 
-// func levelTilesFilters2Wide(dst *float32, src *float32, channels int, pointStep int)
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·levelTilesFilters2Wide(SB), $1088-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ pointStep+24(FP), DX
-	LEAQ 63(SP), BX
-	ANDQ $-64, BX
-	MOVQ channels+16(FP), SI
-	CMPQ SI, $0x00
-	JEQ  otherwise1
-
-repeat2:
-	XORQ DI, DI
-	CMPQ DI, $0x10
-	JGE  done4
-
-advance3:
-	MOVQ    AX, R8
-	VMOVUPS (CX)(DI*4), Z0
-	VMOVUPS 192(CX)(DI*4), Z1
-	VMOVUPS 384(CX)(DI*4), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z4, 192(BX)
-	VMOVUPS Z1, 384(BX)
-	VMOVUPS Z2, 576(BX)
-	VMOVUPS 64(CX)(DI*4), Z0
-	VMOVUPS 256(CX)(DI*4), Z1
-	VMOVUPS 448(CX)(DI*4), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z4, 256(BX)
-	VMOVUPS Z1, 448(BX)
-	VMOVUPS Z2, 640(BX)
-	VMOVUPS 128(CX)(DI*4), Z0
-	VMOVUPS 320(CX)(DI*4), Z1
-	VMOVUPS 512(CX)(DI*4), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z4, 320(BX)
-	VMOVUPS Z1, 512(BX)
-	VMOVUPS Z2, 704(BX)
-	VMOVUPS (BX), Z0
-	VMOVUPS 64(BX), Z1
-	VMOVUPS 128(BX), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z4, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z1, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z2, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS 192(BX), Z0
-	VMOVUPS 256(BX), Z1
-	VMOVUPS 320(BX), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z4, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z1, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z2, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS 384(BX), Z0
-	VMOVUPS 448(BX), Z1
-	VMOVUPS 512(BX), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z4, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z1, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z2, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS 576(BX), Z0
-	VMOVUPS 640(BX), Z1
-	VMOVUPS 704(BX), Z2
-	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+0(SB), Z0, Z0
-	VPADDW  Z1, Z3, Z4
-	VPSUBW  Z1, Z3, Z1
-	VPMULLW constants<>+0(SB), Z2, Z2
-	VMOVUPS Z0, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z4, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z1, (R8)(DI*4)
-	ADDQ    DX, R8
-	VMOVUPS Z2, (R8)(DI*4)
-	ADDQ    DX, R8
-	ADDQ    $0x00000010, DI
-	CMPQ    DI, $0x10
-	JLT     advance3
-
-done4:
-	ADDQ $0x00000240, CX
-	ADDQ $0x40, AX
-	DECQ SI
-	JNZ  repeat2
-
-otherwise1:
-	VZEROUPPER
-	RET
-
-// func levelTilesInput2Wide(dst *float32, pixels *uintptr, channels int, pointStep int)
-// Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·levelTilesInput2Wide(SB), $1088-32
-	MOVQ dst+0(FP), AX
-	MOVQ pixels+8(FP), CX
-	MOVQ pointStep+24(FP), DX
-	LEAQ 63(SP), BX
-	ANDQ $-64, BX
-	XORQ SI, SI
-	MOVQ channels+16(FP), DI
-	SUBQ $0x0f, DI
-	CMPQ SI, DI
-	JGE  done2
-
-advance1:
-	MOVQ       channels+16(FP), R8
-	IMUL3Q     $0x00000002, R8, R8
-	ADDQ       SI, R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	MOVQ       (CX), R10
-	VMOVUPS    (R10)(SI*4), Z0
-	MOVQ       32(CX), R10
-	VMOVUPS    (R10)(SI*4), Z1
-	MOVQ       64(CX), R10
-	VMOVUPS    (R10)(SI*4), Z2
-	MOVQ       96(CX), R10
-	VMOVUPS    (R10)(SI*4), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, (BX)
-	VMOVUPS    Z4, 256(BX)
-	VMOVUPS    Z2, 512(BX)
-	VMOVUPS    Z1, 768(BX)
-	MOVQ       8(CX), R10
-	VMOVUPS    (R10)(SI*4), Z0
-	MOVQ       40(CX), R10
-	VMOVUPS    (R10)(SI*4), Z1
-	MOVQ       72(CX), R10
-	VMOVUPS    (R10)(SI*4), Z2
-	MOVQ       104(CX), R10
-	VMOVUPS    (R10)(SI*4), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, 64(BX)
-	VMOVUPS    Z4, 320(BX)
-	VMOVUPS    Z2, 576(BX)
-	VMOVUPS    Z1, 832(BX)
-	MOVQ       16(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z0
-	MOVQ       48(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z1
-	MOVQ       80(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z2
-	MOVQ       112(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, 128(BX)
-	VMOVUPS    Z4, 384(BX)
-	VMOVUPS    Z2, 640(BX)
-	VMOVUPS    Z1, 896(BX)
-	MOVQ       24(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z0
-	MOVQ       56(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z1
-	MOVQ       88(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z2
-	MOVQ       120(CX), R10
-	PREFETCHT0 (R10)(R8*1)
-	VMOVUPS    (R10)(SI*4), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, 192(BX)
-	VMOVUPS    Z4, 448(BX)
-	VMOVUPS    Z2, 704(BX)
-	VMOVUPS    Z1, 960(BX)
-	VMOVUPS    (BX), Z0
-	VMOVUPS    64(BX), Z1
-	VMOVUPS    128(BX), Z2
-	VMOVUPS    192(BX), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z4, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z2, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z1, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    256(BX), Z0
-	VMOVUPS    320(BX), Z1
-	VMOVUPS    384(BX), Z2
-	VMOVUPS    448(BX), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z4, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z2, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z1, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    512(BX), Z0
-	VMOVUPS    576(BX), Z1
-	VMOVUPS    640(BX), Z2
-	VMOVUPS    704(BX), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z4, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z2, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z1, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    768(BX), Z0
-	VMOVUPS    832(BX), Z1
-	VMOVUPS    896(BX), Z2
-	VMOVUPS    960(BX), Z3
-	VPSUBW     Z2, Z0, Z0
-	VPADDW     Z1, Z2, Z4
-	VPSUBW     Z1, Z2, Z2
-	VPSUBW     Z1, Z3, Z1
-	VMOVUPS    Z0, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z4, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z2, (R9)(SI*4)
-	ADDQ       DX, R9
-	VMOVUPS    Z1, (R9)(SI*4)
-	ADDQ       DX, R9
-	ADDQ       $0x00000010, SI
-	CMPQ       SI, DI
-	JLT        advance1
-
-done2:
-	MOVQ         channels+16(FP), DI
-	SUBQ         SI, DI
-	CMPQ         DI, $0x00
-	JEQ          otherwise3
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Z0
-	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
-	MOVQ         channels+16(FP), DI
-	IMUL3Q       $0x00000002, DI, DI
-	ADDQ         SI, DI
-	SHLQ         $0x02, DI
-	MOVQ         (CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z0
-	MOVQ         32(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z1
-	MOVQ         64(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z2
-	MOVQ         96(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z4, 256(BX)
-	VMOVUPS      Z2, 512(BX)
-	VMOVUPS      Z1, 768(BX)
-	MOVQ         8(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z0
-	MOVQ         40(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z1
-	MOVQ         72(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z2
-	MOVQ         104(CX), R8
-	VMOVUPS.Z    (R8)(SI*4), K1, Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, 64(BX)
-	VMOVUPS      Z4, 320(BX)
-	VMOVUPS      Z2, 576(BX)
-	VMOVUPS      Z1, 832(BX)
-	MOVQ         16(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z0
-	MOVQ         48(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z1
-	MOVQ         80(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z2
-	MOVQ         112(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, 128(BX)
-	VMOVUPS      Z4, 384(BX)
-	VMOVUPS      Z2, 640(BX)
-	VMOVUPS      Z1, 896(BX)
-	MOVQ         24(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z0
-	MOVQ         56(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z1
-	MOVQ         88(CX), R8
-	PREFETCHT0   (R8)(DI*1)
-	VMOVUPS.Z    (R8)(SI*4), K1, Z2
-	MOVQ         120(CX), CX
-	PREFETCHT0   (CX)(DI*1)
-	VMOVUPS.Z    (CX)(SI*4), K1, Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, 192(BX)
-	VMOVUPS      Z4, 448(BX)
-	VMOVUPS      Z2, 704(BX)
-	VMOVUPS      Z1, 960(BX)
-	VMOVUPS      (BX), Z0
-	VMOVUPS      64(BX), Z1
-	VMOVUPS      128(BX), Z2
-	VMOVUPS      192(BX), Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z4, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z1, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      256(BX), Z0
-	VMOVUPS      320(BX), Z1
-	VMOVUPS      384(BX), Z2
-	VMOVUPS      448(BX), Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z4, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z1, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      512(BX), Z0
-	VMOVUPS      576(BX), Z1
-	VMOVUPS      640(BX), Z2
-	VMOVUPS      704(BX), Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z4, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z1, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      768(BX), Z0
-	VMOVUPS      832(BX), Z1
-	VMOVUPS      896(BX), Z2
-	VMOVUPS      960(BX), Z3
-	VPSUBW       Z2, Z0, Z0
-	VPADDW       Z1, Z2, Z4
-	VPSUBW       Z1, Z2, Z2
-	VPSUBW       Z1, Z3, Z1
-	VMOVUPS      Z0, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z4, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-	VMOVUPS      Z1, K1, (AX)(SI*4)
-	ADDQ         DX, AX
-
-otherwise3:
-	VZEROUPPER
-	RET
-
-// func levelTilesOutput2Wide(out *float32, src *float32, bias *float32, residual *float32, check *float32, places *int, tiles int, cols int, pixelStep int, rowStep int, clamps int, low float32, high float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·levelTilesOutput2Wide(SB), $1088-96
-	MOVQ   src+8(FP), AX
-	MOVQ   places+40(FP), CX
-	LEAQ   63(SP), DX
-	ANDQ   $-64, DX
-	VXORPS Z0, Z0, Z0
-	MOVQ   tiles+48(FP), BX
-	CMPQ   BX, $0x00
-	JEQ    otherwise1
-
-repeat2:
-	XORQ SI, SI
-	MOVQ cols+56(FP), DI
-	SUBQ $0x0f, DI
-	CMPQ SI, DI
-	JGE  done4
-
-advance3:
-	MOVQ       (CX), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    (AX)(SI*4), Z1
-	VMOVUPS    256(AX)(SI*4), Z2
-	VMOVUPS    512(AX)(SI*4), Z3
-	VMOVUPS    768(AX)(SI*4), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    Z1, (DX)
-	VMOVUPS    Z2, 256(DX)
-	VMOVUPS    64(AX)(SI*4), Z1
-	VMOVUPS    320(AX)(SI*4), Z2
-	VMOVUPS    576(AX)(SI*4), Z3
-	VMOVUPS    832(AX)(SI*4), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    Z1, 64(DX)
-	VMOVUPS    Z2, 320(DX)
-	VMOVUPS    128(AX)(SI*4), Z1
-	VMOVUPS    384(AX)(SI*4), Z2
-	VMOVUPS    640(AX)(SI*4), Z3
-	VMOVUPS    896(AX)(SI*4), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    Z1, 128(DX)
-	VMOVUPS    Z2, 384(DX)
-	VMOVUPS    192(AX)(SI*4), Z1
-	VMOVUPS    448(AX)(SI*4), Z2
-	VMOVUPS    704(AX)(SI*4), Z3
-	VMOVUPS    960(AX)(SI*4), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    Z1, 192(DX)
-	VMOVUPS    Z2, 448(DX)
-	VMOVUPS    (DX), Z1
-	VMOVUPS    64(DX), Z2
-	VMOVUPS    128(DX), Z3
-	VMOVUPS    192(DX), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	CMPQ       8(CX), $0x00000001
-	JLT        otherwise5
-	LEAQ       (R8)(SI*4), R9
-	ADDQ       out+0(FP), R9
-	MOVQ       pixelStep+64(FP), R10
-	IMUL3Q     $0x00000002, R10, R10
-	PREFETCHT0 (R9)(R10*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise6
-	VPSRAD     $0x02, Z1, Z1
-	VMOVUPS    Z1, (R9)
-
-otherwise6:
-	ADDQ       pixelStep+64(FP), R9
-	PREFETCHT0 (R9)(R10*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise7
-	VPSRAD     $0x02, Z2, Z1
-	VMOVUPS    Z1, (R9)
-
-otherwise7:
-	ADDQ pixelStep+64(FP), R9
-
-otherwise5:
-	ADDQ       rowStep+72(FP), R8
-	VMOVUPS    256(DX), Z1
-	VMOVUPS    320(DX), Z2
-	VMOVUPS    384(DX), Z3
-	VMOVUPS    448(DX), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	CMPQ       8(CX), $0x00000002
-	JLT        otherwise8
-	LEAQ       (R8)(SI*4), R9
-	ADDQ       out+0(FP), R9
-	MOVQ       pixelStep+64(FP), R10
-	IMUL3Q     $0x00000002, R10, R10
-	PREFETCHT0 (R9)(R10*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise9
-	VPSRAD     $0x02, Z1, Z1
-	VMOVUPS    Z1, (R9)
-
-otherwise9:
-	ADDQ       pixelStep+64(FP), R9
-	PREFETCHT0 (R9)(R10*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise10
-	VPSRAD     $0x02, Z2, Z1
-	VMOVUPS    Z1, (R9)
-
-otherwise10:
-	ADDQ pixelStep+64(FP), R9
-
-otherwise8:
-	ADDQ rowStep+72(FP), R8
-	ADDQ $0x00000010, SI
-	CMPQ SI, DI
-	JLT  advance3
-
-done4:
-	MOVQ         cols+56(FP), DI
-	SUBQ         SI, DI
-	CMPQ         DI, $0x00
-	JEQ          otherwise11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Z1
-	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
-	MOVQ         (CX), DI
-	SHLQ         $0x02, DI
-	VMOVUPS      (AX)(SI*4), Z1
-	VMOVUPS      256(AX)(SI*4), Z2
-	VMOVUPS      512(AX)(SI*4), Z3
-	VMOVUPS      768(AX)(SI*4), Z4
-	VPADDD       Z3, Z2, Z5
-	VPADDD       Z5, Z1, Z1
-	VPSUBD       Z3, Z2, Z2
-	VPADDD       Z2, Z4, Z2
-	VMOVUPS      Z1, (DX)
-	VMOVUPS      Z2, 256(DX)
-	VMOVUPS      64(AX)(SI*4), Z1
-	VMOVUPS      320(AX)(SI*4), Z2
-	VMOVUPS      576(AX)(SI*4), Z3
-	VMOVUPS      832(AX)(SI*4), Z4
-	VPADDD       Z3, Z2, Z5
-	VPADDD       Z5, Z1, Z1
-	VPSUBD       Z3, Z2, Z2
-	VPADDD       Z2, Z4, Z2
-	VMOVUPS      Z1, 64(DX)
-	VMOVUPS      Z2, 320(DX)
-	VMOVUPS      128(AX)(SI*4), Z1
-	VMOVUPS      384(AX)(SI*4), Z2
-	VMOVUPS      640(AX)(SI*4), Z3
-	VMOVUPS      896(AX)(SI*4), Z4
-	VPADDD       Z3, Z2, Z5
-	VPADDD       Z5, Z1, Z1
-	VPSUBD       Z3, Z2, Z2
-	VPADDD       Z2, Z4, Z2
-	VMOVUPS      Z1, 128(DX)
-	VMOVUPS      Z2, 384(DX)
-	VMOVUPS      192(AX)(SI*4), Z1
-	VMOVUPS      448(AX)(SI*4), Z2
-	VMOVUPS      704(AX)(SI*4), Z3
-	VMOVUPS      960(AX)(SI*4), Z4
-	VPADDD       Z3, Z2, Z5
-	VPADDD       Z5, Z1, Z1
-	VPSUBD       Z3, Z2, Z2
-	VPADDD       Z2, Z4, Z2
-	VMOVUPS      Z1, 192(DX)
-	VMOVUPS      Z2, 448(DX)
-	VMOVUPS      (DX), Z1
-	VMOVUPS      64(DX), Z2
-	VMOVUPS      128(DX), Z3
-	VMOVUPS      192(DX), Z4
-	VPADDD       Z3, Z2, Z5
-	VPADDD       Z5, Z1, Z1
-	VPSUBD       Z3, Z2, Z2
-	VPADDD       Z2, Z4, Z2
-	CMPQ         8(CX), $0x00000001
-	JLT          otherwise12
-	LEAQ         (DI)(SI*4), R8
-	ADDQ         out+0(FP), R8
-	MOVQ         pixelStep+64(FP), R9
-	IMUL3Q       $0x00000002, R9, R9
-	PREFETCHT0   (R8)(R9*1)
-	CMPQ         16(CX), $0x00000001
-	JLT          otherwise13
-	VPSRAD       $0x02, Z1, Z1
-	VMOVUPS      Z1, K1, (R8)
-
-otherwise13:
-	ADDQ       pixelStep+64(FP), R8
-	PREFETCHT0 (R8)(R9*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise14
-	VPSRAD     $0x02, Z2, Z1
-	VMOVUPS    Z1, K1, (R8)
-
-otherwise14:
-	ADDQ pixelStep+64(FP), R8
-
-otherwise12:
-	ADDQ       rowStep+72(FP), DI
-	VMOVUPS    256(DX), Z1
-	VMOVUPS    320(DX), Z2
-	VMOVUPS    384(DX), Z3
-	VMOVUPS    448(DX), Z4
-	VPADDD     Z3, Z2, Z5
-	VPADDD     Z5, Z1, Z1
-	VPSUBD     Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	CMPQ       8(CX), $0x00000002
-	JLT        otherwise15
-	LEAQ       (DI)(SI*4), SI
-	ADDQ       out+0(FP), SI
-	MOVQ       pixelStep+64(FP), R8
-	IMUL3Q     $0x00000002, R8, R8
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000001
-	JLT        otherwise16
-	VPSRAD     $0x02, Z1, Z1
-	VMOVUPS    Z1, K1, (SI)
-
-otherwise16:
-	ADDQ       pixelStep+64(FP), SI
-	PREFETCHT0 (SI)(R8*1)
-	CMPQ       16(CX), $0x00000002
-	JLT        otherwise17
-	VPSRAD     $0x02, Z2, Z1
-	VMOVUPS    Z1, K1, (SI)
-
-otherwise17:
-	ADDQ pixelStep+64(FP), SI
-
-otherwise15:
-	ADDQ rowStep+72(FP), DI
-
-otherwise11:
-	ADDQ $0x00000400, AX
-	ADDQ $0x18, CX
-	DECQ BX
-	JNZ  repeat2
-
-otherwise1:
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	MOVQ       check+32(FP), AX
-	VMOVSS     X0, (AX)
-	VZEROUPPER
-	RET
-
 // func levelTilesFilters4Wide(dst *float32, src *float32, channels int, pointStep int)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·levelTilesFilters4Wide(SB), $2368-32
@@ -1540,11 +825,11 @@ advance3:
 	VMOVUPS 192(CX)(DI*4), Z1
 	VMOVUPS 384(CX)(DI*4), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1561,11 +846,11 @@ advance3:
 	VMOVUPS 256(CX)(DI*4), Z1
 	VMOVUPS 448(CX)(DI*4), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1582,11 +867,11 @@ advance3:
 	VMOVUPS 320(CX)(DI*4), Z1
 	VMOVUPS 512(CX)(DI*4), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1603,11 +888,11 @@ advance3:
 	VMOVUPS 64(BX), Z1
 	VMOVUPS 128(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1630,11 +915,11 @@ advance3:
 	VMOVUPS 256(BX), Z1
 	VMOVUPS 320(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1657,11 +942,11 @@ advance3:
 	VMOVUPS 448(BX), Z1
 	VMOVUPS 512(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1684,11 +969,11 @@ advance3:
 	VMOVUPS 640(BX), Z1
 	VMOVUPS 704(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1711,11 +996,11 @@ advance3:
 	VMOVUPS 832(BX), Z1
 	VMOVUPS 896(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1738,11 +1023,11 @@ advance3:
 	VMOVUPS 1024(BX), Z1
 	VMOVUPS 1088(BX), Z2
 	VPADDW  Z2, Z0, Z3
-	VPMULLW constants<>+64(SB), Z3, Z3
-	VPMULLW constants<>+64(SB), Z1, Z4
-	VPMULLW constants<>+128(SB), Z2, Z5
+	VPMULLW constants<>+0(SB), Z3, Z3
+	VPMULLW constants<>+0(SB), Z1, Z4
+	VPMULLW constants<>+64(SB), Z2, Z5
 	VPADDW  Z0, Z5, Z5
-	VPMULLW constants<>+0(SB), Z1, Z1
+	VPMULLW constants<>+128(SB), Z1, Z1
 	VPMULLW constants<>+192(SB), Z0, Z0
 	VPADDW  Z4, Z3, Z6
 	VPSUBW  Z4, Z3, Z3
@@ -1807,17 +1092,17 @@ advance1:
 	VMOVUPS    (R10)(SI*4), Z4
 	MOVQ       240(CX), R10
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -1842,17 +1127,17 @@ advance1:
 	VMOVUPS    (R10)(SI*4), Z4
 	MOVQ       248(CX), R10
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -1883,17 +1168,17 @@ advance1:
 	MOVQ       256(CX), R10
 	PREFETCHT0 (R10)(R8*1)
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -1924,17 +1209,17 @@ advance1:
 	MOVQ       264(CX), R10
 	PREFETCHT0 (R10)(R8*1)
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -1965,17 +1250,17 @@ advance1:
 	MOVQ       272(CX), R10
 	PREFETCHT0 (R10)(R8*1)
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2006,17 +1291,17 @@ advance1:
 	MOVQ       280(CX), R10
 	PREFETCHT0 (R10)(R8*1)
 	VMOVUPS    (R10)(SI*4), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2035,17 +1320,17 @@ advance1:
 	VMOVUPS    192(BX), Z3
 	VMOVUPS    256(BX), Z4
 	VMOVUPS    320(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2070,17 +1355,17 @@ advance1:
 	VMOVUPS    576(BX), Z3
 	VMOVUPS    640(BX), Z4
 	VMOVUPS    704(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2105,17 +1390,17 @@ advance1:
 	VMOVUPS    960(BX), Z3
 	VMOVUPS    1024(BX), Z4
 	VMOVUPS    1088(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2140,17 +1425,17 @@ advance1:
 	VMOVUPS    1344(BX), Z3
 	VMOVUPS    1408(BX), Z4
 	VMOVUPS    1472(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2175,17 +1460,17 @@ advance1:
 	VMOVUPS    1728(BX), Z3
 	VMOVUPS    1792(BX), Z4
 	VMOVUPS    1856(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2210,17 +1495,17 @@ advance1:
 	VMOVUPS    2112(BX), Z3
 	VMOVUPS    2176(BX), Z4
 	VMOVUPS    2240(BX), Z5
-	VPMULLW    constants<>+128(SB), Z2, Z6
+	VPMULLW    constants<>+64(SB), Z2, Z6
 	VPSUBW     Z6, Z4, Z6
-	VPMULLW    constants<>+128(SB), Z1, Z7
+	VPMULLW    constants<>+64(SB), Z1, Z7
 	VPSUBW     Z7, Z3, Z7
 	VPSUBW     Z2, Z4, Z4
 	VPSUBW     Z1, Z3, Z1
 	VPSUBW     Z2, Z0, Z0
-	VPMULLW    constants<>+128(SB), Z0, Z0
+	VPMULLW    constants<>+64(SB), Z0, Z0
 	VPADDW     Z4, Z0, Z0
 	VPSUBW     Z3, Z5, Z2
-	VPMULLW    constants<>+128(SB), Z1, Z3
+	VPMULLW    constants<>+64(SB), Z1, Z3
 	VPSUBW     Z3, Z2, Z2
 	VPADDW     Z1, Z1, Z1
 	VPADDW     Z7, Z6, Z3
@@ -2267,17 +1552,17 @@ done2:
 	VMOVUPS.Z    (R8)(SI*4), K1, Z4
 	MOVQ         240(CX), R8
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2302,17 +1587,17 @@ done2:
 	VMOVUPS.Z    (R8)(SI*4), K1, Z4
 	MOVQ         248(CX), R8
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2343,17 +1628,17 @@ done2:
 	MOVQ         256(CX), R8
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2384,17 +1669,17 @@ done2:
 	MOVQ         264(CX), R8
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2425,17 +1710,17 @@ done2:
 	MOVQ         272(CX), R8
 	PREFETCHT0   (R8)(DI*1)
 	VMOVUPS.Z    (R8)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2466,17 +1751,17 @@ done2:
 	MOVQ         280(CX), CX
 	PREFETCHT0   (CX)(DI*1)
 	VMOVUPS.Z    (CX)(SI*4), K1, Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2495,17 +1780,17 @@ done2:
 	VMOVUPS      192(BX), Z3
 	VMOVUPS      256(BX), Z4
 	VMOVUPS      320(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2530,17 +1815,17 @@ done2:
 	VMOVUPS      576(BX), Z3
 	VMOVUPS      640(BX), Z4
 	VMOVUPS      704(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2565,17 +1850,17 @@ done2:
 	VMOVUPS      960(BX), Z3
 	VMOVUPS      1024(BX), Z4
 	VMOVUPS      1088(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2600,17 +1885,17 @@ done2:
 	VMOVUPS      1344(BX), Z3
 	VMOVUPS      1408(BX), Z4
 	VMOVUPS      1472(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2635,17 +1920,17 @@ done2:
 	VMOVUPS      1728(BX), Z3
 	VMOVUPS      1792(BX), Z4
 	VMOVUPS      1856(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -2670,17 +1955,17 @@ done2:
 	VMOVUPS      2112(BX), Z3
 	VMOVUPS      2176(BX), Z4
 	VMOVUPS      2240(BX), Z5
-	VPMULLW      constants<>+128(SB), Z2, Z6
+	VPMULLW      constants<>+64(SB), Z2, Z6
 	VPSUBW       Z6, Z4, Z6
-	VPMULLW      constants<>+128(SB), Z1, Z7
+	VPMULLW      constants<>+64(SB), Z1, Z7
 	VPSUBW       Z7, Z3, Z7
 	VPSUBW       Z2, Z4, Z4
 	VPSUBW       Z1, Z3, Z1
 	VPSUBW       Z2, Z0, Z0
-	VPMULLW      constants<>+128(SB), Z0, Z0
+	VPMULLW      constants<>+64(SB), Z0, Z0
 	VPADDW       Z4, Z0, Z0
 	VPSUBW       Z3, Z5, Z2
-	VPMULLW      constants<>+128(SB), Z1, Z3
+	VPMULLW      constants<>+64(SB), Z1, Z3
 	VPSUBW       Z3, Z2, Z2
 	VPADDW       Z1, Z1, Z1
 	VPADDW       Z7, Z6, Z3
@@ -3567,30 +2852,30 @@ DATA laneNumbers<>+56(SB)/4, $0x0000000e
 DATA laneNumbers<>+60(SB)/4, $0x0000000f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
-DATA constants<>+0(SB)/8, $0x0002000200020002
-DATA constants<>+8(SB)/8, $0x0002000200020002
-DATA constants<>+16(SB)/8, $0x0002000200020002
-DATA constants<>+24(SB)/8, $0x0002000200020002
-DATA constants<>+32(SB)/8, $0x0002000200020002
-DATA constants<>+40(SB)/8, $0x0002000200020002
-DATA constants<>+48(SB)/8, $0x0002000200020002
-DATA constants<>+56(SB)/8, $0x0002000200020002
-DATA constants<>+64(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+72(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+80(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+88(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+96(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+104(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+112(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+120(SB)/8, $0xfffcfffcfffcfffc
-DATA constants<>+128(SB)/8, $0x0004000400040004
-DATA constants<>+136(SB)/8, $0x0004000400040004
-DATA constants<>+144(SB)/8, $0x0004000400040004
-DATA constants<>+152(SB)/8, $0x0004000400040004
-DATA constants<>+160(SB)/8, $0x0004000400040004
-DATA constants<>+168(SB)/8, $0x0004000400040004
-DATA constants<>+176(SB)/8, $0x0004000400040004
-DATA constants<>+184(SB)/8, $0x0004000400040004
+DATA constants<>+0(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+8(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+16(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+24(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+32(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+40(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+48(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+56(SB)/8, $0xfffcfffcfffcfffc
+DATA constants<>+64(SB)/8, $0x0004000400040004
+DATA constants<>+72(SB)/8, $0x0004000400040004
+DATA constants<>+80(SB)/8, $0x0004000400040004
+DATA constants<>+88(SB)/8, $0x0004000400040004
+DATA constants<>+96(SB)/8, $0x0004000400040004
+DATA constants<>+104(SB)/8, $0x0004000400040004
+DATA constants<>+112(SB)/8, $0x0004000400040004
+DATA constants<>+120(SB)/8, $0x0004000400040004
+DATA constants<>+128(SB)/8, $0x0002000200020002
+DATA constants<>+136(SB)/8, $0x0002000200020002
+DATA constants<>+144(SB)/8, $0x0002000200020002
+DATA constants<>+152(SB)/8, $0x0002000200020002
+DATA constants<>+160(SB)/8, $0x0002000200020002
+DATA constants<>+168(SB)/8, $0x0002000200020002
+DATA constants<>+176(SB)/8, $0x0002000200020002
+DATA constants<>+184(SB)/8, $0x0002000200020002
 DATA constants<>+192(SB)/8, $0x0006000600060006
 DATA constants<>+200(SB)/8, $0x0006000600060006
 DATA constants<>+208(SB)/8, $0x0006000600060006

@@ -45,7 +45,7 @@ var avx512 = kernels{
 	shifted: products{panelRow: isa.CodeRow, usual: multiplyShiftedWide, fewRows: fewShifted},
 	transforms: [...][5]transforms{
 		onFloats: {2: {winogradFilters2Wide, winogradInput2Wide, winogradOutput2Wide}, 4: {winogradFilters4Wide, winogradInput4Wide, winogradOutput4Wide}},
-		onLevels: {2: {levelTilesFilters2Wide, levelTilesInput2Wide, levelTilesOutput2Wide}, 4: {levelTilesFilters4Wide, levelTilesInput4Wide, levelTilesOutput4Wide}},
+		onLevels: {4: {levelTilesFilters4Wide, levelTilesInput4Wide, levelTilesOutput4Wide}},
 	},
 	sweeps: sweeps{3: {1: depthwise3By1Wide, 2: depthwise3By2Wide}, 5: {1: depthwise5By1Wide, 2: depthwise5By2Wide}, 7: {1: depthwise7By1Wide, 2: depthwise7By2Wide}},
 	conversions: conversions{

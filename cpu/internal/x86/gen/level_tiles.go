@@ -10,7 +10,9 @@ import (
 func init() {
 	inBothWidths("level_tiles", func() {
 		function("multiplyPoints", productParameters, func() { newProduct(pointArithmetic()).throughRows(1) })
-		winograd{"levelTiles", 2, levelFilterFor2, levelInputFor2, levelOutputFor2, func(y vec) vec { return divided(y, 2) }}.emit()
+		if !wide { // Beside VNNI's products of bytes, small tiles do not pay.
+			winograd{"levelTiles", 2, levelFilterFor2, levelInputFor2, levelOutputFor2, func(y vec) vec { return divided(y, 2) }}.emit()
+		}
 		winograd{"levelTiles", 4, levelFilterFor4, levelInputFor4, levelOutputFor4, func(y vec) vec {
 			const ninth = 0x38E38E39 // modulo 2³²
 			return divided(instruction(build.VPMULLD).of(y, bits(ninth)), 6)
