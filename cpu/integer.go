@@ -182,7 +182,7 @@ func (q *integerProduct) multiply(c *kernel.Context, memory []byte, left isa.Lef
 func (q *integerProduct) multiplyGroup(c *kernel.Context, memory []byte, left *isa.Left, a area, panel int) {
 	var block isa.LevelProduct
 	block.Rows, block.Left, block.Right.Step, block.Sums.Data = a.rows, *left, q.panelSize, q.sums.in(memory)
-	zero := c.Inputs[inLeftZero]
+	zero := c.Inputs[inLeftZero] // The lift is how far it lies above the least code.
 	block.Lift = int32(zero.Data[0] + 128 - middleCode(zero.Type))
 	var spills []isa.Spill
 	if q.bytes.count > 0 && a.rows > isa.FewRows && a.cols >= leastByteCols && left.Depth%isa.ByteGrain == 0 {

@@ -135,6 +135,34 @@ func TestLevelsPassBetweenLayers(t *testing.T) {
 	}
 }
 
+// A product may take its levels as bytes, so whatever lies before it must keep them within the range of the codes.
+func TestProductsOfExtremeLevelsAreExact(t *testing.T) {
+	for name, between := range map[string]func(b *builder, q coding, x string) string{
+		"nothing": func(_ *builder, _ coding, x string) string { return x },
+		"a Pad":   func(b *builder, _ coding, x string) string { return b.Op("Pad", x, b.Ints(0, 0, 1, 0, 0, 0, 0, 2)) },
+		"a pool": func(b *builder, _ coding, x string) string {
+			return b.With("MaxPool", attrs{"kernel_shape": []int{1, 2}, "dilations": []int{1, 6}, "pads": []int{0, 1, 0, 1}}, x)
+		},
+		"a Concat with another zero point": func(b *builder, q coding, x string) string {
+			other := b.Op("QuantizeLinear", q.decode(x), q.scale, b.Op("BitwiseNot", q.zero))
+			return b.With("Concat", attrs{"axis": 2}, x, other)
+		},
+		"a sum": func(b *builder, q coding, x string) string { return q.encode(b.Op("Add", q.decode(x), q.decode(x))) },
+	} {
+		for _, from := range []tensor.Type{tensor.Int8, tensor.Uint8} {
+			for _, zero := range []int{0, 127, 128, 255} {
+				t.Run(fmt.Sprint(name, " ", from, " ", zero), func(t *testing.T) {
+					agreeWithin(t, 0, func(b *builder) string {
+						x, q := b.Random(1, 6, 7, 5), codingOf(b, 0.002, from, zero)
+						copy(tensor.Elements[float32](x), []float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1))})
+						return b.With("ConvInteger", attrs{"pads": []int{1, 0, 1, 0}}, between(b, q, q.encode(b.Feed(x))), b.Const(codes(b, tensor.Int8, 20, 6, 3, 1)), q.zero)
+					})
+				})
+			}
+		}
+	}
+}
+
 func TestMaxPoolOfCodes(t *testing.T) {
 	for _, from := range []tensor.Type{tensor.Int8, tensor.Uint8} {
 		for _, channels := range []int{3, 40} {

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/plait-runtime/plait/core/kernel"
+	"github.com/plait-runtime/plait/core/tensor"
 	"github.com/plait-runtime/plait/cpu/internal/isa"
 )
 
@@ -140,7 +141,11 @@ func (w *winograd) locate(places []isa.Place, tiles interval) []isa.Place {
 
 // finish computes some panels of the output for a block of tiles, and reports whether they are finite.
 func (w *winograd) finish(c *kernel.Context, input, sums []float32, places []isa.Place, panels interval) bool {
-	tile, out, bias, residual := w.right.Tile, floats(c.Outputs[0]), floats(c.Input(inBias)), floats(c.Input(inResidual))
+	tile, out := w.right.Tile, floats(c.Outputs[0])
+	var bias, residual []float32
+	if c.Outputs[0].Type == tensor.Float32 { // An integer convolution has its zero points in those places.
+		bias, residual = floats(c.Input(inBias)), floats(c.Input(inResidual))
+	}
 	step, cols, pixelStep := w.right.depth*isa.TileCols, tile.Points()*isa.TileCols, w.right.groups*w.right.cols
 	atPoints := isa.Product{
 		Rows: len(places), Cols: cols, Scale: 1, Clamp: isa.Unbounded, Out: isa.Matrix{Data: sums, Stride: cols},
