@@ -81,7 +81,7 @@ var mixedBuilders = map[graph.Op]func(s site) (*kernel.Kernel, error){
 	opIntegerDepthwise: buildIntegerDepthwise, opIntegerMaxPool: buildIntegerMaxPool,
 }
 
-// Witness, if a test sets it, is given each kernel that is built, and may change it.
+// Witness is given each kernel that is built, and may change it. Only tests set it.
 var Witness func(k *kernel.Kernel)
 
 func (t *tuned) Build(n *graph.Node, store *weights.Store) (*kernel.Kernel, error) {
