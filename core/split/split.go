@@ -8,7 +8,9 @@ package split
 
 import (
 	"fmt"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/plait-runtime/plait/core/device"
 	"github.com/plait-runtime/plait/core/graph"
@@ -40,6 +42,11 @@ func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format
 func Cut(scope optimize.Scope, o Options) ([]Part, error) {
 	if variables := scope.Model.Main.Variables; len(variables) > 0 {
 		return nil, refuse("it keeps variables from run to run, such as %q, and parts have no state in common", variables[0].Input)
+	}
+	for _, port := range slices.Concat(scope.Model.Main.Inputs, scope.Model.Main.Outputs) {
+		if !utf8.ValidString(port.Name) {
+			return nil, refuse("the name %q is not UTF-8, and the parts list its inputs and outputs in JSON", port.Name)
+		}
 	}
 	m := &model{Scope: scope, def: scope.Model.Main, memory: &device.Region{}}
 	defer m.memory.Free()

@@ -234,6 +234,13 @@ def test_a_refusal_says_why_and_writes_nothing(proto, stages, sizes, reason):
     assert not Path("parts").exists()
 
 
+def test_a_name_that_the_parts_could_not_list_is_refused():
+    proto = parsed("g (float[1] x) => (float[1] out) { out = Neg (x) }")
+    Path("model.onnx").write_bytes(proto.SerializeToString().replace(b"out", b"ou\xff"))
+    with pytest.raises(plait.InvalidArgumentError, match=r'"ou\\xff" is not UTF-8'):
+        plait.split("model.onnx", "parts", 1)
+
+
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
