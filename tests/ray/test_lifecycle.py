@@ -51,7 +51,11 @@ def test_strings_sequences_and_optionals_pass_between_stages(monkeypatch):
             items = SequenceInsert (singles, twice)
             given = OptionalHasElement (maybe)
         }""")
-    feeds = [{"words": ["a", "naïve\0"]}, {"words": [""], "maybe": [1.5]}]
+    feeds = [
+        {"words": ["a", "naïve\0"]},
+        {"words": [""], "maybe": [1.5]},
+        {"words": np.array(["b"]), "maybe": memoryview(np.ones(1, np.float32))},
+    ]
     with Pipeline(proto.SerializeToString(), 3) as pipeline:
         results = list(pipeline.run_many(None, feeds))
     assert_same(results, [opened(proto).run(None, each) for each in feeds])
@@ -118,7 +122,7 @@ def test_resources_that_no_node_has_are_an_error():
     ("make", "kind", "message"),
     [
         (lambda: Pipeline("absent.onnx", 2), plait.FileError, "absent.onnx"),
-        (lambda: Pipeline(RELAY, 99), plait.InvalidArgumentError, "cannot be split into 99"),
+        (lambda: Pipeline(RELAY, 99), plait.InvalidArgumentError, "^the model cannot be split"),
         (lambda: Pipeline(RELAY, []), plait.InvalidArgumentError, "stages is 0"),
         (lambda: Pipeline(RELAY, [{"num_cpus": 1}]), TypeError, "list of plait.ray.Stage"),
         (lambda: Pipeline(RELAY, 2, retries=-1), plait.InvalidArgumentError, "retries is -1"),

@@ -57,6 +57,10 @@ def test_outputs_come_as_asked(pipeline, names):
     check([pipeline.run(names, each) for each in feeds], feeds, names)
 
 
+def test_the_names_are_read_once(pipeline):
+    check([pipeline.run(iter(["early"]), feed(1))], [feed(1)], ["early"])
+
+
 def test_a_stage_that_no_output_needs_does_not_run(pipeline):
     check([pipeline.run(["early"], feed(1, index=[99]))], [feed(1)], ["early"])
 
@@ -79,8 +83,26 @@ class Foreign:
         raise TypeError("no pickle")
 
 
+class Lazy:
+    """An array of a library that no node has."""
+
+    def __init__(self, compute):
+        self.__array__ = lambda *_, **__: compute()
+
+    def __reduce__(self):
+        return __import__, ("absent_on_the_nodes",)
+
+
 @pytest.mark.parametrize(
-    "form", [np.ndarray.tolist, np.asfortranarray, plait.OrtValue.ortvalue_from_numpy, Foreign]
+    "form",
+    [
+        np.ndarray.tolist,
+        np.asfortranarray,
+        memoryview,
+        plait.OrtValue.ortvalue_from_numpy,
+        Foreign,
+        lambda array: Lazy(array.copy),
+    ],
 )
 def test_an_input_takes_the_forms_that_it_does_for_a_session(pipeline, form):
     check([pipeline.run(None, {name: form(v) for name, v in feed(2).items()})], [feed(2)])
@@ -93,6 +115,7 @@ def test_an_input_takes_the_forms_that_it_does_for_a_session(pipeline, form):
         ("y", feed(1), TypeError, "output_names is a str"),
         (None, [1], TypeError, "input_feed is a list"),
         (None, feed(1) | {"first": 0}, plait.InvalidArgumentError, 'unknown input "first"'),
+        (None, feed(1) | {"x": Lazy(lambda: 1 / 0)}, ZeroDivisionError, "by zero"),
         (None, {"x": feed(1)["x"]}, plait.InvalidArgumentError, 'input "index" is missing'),
         (
             None,

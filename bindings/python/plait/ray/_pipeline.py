@@ -10,22 +10,17 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import ray
 
-from plait._buffer import Buffer
 from plait._convert import split
-from plait._errors import InvalidArgumentError
-from plait._inputs import as_input
+from plait._errors import Error, InvalidArgumentError
 from plait._opening import Source
 from plait._options import SessionOptions
 from plait._ports import NodeArg
 from plait._request import Feed, Results
 from plait._session import MemoryUsage
-from plait._types import is_numeric
-from plait._value import OrtValue
 from plait.ray._actor import LostError
-from plait.ray._parcels import Values, pack
+from plait.ray._parcels import Values, pack, portable
 from plait.ray._stages import Stage, Stages, connection
 from plait.ray._wiring import Parcel, Step, Wiring
 
@@ -64,11 +59,8 @@ class Pipeline:
         self._close = weakref.finalize(self, self._stages.close)
         try:
             with tempfile.TemporaryDirectory(prefix="plait-") as folder:
-                if isinstance(model, bytes):
-                    Path(folder, "model").write_bytes(model)
-                    model = Path(folder, "model")
                 # Preparing would load the weights here, and pack them for this processor.
-                paths = split(
+                paths = _split(
                     model,
                     folder,
                     len(stages) if isinstance(stages, Sequence) else stages,
@@ -167,19 +159,20 @@ class Pipeline:
 
     def _portable(self, feed: Feed) -> Feed:
         self._wiring.check(feed)
-        return {name: _on_host(name, value) for name, value in feed.items()}
+        types = self._wiring.types
+        return {name: portable(name, value, types[name]) for name, value in feed.items()}
 
 
-def _on_host(name: str, value: Any) -> Any:
-    """Returns a value that another machine can read, without the library or the GPU of this one."""
-    if isinstance(value, OrtValue):
-        return value.numpy() if value.is_tensor() else value._contents
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        tensor = as_input(name, value, None, {})
-        if isinstance(tensor, Buffer):
-            return tensor.array() if is_numeric(tensor.code) else np.asarray(value)
-        return tensor
-    return value
+def _split(model: Source, folder: str, stages: int, **how: Any) -> list[Path]:
+    """Does as `split`, for a file's bytes too."""
+    if not isinstance(model, bytes):
+        return split(model, folder, stages, **how)
+    path = Path(folder, "the model")  # as a session's messages call it
+    path.write_bytes(model)
+    try:
+        return split(path, folder, stages, **how)
+    except Error as error:
+        raise type(error)(str(error).replace(f"{folder}/", "")) from None
 
 
 class _Run:

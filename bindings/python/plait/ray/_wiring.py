@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from plait._errors import InvalidArgumentError
 from plait._ports import NodeArg
+from plait._types import parse
 
 Parcel = tuple[str, ...]
 """The names of values that travel as one object, since the same stages read them all."""
@@ -43,6 +44,7 @@ class Wiring:
         taken = {port.name: port for part in reversed(parts) for port in part.inputs}
         given = {port.name: port for part in parts for port in part.outputs}
         self.inputs = {name: taken[name] for name in parts[0].model_inputs}
+        self.types = {name: parse(port.type) for name, port in self.inputs.items()}
         self.outputs = [given[name] for name in parts[0].model_outputs]
 
     def output_names(self, asked: Sequence[str] | None) -> list[str]:
@@ -50,10 +52,11 @@ class Wiring:
         if isinstance(asked, str):
             raise TypeError(f"output_names is a str, expected a list such as [{asked!r}]")
         known = [port.name for port in self.outputs]
-        for name in asked or ():
+        names = list(asked or ())
+        for name in names:
             if name not in known:
                 raise InvalidArgumentError(f'unknown output "{name}": the model has {_list(known)}')
-        return list(asked or known)
+        return names or known
 
     def check(self, feed: Mapping[str, Any]) -> None:
         """Refuses wrong names, which no single stage could tell."""
