@@ -25,7 +25,13 @@ const (
 	callProducts = 8 << 20
 )
 
-func (s set) Multiply(p isa.Product) { s.products[s.element].multiply(&p, 0) }
+func (s set) Multiply(p isa.Product) {
+	kernels := s.kernels
+	if p.Cols <= lanes { // A wide vector would be half idle.
+		kernels = &avx2
+	}
+	kernels.products[s.element].multiply(&p, 0)
+}
 
 func (k *products) multiply(p *isa.Product, lift int) {
 	col, most := 0, p.Cols
