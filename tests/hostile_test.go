@@ -1,12 +1,16 @@
 package tests
 
 import (
+	"encoding/binary"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
+	"github.com/plait-runtime/plait/internal/engine"
 	"github.com/plait-runtime/plait/internal/graphtest"
 	"github.com/plait-runtime/plait/internal/graphtest/files"
 )
@@ -73,5 +77,32 @@ func TestHostileModelsOpenAtOnceOrAreRefused(t *testing.T) {
 				require.ErrorContains(t, err, c.want)
 			}
 		})
+	}
+}
+
+func TestAPreparedPartThatLiesAboutABlobIsNotBelieved(t *testing.T) {
+	const offsetAt, sizeAt = 0, 8
+	m := maker{graphtest.New(1)}
+	m.Output(m.Op("MatMul", m.in(2, 3), m.Op("Neg", m.Weights(3, 4))))
+	whole := readSample(t, converted(t, m.Model(), engine.Options{}))
+	for name, c := range map[string]struct {
+		at    int
+		value int64
+	}{"it is absent, though small": {offsetAt, -1}, "it is shorter": {sizeAt, 4}} {
+		blobs := len(partOf(whole, preparedAt).blobs)
+		require.Equal(t, 2, blobs, "the folded weights, and their panels")
+		for i := range blobs {
+			t.Run(fmt.Sprint(name, "/", i), func(t *testing.T) {
+				file := slices.Clone(whole)
+				binary.LittleEndian.PutUint64(partOf(file, preparedAt).blobs[i][c.at:], uint64(c.value))
+				require.NoError(t, survive(t, sealed(file), diceOf(nil)))
+				s, err := engine.OpenBytes(file, engine.Options{})
+				require.NoError(t, err)
+				defer s.Close()
+				got, err := s.Run(t.Context(), &engine.Request{Inputs: m.Feeds})
+				require.NoError(t, err)
+				graphtest.RequireClose(t, m.Want(t), got, 1e-5)
+			})
+		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 //
 // Each launch is done twice, on copies of its inputs, weights, outputs and scratch memory: first they
 // all begin right after guard pages, and then they all end right before some. A kernel that Allocates
-// cannot be launched twice, so it has only the second.
+// cannot be launched twice, so it has only the second, and its outputs lie where the run puts them.
 func Fence(k *kernel.Kernel) {
 	prepare := k.Prepare
 	k.Prepare = func(inputs []*tensor.Tensor) (kernel.Work, error) {
