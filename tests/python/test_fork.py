@@ -238,7 +238,6 @@ def test_descendants_work_whoever_forks_them():
 
 def test_ctrl_c_stops_a_childs_run():
     script = """
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         session = opened(counter())
         fails(plait.DeadlineExceededError, "", session.run, None, ENDLESS, run_options(timeout=0.1))
 

@@ -11,7 +11,6 @@ PRELUDE = """
     import plait
     from tiny_models import ENDLESS, TO_TEN, counter, opened, run_options
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     session = opened(counter())
 
     def interrupt(run):

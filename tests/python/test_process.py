@@ -150,12 +150,11 @@ def test_the_interpreter_exits_quietly_with_work_in_flight(work, printed):
 
 def test_ctrl_c_just_before_a_custom_operator_is_an_ordinary_interrupt():
     script = """
-        import signal, threading
+        import os, signal
         from tiny_models import X, opened, parsed
 
         text = "g (float[4, 3] x) => (float[4, 3] z) { y = local.Press (x) z = local.Keep (y) }"
-        # Another thread that was given the signal might not see it until the run had ended.
-        press = [lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)]
+        press = [lambda: os.kill(os.getpid(), signal.SIGINT)]
         operators = {"Press": lambda x: (press and press.pop()(), x)[1], "Keep": lambda x: x}
         session = opened(parsed(text), operators)
         try:
