@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/plait-runtime/plait/core/graph"
 	"github.com/plait-runtime/plait/core/tensor"
@@ -18,6 +19,6 @@ func TestTheTypeThatAFileGivesToAnOutputMustBeItsType(t *testing.T) {
 		n.Outputs = []*graph.Value{{Fact: graph.Fact{Type: stated}, Producer: n}}
 		return s.infer([]*graph.Body{{Graph: &graph.Graph{Inputs: n.Inputs, Nodes: []*graph.Node{n}, Outputs: n.Outputs}}})
 	}
-	assert.NoError(t, infer(tensor.Int8))
+	require.NoError(t, infer(tensor.Int8))
 	assert.EqualError(t, infer(tensor.Float32), "an output is int8, and is said to be float32")
 }
