@@ -39,7 +39,7 @@ func (k *products) multiply(p *isa.Product, lift int) {
 		most = max(1, callProducts/each/groupCols) * groupCols
 	}
 	kernel := k.usual
-	if p.Left.OffsetStep != 0 || kernel == nil {
+	if p.Left.OffsetStep != 0 {
 		kernel = k.single
 	} else if p.Rows <= isa.FewRows && k.fewRows[0] != nil {
 		for whole := p.Cols / groupCols * groupCols; col < whole; col = min(col+most, whole) {

@@ -13,7 +13,7 @@ var avx2 = kernels{
 	name: "avx2", lanes: lanes,
 	products: [...]products{
 		onFloats: {panelRow: isa.TileCols, usual: multiplyPanels, single: multiplyPanels, fewRows: fewFloats},
-		onLevels: {panelRow: isa.TileCols, single: multiplyPoints},
+		onLevels: {panelRow: isa.TileCols, usual: multiplyPoints, single: multiplyPoints},
 	},
 	levels:  products{panelRow: isa.CodeRow, usual: multiplyLevelsPanels, fewRows: fewLevels},
 	lifted:  products{panelRow: isa.CodeRow, usual: multiplyLevelsPanels, fewRows: fewLevels},
@@ -38,7 +38,7 @@ var avx512 = kernels{
 	name: "avx512", lanes: 2 * lanes,
 	products: [...]products{
 		onFloats: {panelRow: isa.TileCols, usual: multiplyPanelsWide, single: multiplyPanelWide, fewRows: fewFloats},
-		onLevels: {panelRow: isa.TileCols, single: multiplyPointsWide},
+		onLevels: {panelRow: isa.TileCols, usual: multiplyPointsWide, single: multiplyPointsWide},
 	},
 	levels:  products{panelRow: isa.CodeRow, usual: multiplyQuadsWide, fewRows: fewLevels},
 	lifted:  products{panelRow: isa.CodeRow, usual: multiplyLiftedQuadsWide, fewRows: fewLevels},
